@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(Kerndock VERSION 0.1.0 LANGUAGES C CXX)
+
+option(KERNDOCK_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+set(KERNDOCK_SANITIZERS "" CACHE STRING "A list for -fsanitize=, such as address;undefined")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(sdk/cmake/KerndockCuda.cmake)
+include(host/cmake/targets.cmake)
+
+add_subdirectory(host)
+if(KERNDOCK_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,64 @@
+# How the project's own targets are declared.
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
+
+add_library(kerndock_warnings INTERFACE)
+if(NOT MSVC)
+  target_compile_options(kerndock_warnings INTERFACE
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
+    # A fused multiply-add would make fills and checks differ between machines.
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off>")
+endif()
+foreach(sanitizer IN LISTS KERNDOCK_SANITIZERS)
+  target_compile_options(kerndock_warnings INTERFACE
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${sanitizer};-fno-sanitize-recover=all>")
+  target_link_options(kerndock_warnings INTERFACE "$<HOST_LINK:-fsanitize=${sanitizer}>")
+endforeach()
+
+# Adds every folder below the current one that has a CMakeLists.txt.
+function(kerndock_add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory("${folder}")
+  endforeach()
+endfunction()
+
+# kerndock_host_library(NAME [DEPENDS folder...] [LIBRARIES target...])
+# Makes host/NAME the library kerndock_NAME. DEPENDS must stand in earlier rows of
+# KERNDOCK_HOST_ROWS, and the build fails if a file includes from any other folder.
+function(kerndock_host_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS;LIBRARIES")
+  set(above "")
+  foreach(row IN LISTS KERNDOCK_HOST_ROWS)
+    separate_arguments(row)
+    if(name IN_LIST row)
+      break()
+    endif()
+    list(APPEND above ${row})
+  endforeach()
+  foreach(folder IN LISTS arg_DEPENDS)
+    if(NOT folder IN_LIST above)
+      message(FATAL_ERROR "host/${name} may not depend on host/${folder}, only on: ${above}")
+    endif()
+  endforeach()
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  set(checker "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check_includes.cmake")
+  add_custom_command(OUTPUT includes.checked
+    COMMAND "${CMAKE_COMMAND}" "-DFILES=${sources}" "-DALLOWED=${name};${arg_DEPENDS}" -P "${checker}"
+    COMMAND "${CMAKE_COMMAND}" -E touch includes.checked
+    DEPENDS ${sources} "${checker}"
+    COMMENT "Checking what host/${name} includes"
+    VERBATIM)
+
+  add_library(kerndock_${name} STATIC ${sources} includes.checked)
+  target_include_directories(kerndock_${name} PUBLIC "${PROJECT_SOURCE_DIR}/host")
+  list(TRANSFORM arg_DEPENDS PREPEND kerndock_)
+  target_link_libraries(kerndock_${name} PUBLIC kerndock_warnings ${arg_DEPENDS} ${arg_LIBRARIES})
+endfunction()

@@ -1,0 +1,1 @@
+kerndock_host_library(core LIBRARIES fmt::fmt Boost::headers)

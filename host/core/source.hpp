@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "core/tensor.hpp"
+
+namespace kerndock {
+
+/// An array that is read piece by piece: a file, a fill, or a buffer on a device. Transfers, checks
+/// and outputs all take one, so none of them needs a whole array in host memory.
+class Source {
+ public:
+  explicit Source(TensorType type) : type_(std::move(type)) {}
+  virtual ~Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+
+  const TensorType& type() const { return type_; }
+
+  /// Writes `count` elements, from flat index `first` on, to `to`, which is aligned for them.
+  /// Several threads may call this at once.
+  virtual void read(size_t first, size_t count, void* to) const = 0;
+
+ private:
+  TensorType type_;
+};
+
+using SourcePtr = std::shared_ptr<const Source>;
+
+/// The size of piece in which sources are read: large enough for DMA at full speed, and small
+/// enough that one for each thread makes a small ring of pinned memory.
+inline constexpr size_t piece_bytes = size_t{2} << 20;
+
+/// An array held in memory. `bytes` has the size that `type` implies.
+SourcePtr memory_source(TensorType type, std::vector<std::byte> bytes);
+
+/// The elements of `source` converted to another dtype, under a shape with as many elements.
+SourcePtr recast(SourcePtr source, TensorType type);
+
+}  // namespace kerndock

@@ -1,0 +1,45 @@
+#include "core/tensor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <numeric>
+
+#include "core/error.hpp"
+
+namespace kerndock {
+
+size_t TensorType::size() const {
+  return std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies<size_t>());
+}
+
+void validate(const TensorType& type) {
+  if (type.shape.size() > max_rank) {
+    throw input_error("a shape may have at most {} axes, not {}", max_rank, type.shape.size());
+  }
+  int64_t room = std::numeric_limits<int64_t>::max() / static_cast<int64_t>(size_of(type.dtype));
+  for (const int64_t extent : type.shape) {
+    if (extent < 0) throw input_error("the shape {} has a negative extent", to_string(type.shape));
+    room /= std::max<int64_t>(extent, 1);
+  }
+  if (room == 0) throw input_error("{} is too large: it exceeds 2^63 bytes", to_string(type));
+}
+
+std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+
+std::string to_string(const TensorType& type) {
+  return std::string(name_of(type.dtype)) + to_string(type.shape);
+}
+
+Shape unravel(size_t index, const Shape& shape) {
+  Shape position(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    position[axis] = static_cast<int64_t>(index % shape[axis]);
+    index /= shape[axis];
+  }
+  return position;
+}
+
+}  // namespace kerndock

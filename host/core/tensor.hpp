@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/dtype.hpp"
+
+namespace kerndock {
+
+using Shape = std::vector<int64_t>;
+
+inline constexpr size_t max_rank = 32;
+
+/// The dtype and shape of a dense, row-major array.
+struct TensorType {
+  DType dtype = DType::float32;
+  Shape shape;
+
+  size_t size() const;
+  size_t bytes() const { return size() * size_of(dtype); }
+  bool operator==(const TensorType&) const = default;
+};
+
+/// Refuses a negative extent, too many axes, and a size in bytes that overflows.
+void validate(const TensorType& type);
+
+/// "[2, 3]"
+std::string to_string(const Shape& shape);
+/// "float32[2, 3]"
+std::string to_string(const TensorType& type);
+
+/// The position along each axis of the element at a flat index.
+Shape unravel(size_t index, const Shape& shape);
+
+}  // namespace kerndock

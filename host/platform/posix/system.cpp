@@ -1,0 +1,41 @@
+#include "platform/system.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "core/text.hpp"
+
+namespace kerndock::platform {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<fs::path> user_folder(const char* variable, const char* below_home) {
+  if (const auto folder = environment(variable)) return fs::path(*folder) / "kerndock";
+  if (const auto home = environment("HOME")) return fs::path(*home) / below_home / "kerndock";
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> environment(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+fs::path executable_path() { return fs::read_symlink("/proc/self/exe"); }
+
+std::optional<fs::path> find_program(const std::string& name) {
+  for (const std::string& folder : split(environment("PATH").value_or(""), path_separator)) {
+    const fs::path program = fs::path(folder) / name;
+    if (!folder.empty() && access(program.c_str(), X_OK) == 0) return program;
+  }
+  return std::nullopt;
+}
+
+std::optional<fs::path> user_data_folder() { return user_folder("XDG_DATA_HOME", ".local/share"); }
+std::optional<fs::path> user_cache_folder() { return user_folder("XDG_CACHE_HOME", ".cache"); }
+
+}  // namespace kerndock::platform

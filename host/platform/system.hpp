@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace kerndock::platform {
+
+/// What separates the folders of a search path.
+inline constexpr char path_separator = ':';
+
+/// Nothing for a variable that is unset or empty.
+std::optional<std::string> environment(const char* name);
+
+std::filesystem::path executable_path();
+
+/// The program that a shell would run for `name`.
+std::optional<std::filesystem::path> find_program(const std::string& name);
+
+/// Kerndock's folder among the user's own data, and among the user's caches.
+std::optional<std::filesystem::path> user_data_folder();
+std::optional<std::filesystem::path> user_cache_folder();
+
+}  // namespace kerndock::platform

@@ -1,0 +1,18 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+# kerndock_add_tests(NAME LIBRARIES target...)
+# Builds the folder's .cpp files into the program NAME_tests and registers each test in it.
+function(kerndock_add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE kerndock_test_support GTest::gmock_main ${arg_LIBRARIES})
+  if(NOT MSVC)
+    # Optimising the tests' own code would double their build time and gain nothing.
+    target_compile_options(${name}_tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
+  endif()
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+endfunction()
+
+kerndock_add_subdirectories()

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/number.hpp"
+
+namespace kerndock::expr {
+
+/// The most bytes of text, and the deepest nesting of brackets and operators, that parse() takes.
+inline constexpr size_t max_length = 10'000;
+inline constexpr size_t max_depth = 200;
+
+struct Syntax;
+
+/// A parsed expression: immutable, and cheap to copy.
+class Expression {
+ public:
+  /// The number 0.
+  Expression();
+
+  /// A syntax error gives its column.
+  static Expression parse(std::string_view text);
+  static Expression constant(Number value);
+
+  const std::string& text() const;
+
+  /// Every name that is used as a var or a buffer, once each, in the order of the text. That
+  /// includes `pi`, `e`, `inf` and `nan`, which a scope may define, and never `i`.
+  std::vector<std::string> names() const;
+
+  /// Whether `name` is among names(), or is "i" and the expression uses the index.
+  bool mentions(std::string_view name) const;
+
+  /// The buffers that stand inside initial().
+  std::vector<std::string> initials() const;
+
+  /// Whether it has a subscript, the only way for evaluate() to read a buffer's elements.
+  bool reads_elements() const;
+
+  const Syntax& syntax() const { return *syntax_; }
+
+ private:
+  explicit Expression(std::shared_ptr<const Syntax> syntax) : syntax_(std::move(syntax)) {}
+
+  std::shared_ptr<const Syntax> syntax_;
+};
+
+/// Whether an expression could refer to something so named. Keywords are not names, nor is `i`.
+bool is_name(std::string_view text);
+
+}  // namespace kerndock::expr

@@ -1,0 +1,1 @@
+kerndock_host_library(ptx DEPENDS core platform)

@@ -1,0 +1,121 @@
+#include "ptx/memory.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "platform/pages.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+constexpr size_t largest_allocation = size_t{1} << 46;
+
+/// Untouched pages on both sides, so that an overrun does not land in a neighbour.
+size_t gap_around(size_t bytes) {
+  constexpr size_t page = 4096;
+  return std::clamp(bytes / page, size_t{16}, size_t{1} << 14) * page;
+}
+
+/// The last record that starts at or before `address`.
+template <class Records>
+auto preceding(Records& records, uintptr_t address) {
+  const auto after = records.upper_bound(address);
+  return after == records.begin() ? records.end() : std::prev(after);
+}
+
+uintptr_t number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
+
+}  // namespace
+
+struct Memory::Record : Allocation {
+  platform::Pages pages;
+  std::string label;
+  size_t element_size = 1;
+
+  bool holds(uintptr_t address, size_t length) const {
+    const size_t offset = address - number(data);
+    return offset <= bytes && length <= bytes - offset;
+  }
+
+  bool is_near(uintptr_t address) const {
+    return address - number(pages.get()) < pages.get_deleter().bytes;
+  }
+
+  std::string describe(uintptr_t address) const {
+    const auto offset = static_cast<int64_t>(address - number(data));
+    const auto size = static_cast<int64_t>(element_size);
+    const int64_t index = offset / size - (offset % size < 0 ? 1 : 0);
+    std::string text = label.empty()
+                           ? fmt::format("byte {} of the allocation at {:#x}", offset, number(data))
+                           : fmt::format("\"{}\"[{}]", label, index);
+    if (!label.empty() && offset != index * size) {
+      text += " + " + plural(offset - index * size, "byte");
+    }
+    if (offset < 0) return text + ", before its start";
+    if (holds(address, 1)) return text;
+    return text + ", past its " +
+           (label.empty() ? plural(bytes, "byte") : plural(bytes / element_size, "element"));
+  }
+};
+
+Memory::Memory() = default;
+Memory::~Memory() = default;
+
+std::byte* Memory::allocate(size_t bytes, std::string label, size_t element_size) {
+  const size_t gap = gap_around(bytes);
+  auto record = std::make_shared<Record>();
+  if (bytes <= largest_allocation) record->pages = platform::allocate_pages(bytes + 2 * gap);
+  if (!record->pages) {
+    throw device_error("emu is out of memory: cannot allocate {} ({} bytes)", format_bytes(bytes),
+                       bytes);
+  }
+  std::byte* data = record->data = record->pages.get() + gap;
+  record->bytes = bytes;
+  record->label = std::move(label);
+  record->element_size = std::max<size_t>(element_size, 1);
+  const std::unique_lock lock(mutex_);
+  records_.emplace(number(data), std::move(record));
+  return data;
+}
+
+void Memory::release(std::byte* address) {
+  if (address == nullptr) return;
+  const std::unique_lock lock(mutex_);
+  if (records_.erase(number(address)) == 0) {
+    throw device_error("cannot release {:#x}: no live allocation starts there", number(address));
+  }
+}
+
+void Memory::relabel(const void* address, std::string label, size_t element_size) {
+  const std::unique_lock lock(mutex_);
+  const auto found = preceding(records_, number(address));
+  if (found == records_.end() || !found->second->holds(number(address), 0)) return;
+  found->second->label = std::move(label);
+  found->second->element_size = std::max<size_t>(element_size, 1);
+}
+
+bool Memory::contains(const void* address, size_t bytes) const {
+  return find(address, bytes) != nullptr;
+}
+
+std::shared_ptr<const Allocation> Memory::find(const void* address, size_t bytes) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = preceding(records_, number(address));
+  if (found == records_.end() || !found->second->holds(number(address), bytes)) return nullptr;
+  return found->second;
+}
+
+std::string Memory::describe(const void* address) const {
+  const std::shared_lock lock(mutex_);
+  const uintptr_t where = number(address);
+  for (const auto near : {preceding(records_, where), records_.upper_bound(where)}) {
+    if (near != records_.end() && near->second->is_near(where)) {
+      return near->second->describe(where);
+    }
+  }
+  return fmt::format("address {:#x}, which is in no buffer", where);
+}
+
+}  // namespace kerndock::ptx

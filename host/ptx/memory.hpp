@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <shared_mutex>
+#include <string>
+
+namespace kerndock::ptx {
+
+/// One block of device memory. Its pages last as long as anyone holds it.
+struct Allocation {
+  std::byte* data = nullptr;
+  size_t bytes = 0;
+};
+
+/// The emulated device's memory, whose addresses are host addresses. Thread-safe.
+class Memory {
+ public:
+  Memory();
+  ~Memory();
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+
+  /// Zeroed, aligned to 256 bytes, apart from every other allocation, and free until touched.
+  /// Messages call it by `label` and count its elements in `element_size`.
+  std::byte* allocate(size_t bytes, std::string label = {}, size_t element_size = 1);
+
+  /// Takes an address that `allocate` gave, or null.
+  void release(std::byte* address);
+
+  /// Renames the allocation that holds `address`.
+  void relabel(const void* address, std::string label, size_t element_size = 1);
+
+  /// Whether the whole range lies in one live allocation.
+  bool contains(const void* address, size_t bytes) const;
+
+  /// The allocation that holds the whole range, or null.
+  std::shared_ptr<const Allocation> find(const void* address, size_t bytes) const;
+
+  /// `"out"[7]`, or `"out"[1024], past its 1024 elements` for an address near an allocation.
+  std::string describe(const void* address) const;
+
+ private:
+  struct Record;
+  mutable std::shared_mutex mutex_;
+  std::map<uintptr_t, std::shared_ptr<Record>> records_;
+};
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kerndock::ptx {
+
+enum class FindingKind { race, out_of_bounds, misaligned, uninitialized, divergent_barrier };
+
+/// The enumerator's own spelling.
+std::string_view to_string(FindingKind kind);
+
+struct Finding {
+  FindingKind kind = FindingKind::race;
+  std::string file;  // of the source; "PTX" and a line of the PTX without line information
+  int line = 0;
+  std::string message;
+};
+
+/// Collects what is wrong with the launches that it is given to. Thread-safe.
+/// Global memory counts as defined unless it is marked.
+class Sanitizer {
+ public:
+  Sanitizer();
+  ~Sanitizer();
+  Sanitizer(const Sanitizer&) = delete;
+  Sanitizer& operator=(const Sanitizer&) = delete;
+
+  void mark_undefined(const void* address, size_t bytes);
+  void mark_defined(const void* address, size_t bytes);
+
+  /// Follows a copy: each byte at `to` becomes as defined as its source.
+  void copy_state(const void* to, const void* from, size_t bytes);
+
+  /// Drops what is known of memory that is being released.
+  void forget(const void* address, size_t bytes);
+
+  /// The offset from `address` of the first byte that nothing has written.
+  std::optional<size_t> first_undefined(const void* address, size_t bytes) const;
+
+  /// One for each kind and source line, and no more than `max_findings`.
+  std::vector<Finding> findings() const;
+  static constexpr size_t max_findings = 100;
+
+  struct State;
+  State& state() { return *state_; }
+
+ private:
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace kerndock::ptx

@@ -36,7 +36,8 @@ Number evaluate(const Expression& expression, const Scope& scope);
 bool truth(const Number& number);
 
 /// The array whose element `i` is the expression's value, converted to the dtype. Names are
-/// resolved here, so the scope need not outlive the call; elements are worked out when read.
+/// resolved here, so the scope need not outlive the call. Elements are worked out when they are
+/// read, and the buffers must not change between two reads.
 SourcePtr tabulate(const Expression& expression, const Scope& scope, TensorType type);
 
 }  // namespace kerndock::expr

@@ -28,7 +28,7 @@ class Expression {
 
   const std::string& text() const;
 
-  /// Every name that is used as a var or a buffer, once each, in the order of the text. That
+  /// Every name that is used as a var or a buffer, once each. That
   /// includes `pi`, `e`, `inf` and `nan`, which a scope may define, and never `i`.
   std::vector<std::string> names() const;
 

@@ -1,0 +1,137 @@
+#include "formats/dense.hpp"
+
+#include <algorithm>
+#include <boost/endian/conversion.hpp>
+#include <cstring>
+#include <mutex>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "platform/pages.hpp"
+
+namespace kerndock::formats {
+namespace {
+
+template <class Word>
+void swap_words(std::span<std::byte> bytes) {
+  for (size_t offset = 0; offset < bytes.size(); offset += sizeof(Word)) {
+    Word word = 0;
+    std::memcpy(&word, &bytes[offset], sizeof word);
+    word = boost::endian::endian_reverse(word);
+    std::memcpy(&bytes[offset], &word, sizeof word);
+  }
+}
+
+void swap_bytes(DType dtype, std::span<std::byte> bytes) {
+  const size_t word = size_of(dtype) / (is_complex(dtype) ? 2 : 1);
+  if (word == 2) swap_words<uint16_t>(bytes);
+  if (word == 4) swap_words<uint32_t>(bytes);
+  if (word == 8) swap_words<uint64_t>(bytes);
+}
+
+class FileSource final : public Source {
+ public:
+  FileSource(platform::InputFile file, const Layout& layout)
+      : Source(layout.type),
+        file_(std::move(file)),
+        offset_(layout.offset),
+        swapped_(layout.swapped) {}
+
+  void read(size_t first, size_t count, void* to) const override {
+    const size_t element = size_of(type().dtype);
+    const std::span bytes(static_cast<std::byte*>(to), count * element);
+    file_.read(offset_ + first * element, bytes);
+    if (swapped_) swap_bytes(type().dtype, bytes);
+  }
+
+ private:
+  platform::InputFile file_;
+  uint64_t offset_;
+  bool swapped_;
+};
+
+/// Any piece of rows is spread over the whole of a column-major file, so all of it is kept.
+class ColumnMajorSource final : public Source {
+ public:
+  explicit ColumnMajorSource(SourcePtr stored)
+      : Source(stored->type()), stored_(std::move(stored)) {}
+
+  void read(size_t first, size_t count, void* to) const override {
+    if (count == 0) return;
+    const std::byte* elements = load();
+    const Shape& shape = type().shape;
+    const size_t row_length = shape.back();
+    const size_t stride = type().size() / row_length;
+    with_element(type().dtype, [&]<class T>(T) {
+      for (size_t done = 0; done < count;) {
+        const T* from = reinterpret_cast<const T*>(elements) + stored_index(first + done);
+        const size_t length = std::min(count - done, row_length - (first + done) % row_length);
+        for (size_t k = 0; k < length; ++k) static_cast<T*>(to)[done++] = from[k * stride];
+      }
+    });
+  }
+
+ private:
+  size_t stored_index(size_t index) const {
+    size_t stored = 0;
+    for (size_t axis = type().shape.size(); axis-- > 0;) {
+      const size_t extent = type().shape[axis];
+      stored = stored * extent + index % extent;
+      index /= extent;
+    }
+    return stored;
+  }
+
+  const std::byte* load() const {
+    const std::scoped_lock lock(mutex_);
+    if (elements_) return elements_.get();
+    platform::Pages pages = platform::allocate_pages(type().bytes());
+    if (!pages) {
+      throw input_error(
+          "a column-major array is loaded whole, and there is no memory for its {}; "
+          "save it in row-major order",
+          format_bytes(type().bytes()));
+    }
+    stored_->read(0, type().size(), pages.get());
+    elements_ = std::move(pages);
+    return elements_.get();
+  }
+
+  SourcePtr stored_;
+  mutable std::mutex mutex_;
+  mutable platform::Pages elements_;
+};
+
+}  // namespace
+
+SourcePtr open_dense(platform::InputFile file, const Layout& layout) {
+  validate(layout.type);
+  if (file.size() - layout.offset < layout.type.bytes()) {
+    throw input_error("the file is truncated: {} needs {}, but {} follow the header",
+                      to_string(layout.type), plural(layout.type.bytes(), "byte"),
+                      file.size() - layout.offset);
+  }
+  SourcePtr stored = std::make_shared<FileSource>(std::move(file), layout);
+  const auto long_axes = std::ranges::count_if(layout.type.shape, [](int64_t n) { return n > 1; });
+  if (!layout.column_major || long_axes < 2) return stored;
+  return std::make_shared<ColumnMajorSource>(std::move(stored));
+}
+
+void write_dense(platform::OutputFile& file, std::string_view header, const Source& source,
+                 platform::ThreadPool& pool) {
+  const size_t element = size_of(source.type().dtype);
+  const std::span<std::byte> bytes = file.map(header.size() + source.type().bytes());
+  std::ranges::copy(std::as_bytes(std::span(header)), bytes.begin());
+  pool.for_ranges(source.type().size(), piece_bytes / element, [&](size_t first, size_t count) {
+    const std::span<std::byte> piece =
+        bytes.subspan(header.size() + first * element, count * element);
+    platform::OutputFile::prefault(piece);
+    source.read(first, count, piece.data());
+  });
+}
+
+SourcePtr viewed_as(const Source& source, DType dtype) {
+  return recast(SourcePtr(SourcePtr(), &source), {dtype, source.type().shape});
+}
+
+}  // namespace kerndock::formats

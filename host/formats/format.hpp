@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+
+#include "formats/formats.hpp"
+#include "platform/input_file.hpp"
+
+namespace kerndock::formats {
+
+/// One row of the table of formats. Its errors leave naming the file to the caller.
+struct Format {
+  std::string_view name;
+  std::string_view aliases;  // separated by commas; they and the name are also its extensions
+  bool is_picture;
+
+  /// The array need not have the dtype that the options ask for.
+  SourcePtr (*open)(platform::InputFile file, const ReadOptions& options);
+
+  std::optional<size_t> (*check)(const TensorType& type, const WriteOptions& options);
+
+  /// Called only for a type that check() has let through.
+  void (*write)(platform::OutputFile& file, const Source& source, const WriteOptions& options,
+                platform::ThreadPool& pool);
+};
+
+extern const Format npy_format;
+extern const Format raw_format;
+extern const Format png_format;
+extern const Format jpeg_format;
+
+}  // namespace kerndock::formats

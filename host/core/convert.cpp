@@ -73,12 +73,22 @@ size_t narrow_all(const Wide* from, DType dtype, void* to, size_t count) {
   });
 }
 
+template <class Wide>
+constexpr DType dtype_of_wide = std::integral<Wide>  ? DType::int64
+                                : complex_type<Wide> ? DType::complex128
+                                                     : DType::float64;
+
 template <class From>
 size_t convert_all(const From* from, DType dtype, std::byte* to, size_t count) {
   using Wide = decltype(widen(*from));
   if constexpr (std::same_as<Wide, From>) {
     return narrow_all(from, dtype, to, count);
   } else {
+    if (dtype == dtype_of_wide<Wide>) {
+      std::transform(from, from + count, reinterpret_cast<Wide*>(to),
+                     [](From value) { return widen(value); });
+      return count;
+    }
     std::array<Wide, 256> wide;
     for (size_t done = 0; done < count; done += wide.size()) {
       const size_t length = std::min(wide.size(), count - done);

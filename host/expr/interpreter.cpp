@@ -68,11 +68,12 @@ bool merge_as(Indices indices, Indices taken, const Column& first, const Column&
 
 }  // namespace
 
-Interpreter::Interpreter(const Program& program, size_t first, size_t count)
+Interpreter::Interpreter(const Program& program, size_t first, size_t count, Staging& staging)
     : program_(program),
       nodes_(program.expression.syntax().nodes),
       first_(first),
       count_(count),
+      staging_(staging),
       slots_(nodes_.size()),
       operands_(program.buffers.size()) {}
 
@@ -157,11 +158,12 @@ const Column& Interpreter::recall(const Slot& earlier, Indices indices, Slot& sl
 void Interpreter::read_element_i(size_t buffer, Indices indices, Column& column) {
   const Source& source = *program_.buffers[buffer].source;
   const DType dtype = source.type().dtype;
-  std::unique_ptr<std::byte[]>& range = operands_[buffer].range;
-  if (!range) {
-    auto elements = std::make_unique_for_overwrite<std::byte[]>(count_ * size_of(dtype));
-    source.read(first_, count_, elements.get());
-    range = std::move(elements);
+  staging_.resize(operands_.size());
+  std::vector<std::byte>& range = staging_[buffer];
+  if (!operands_[buffer].staged) {
+    range.resize(count_ * size_of(dtype));
+    source.read(first_, count_, range.data());
+    operands_[buffer].staged = true;
   }
   const auto locate = [&](size_t offset) { return &range[offset - first_ * size_of(dtype)]; };
   if (static_cast<size_t>(indices.back() - indices.front()) + 1 == indices.size()) {

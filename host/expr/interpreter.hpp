@@ -13,6 +13,9 @@ namespace kerndock::expr {
 /// Values of i, in rising order.
 using Indices = std::span<const int64_t>;
 
+/// Room for each buffer's elements. Fresh memory would cost more in page faults than a sum does.
+using Staging = std::vector<std::vector<std::byte>>;
+
 /// Works out a program for a batch of indices at a time, on one thread. A choice splits the batch,
 /// so that each of its sides sees only the indices that take it.
 class Interpreter {
@@ -21,7 +24,7 @@ class Interpreter {
   static constexpr size_t batch_size = 512;
 
   /// Every index will lie among the `count` from `first` on.
-  Interpreter(const Program& program, size_t first, size_t count);
+  Interpreter(const Program& program, size_t first, size_t count, Staging& staging);
 
   /// The column may be longer than `indices`, and lasts until the next call.
   const Column& run(Indices indices) { return visit(slots_.size() - 1, indices); }
@@ -36,7 +39,7 @@ class Interpreter {
   };
 
   struct Operand {
-    std::unique_ptr<std::byte[]> range;  // the elements from first_ on, once they are needed
+    bool staged = false;
     std::unique_ptr<PageCache::Reader> pages;
   };
 
@@ -52,6 +55,7 @@ class Interpreter {
   const std::vector<Node>& nodes_;
   size_t first_;
   size_t count_;
+  Staging& staging_;
   std::vector<Slot> slots_;        // of each node
   std::vector<Operand> operands_;  // of each buffer
   std::vector<std::byte> gathered_;

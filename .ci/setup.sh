@@ -1,0 +1,139 @@
+# shellcheck shell=bash
+# Installs what ./dev needs and cannot find. Where nothing is missing, it uses no network.
+
+cuda_wheels='cuda-toolkit[nvcc,crt,nvvm,cudart,cccl,nvrtc,cublas,curand]==13.0.*'
+oldest_cuda=12.4
+
+# A header, and the Debian or Ubuntu package that has it.
+libraries=(
+  boost/version.hpp:libboost-dev
+  CLI/CLI.hpp:libcli11-dev
+  fmt/core.h:libfmt-dev
+  gtest/gtest.h:libgtest-dev
+  jpeglib.h:libjpeg-dev
+  nlohmann/json.hpp:nlohmann-json3-dev
+  png.h:libpng-dev
+  spdlog/spdlog.h:libspdlog-dev
+  zlib.h:zlib1g-dev
+)
+
+missing_packages=()
+package_lists_are_fresh=false
+
+say() { echo "./dev: $*" >&2; }
+fail() { say "$@"; exit 1; }
+has_program() { command -v "$1" >/dev/null; }
+
+has_header() {
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -xc++ - &>/dev/null
+}
+
+# need_program PROGRAM PACKAGE and need_header HEADER PACKAGE note work for install_packages.
+need_program() { has_program "$1" || missing_packages+=("$2"); }
+need_header() { has_header "$1" || missing_packages+=("$2"); }
+
+apt_get() {
+  local become_root=()
+  ((EUID == 0)) || become_root=(sudo)
+  "${become_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@" >&2
+}
+
+# update_package_lists WANTED...
+update_package_lists() {
+  if $package_lists_are_fresh; then return; fi
+  has_program apt-get || fail "install what Debian calls $*, then run this again"
+  ((EUID == 0)) || has_program sudo || fail "there is no sudo; as root, run: apt-get install $*"
+  apt_get update || say "some package lists could not be updated; trying with the others"
+  package_lists_are_fresh=true
+}
+
+install_packages() {
+  if ((${#missing_packages[@]} == 0)); then return; fi
+  say "installing ${missing_packages[*]}"
+  update_package_lists "${missing_packages[@]}"
+  apt_get install --yes --no-install-recommends "${missing_packages[@]}" ||
+    fail "could not install ${missing_packages[*]}"
+  missing_packages=()
+}
+
+# pip_install ARG... installs into build/tools, an environment of the checkout's own.
+pip_install() {
+  if [[ ! -x build/tools/bin/pip ]]; then
+    python3 -c 'import ensurepip' &>/dev/null || missing_packages+=(python3-venv)
+    install_packages
+    python3 -m venv build/tools
+  fi
+  say "installing ${*: -1}"
+  build/tools/bin/pip install --quiet --disable-pip-version-check "$@" >&2
+}
+
+is_recent_nvcc() {
+  [[ $("$1" --version 2>/dev/null) =~ release\ ([0-9.]+) ]] &&
+    printf '%s\n' "$oldest_cuda" "${BASH_REMATCH[1]}" | sort --version-sort --check=quiet
+}
+
+# The wheels lack the lib64 folder and the unversioned names that nvcc and CMake look for.
+# build/cuda appears last, so that an interrupted download is never taken for a toolkit.
+install_cuda() {
+  local library toolkit=build/cuda-wheels/nvidia/cu13
+  rm -rf build/cuda-wheels build/cuda
+  pip_install --target build/cuda-wheels "$cuda_wheels"
+  for library in "$toolkit"/lib/*.so.*; do
+    ln -sf "${library##*/}" "${library%%.so.*}.so"
+  done
+  ln -s lib "$toolkit/lib64"
+  mv "$toolkit" build/cuda
+  rm -rf build/cuda-wheels
+}
+
+find_nvcc() {
+  local nvcc
+  for nvcc in "$(command -v nvcc)" {"${CUDA_PATH:-}",/usr/local/cuda,"$PWD/build/cuda"}/bin/nvcc; do
+    if is_recent_nvcc "$nvcc"; then
+      echo "$nvcc"
+      return
+    fi
+  done
+  return 1
+}
+
+set_up_cuda() {
+  if [[ -z ${CUDACXX:-} ]] && ! CUDACXX=$(find_nvcc); then
+    install_cuda
+    CUDACXX=$PWD/build/cuda/bin/nvcc
+  fi
+  export CUDACXX
+  [[ $CUDACXX -ef $(command -v nvcc) ]] || PATH=$(dirname "$CUDACXX"):$PATH
+}
+
+# GoogleTest's package brings GoogleMock's sources, so a machine that has the one needs no
+# network for the other.
+set_up_googlemock() {
+  local sources=/usr/src/googletest prefix=$PWD/build/googletest
+  if has_header gmock/gmock.h; then return; fi
+  if [[ ! -f $prefix/lib/libgmock_main.a ]]; then
+    say "building GoogleMock from $sources"
+    cmake -S "$sources" -B "$prefix/build" -G Ninja -DCMAKE_INSTALL_PREFIX="$prefix" \
+      -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_POSITION_INDEPENDENT_CODE=ON >/dev/null
+    cmake --build "$prefix/build" --target install >/dev/null
+  fi
+  export CMAKE_PREFIX_PATH=$prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+}
+
+set_up_build() {
+  local library
+  need_program "${CXX:-c++}" g++
+  need_program cmake cmake
+  need_program ninja ninja-build
+  need_program make make # tests build plugin projects with CMake's default generator
+  for library in "${libraries[@]}"; do need_header "${library%:*}" "${library#*:}"; done
+  if ((${#missing_packages[@]} > 0)) || [[ ! -d /usr/src/googletest/googlemock ]]; then
+    need_header gmock/gmock.h libgmock-dev
+  fi
+  install_packages
+  set_up_googlemock
+  set_up_cuda
+  if has_program ccache; then
+    export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache}
+  fi
+}

@@ -1,0 +1,84 @@
+"""Runs clang-tidy on C, C++ and CUDA files, on every core.
+
+Headers are checked as parts of the files that include them. CUDACXX must be the path of nvcc.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# For files that the build does not compile, such as templates and modules.
+DEFAULT_FLAGS = [f"-I{ROOT / folder}" for folder in ("sdk/include", "host", "tests")]
+
+
+def preprocessor_flags(command: str) -> list[str]:
+    """The part of a compiler's command that clang needs; it would refuse much of nvcc's."""
+    flags = []
+    words = iter(shlex.split(command))
+    for word in words:
+        if word in ("-isystem", "-include"):
+            flags += [word, next(words)]
+        elif word.startswith("-isystem="):
+            flags += word.split("=", 1)
+        elif word.startswith(("-I", "-D", "-U", "-m")):
+            flags.append(word)
+    return flags
+
+
+def language_flags() -> dict[str, list[str]]:
+    """By suffix."""
+    toolkit = Path(os.environ["CUDACXX"]).resolve().parent.parent
+    cuda = ["-xcuda", "--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}"]
+    cuda += ["-Wno-unknown-cuda-version", "-isystem", f"{toolkit}/include/cccl"]
+    return {".c": ["-std=c11"], ".cpp": ["-std=c++20"], ".cu": ["-std=c++20", *cuda]}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clang_tidy")
+    parser.add_argument("build", type=Path, help="a configured build folder")
+    parser.add_argument("files", type=Path, nargs="+")
+    arguments = parser.parse_args()
+
+    database = json.loads((arguments.build / "compile_commands.json").read_text())
+    commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
+    languages = language_flags()
+
+    def check(file: Path) -> bool:
+        command = commands.get(file.resolve())
+        flags = preprocessor_flags(command) if command else DEFAULT_FLAGS
+        result = subprocess.run(
+            [
+                arguments.clang_tidy,
+                "--quiet",
+                file.resolve(),
+                "--",
+                *languages[file.suffix],
+                *flags,
+            ],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            check=False,
+        )
+        if result.returncode != 0:
+            print(f"{file}:\n{result.stdout}", flush=True)
+        return result.returncode == 0
+
+    files = [file for file in arguments.files if file.suffix in languages]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        clean = sum(pool.map(check, files))
+    print(f"clang-tidy: {clean} of {len(files)} files are clean")
+    return 0 if clean == len(files) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+kerndock_add_tests(core LIBRARIES kerndock_core)

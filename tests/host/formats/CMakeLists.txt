@@ -1,0 +1,1 @@
+kerndock_add_tests(formats LIBRARIES kerndock_formats)

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <random>
+
+#include "formats/formats.hpp"
+#include "host/core/arrays.hpp"
+#include "platform/input_file.hpp"
+#include "support/errors.hpp"
+#include "support/scratch.hpp"
+
+namespace kerndock::test {
+
+/// Opens a file of this name and content.
+inline SourcePtr opened(const std::string& name, std::string_view content,
+                        const formats::ReadOptions& options = {}) {
+  return formats::open(Scratch().write(name, content), options);
+}
+
+/// A callable, for fails_with.
+inline auto opening(const std::string& name, const std::string& content,
+                    const formats::ReadOptions& options = {}) {
+  return [=] { opened(name, content, options); };
+}
+
+/// The content of the file that an array gives.
+inline std::string written(const std::string& name, const SourcePtr& source,
+                           const formats::WriteOptions& options = {}) {
+  const Scratch scratch;
+  platform::ThreadPool pool(3);
+  platform::OutputFile file(scratch / name);
+  formats::write(file, *source, options, pool);
+  file.commit();
+  return platform::read_file(scratch / name);
+}
+
+inline std::string bytes(std::initializer_list<int> values) {
+  return {values.begin(), values.end()};
+}
+
+inline void expect_every_truncation_refused(const std::string& name, const std::string& content) {
+  EXPECT_THAT(opening(name, ""), fails_with(name, "empty"));
+  for (size_t length = 4; length < content.size(); ++length) {
+    EXPECT_THAT(opening(name, content.substr(0, length)), fails_with(name, "truncated")) << length;
+  }
+}
+
+/// A file with a wrong byte is read or is refused, and does nothing worse.
+inline void expect_damage_survived(const std::string& name, const std::string& content) {
+  std::seed_seq seed{1};
+  std::mt19937 random(seed);
+  int refused = 0;
+  for (int round = 0; round < 500; ++round) {
+    std::string damaged = content;
+    damaged[random() % damaged.size()] = static_cast<char>(random());
+    try {
+      elements_of<uint8_t>(opened(name, damaged));
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), mentions(name));
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 0);
+}
+
+}  // namespace kerndock::test

@@ -1,0 +1,1 @@
+kerndock_add_tests(platform LIBRARIES kerndock_platform)

@@ -77,6 +77,6 @@ lint() {
   on_files shellcheck --external-sources -- "${shell_files[@]}" || failed+=(shellcheck)
   on_files python3 .ci/tidy.py "clang-tidy-$llvm" build/release -- "${c_files[@]}" ||
     failed+=(clang-tidy)
-  ((${#failed[@]} == 0)) || fail "lint failed: ${failed[*]}; ./dev format mends the formatting"
+  ((${#failed[@]} == 0)) || fail "lint failed: ${failed[*]}"
   say "lint passed"
 }

@@ -205,7 +205,8 @@ Token read_token(std::string_view text, size_t offset) {
 }
 
 Error syntax_error(std::string_view text, std::string_view found, std::string_view problem) {
-  const auto column = 1 + std::count_if(text.data(), found.data(), Utf8::is_lead);
+  const std::string_view before = text.substr(0, found.data() - text.data());
+  const auto column = 1 + std::ranges::count_if(before, Utf8::is_lead);
   if (!is_quotable(text)) return input_error("column {} of the expression: {}", column, problem);
   return input_error("column {} of \"{}\": {}", column, text, problem);
 }

@@ -22,7 +22,7 @@ void fail_to_encode(png_structp, png_const_charp message) {
 void take_bytes(png_structp png, png_bytep to, size_t count) {
   auto& rest = *static_cast<std::string_view*>(png_get_io_ptr(png));
   if (count > rest.size()) throw input_error("the PNG is truncated");
-  std::copy_n(rest.data(), count, reinterpret_cast<char*>(to));
+  rest.copy(reinterpret_cast<char*>(to), count);
   rest.remove_prefix(count);
 }
 

@@ -29,7 +29,7 @@ fs::path executable_path() { return fs::read_symlink("/proc/self/exe"); }
 
 std::optional<fs::path> find_program(const std::string& name) {
   for (const std::string& folder : split(environment("PATH").value_or(""), path_separator)) {
-    const fs::path program = fs::path(folder) / name;
+    fs::path program = fs::path(folder) / name;
     if (folder.empty() || access(program.c_str(), X_OK) != 0) continue;
     if (!fs::is_directory(program)) return program;
   }

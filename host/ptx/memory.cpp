@@ -6,15 +6,16 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "platform/pages.hpp"
+#include "ptx/place.hpp"
 
 namespace kerndock::ptx {
 namespace {
 
+constexpr size_t page = 4096;
 constexpr size_t largest_allocation = size_t{1} << 46;
 
 /// Untouched pages on both sides, so that an overrun does not land in a neighbour.
 size_t gap_around(size_t bytes) {
-  constexpr size_t page = 4096;
   return std::clamp(bytes / page, size_t{16}, size_t{1} << 14) * page;
 }
 
@@ -45,18 +46,8 @@ struct Memory::Record : Allocation {
 
   std::string describe(uintptr_t address) const {
     const auto offset = static_cast<int64_t>(address - number(data));
-    const auto size = static_cast<int64_t>(element_size);
-    const int64_t index = offset / size - (offset % size < 0 ? 1 : 0);
-    std::string text = label.empty()
-                           ? fmt::format("byte {} of the allocation at {:#x}", offset, number(data))
-                           : fmt::format("\"{}\"[{}]", label, index);
-    if (!label.empty() && offset != index * size) {
-      text += " + " + plural(offset - index * size, "byte");
-    }
-    if (offset < 0) return text + ", before its start";
-    if (holds(address, 1)) return text;
-    return text + ", past its " +
-           (label.empty() ? plural(bytes, "byte") : plural(bytes / element_size, "element"));
+    if (!label.empty()) return describe_place(label, offset, bytes, element_size);
+    return describe_place(fmt::format("{:#x}", number(data)), offset, bytes, untyped);
   }
 };
 
@@ -64,7 +55,14 @@ Memory::Memory() = default;
 Memory::~Memory() = default;
 
 std::byte* Memory::allocate(size_t bytes, std::string label, size_t element_size) {
-  const size_t gap = gap_around(bytes);
+  return add(bytes, gap_around(bytes), std::move(label), element_size);
+}
+
+std::byte* Memory::allocate_packed(size_t bytes, std::string label) {
+  return add(bytes, page, std::move(label), untyped);
+}
+
+std::byte* Memory::add(size_t bytes, size_t gap, std::string label, size_t element_size) {
   auto record = std::make_shared<Record>();
   if (bytes <= largest_allocation) record->pages = platform::allocate_pages(bytes + 2 * gap);
   if (!record->pages) {
@@ -74,7 +72,7 @@ std::byte* Memory::allocate(size_t bytes, std::string label, size_t element_size
   std::byte* data = record->data = record->pages.get() + gap;
   record->bytes = bytes;
   record->label = std::move(label);
-  record->element_size = std::max<size_t>(element_size, 1);
+  record->element_size = element_size;
   const std::unique_lock lock(mutex_);
   records_.emplace(number(data), std::move(record));
   return data;
@@ -93,7 +91,7 @@ void Memory::relabel(const void* address, std::string label, size_t element_size
   const auto found = preceding(records_, number(address));
   if (found == records_.end() || !found->second->holds(number(address), 0)) return;
   found->second->label = std::move(label);
-  found->second->element_size = std::max<size_t>(element_size, 1);
+  found->second->element_size = element_size;
 }
 
 bool Memory::contains(const void* address, size_t bytes) const {

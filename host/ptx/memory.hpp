@@ -18,6 +18,9 @@ struct Allocation {
 /// The emulated device's memory, whose addresses are host addresses. Thread-safe.
 class Memory {
  public:
+  /// The element size of memory whose type is unknown: messages count its bytes.
+  static constexpr size_t untyped = 0;
+
   Memory();
   ~Memory();
   Memory(const Memory&) = delete;
@@ -26,6 +29,10 @@ class Memory {
   /// Zeroed, aligned to 256 bytes, apart from every other allocation, and free until touched.
   /// Messages call it by `label` and count its elements in `element_size`.
   std::byte* allocate(size_t bytes, std::string label = {}, size_t element_size = 1);
+
+  /// As `allocate`, with the smallest gaps: for a kernel's `malloc`, which may be called very
+  /// often.
+  std::byte* allocate_packed(size_t bytes, std::string label);
 
   /// Takes an address that `allocate` gave, or null.
   void release(std::byte* address);
@@ -44,8 +51,17 @@ class Memory {
 
  private:
   struct Record;
+  std::byte* add(size_t bytes, size_t gap, std::string label, size_t element_size);
+
   mutable std::shared_mutex mutex_;
   std::map<uintptr_t, std::shared_ptr<Record>> records_;
 };
+
+struct ReleaseMemory {
+  Memory* memory = nullptr;
+  void operator()(std::byte* address) const { memory->release(address); }
+};
+
+using OwnedMemory = std::unique_ptr<std::byte, ReleaseMemory>;
 
 }  // namespace kerndock::ptx

@@ -10,14 +10,13 @@
 
 #include "core/dim3.hpp"
 #include "platform/thread_pool.hpp"
+#include "ptx/code/lanes.hpp"
 #include "ptx/memory.hpp"
 #include "ptx/sanitizer.hpp"
 
 namespace kerndock::ptx {
 
 /// The limits of the emulated device, which are those of compute capability 8.0.
-inline constexpr uint32_t warp_size = 32;
-inline constexpr uint32_t max_block_threads = 1024;
 inline constexpr Dim3 max_block{1024, 1024, 64};
 inline constexpr Dim3 max_grid{0x7fffffff, 65535, 65535};
 inline constexpr size_t max_shared_bytes = size_t{163} * 1024;

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <any>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ptx/code/lanes.hpp"
+#include "ptx/syntax/type.hpp"
+
+namespace kerndock::ptx {
+
+class Block;
+struct Instruction;
+
+/// How a value is held: 32 bits a thread (smaller types too), 64 bits, or one bit.
+enum class Kind : uint8_t { narrow, wide, predicate };
+
+constexpr Kind kind_of(Type type) {
+  if (type == Type::pred) return Kind::predicate;
+  return size_of(type) > 4 ? Kind::wide : Kind::narrow;
+}
+
+/// Where a value is held. The first three are a function's registers, one bank for each kind.
+/// A constant or uniform value is one warp's worth, which all warps read.
+enum class Bank : uint8_t { narrow, wide, predicate, constant, uniform, thread, count };
+
+constexpr Bank bank_of(Kind kind) { return static_cast<Bank>(kind); }
+
+struct Operand {
+  uint32_t slot = 0;
+  Bank bank = Bank::narrow;
+  Kind kind = Kind::narrow;
+
+  bool is_register() const { return bank <= Bank::predicate; }
+  bool is_uniform() const { return bank == Bank::constant || bank == Bank::uniform; }
+  bool operator==(const Operand&) const = default;
+};
+
+/// The first slots of the uniform bank, and all those of the thread bank.
+// clang-format off
+enum class UniformSlot : uint32_t {
+  block_x, block_y, block_z, grid_x, grid_y, grid_z, dynamic_shared, workspace_high, workspace_low,
+  index_x, index_y, index_z, local_base, count
+};
+enum class ThreadSlot : uint32_t {
+  x, y, z, lane, warp, mask_eq, mask_le, mask_lt, mask_ge, mask_gt, count
+};
+// clang-format on
+
+constexpr Operand operand_of(UniformSlot slot) {
+  return {static_cast<uint32_t>(slot), Bank::uniform, Kind::narrow};
+}
+constexpr Operand operand_of(ThreadSlot slot) {
+  return {static_cast<uint32_t>(slot), Bank::thread, Kind::narrow};
+}
+
+/// Executes an instruction for some threads of a block.
+using Handler = void (*)(Block&, const Instruction&, const Lanes&);
+
+/// Anything but `next` is the scheduler's to carry out.
+enum class Flow : uint8_t { next, branch, branch_table, call, ret, exit, barrier, collective };
+
+/// The threads for which a fence orders memory.
+enum class Scope : uint8_t { none, block, device };
+
+/// What a load, a store or an atomic touches, and how.
+struct Access {
+  enum class Order : uint8_t { plain, is_volatile, atomic, compare_and_swap };
+
+  Space space = Space::generic;
+  Order order = Order::plain;
+  Scope release = Scope::none;
+  uint8_t element = 4;  // bytes
+  uint8_t count = 1;    // elements
+  bool is_signed = false;
+  uint8_t unused = 0;  // a bit for each loaded element that nothing reads
+  uint32_t site = 0;   // numbers the program's accesses
+  uint64_t offset = 0;
+
+  uint32_t bytes() const { return element * count; }
+  bool is_strong() const { return order != Order::plain; }
+};
+
+struct Instruction {
+  Handler handler = nullptr;
+  Flow flow = Flow::next;
+  bool is_pure = false;  // its outputs depend on its inputs and the launch's arguments alone
+  bool is_copy = false;
+  bool negates = false;  // the predicate that it computes
+  bool is_guarded = false;
+  bool guard_negated = false;
+  uint32_t output_count = 0;
+  Operand guard;
+  std::vector<Operand> operands;  // outputs, then inputs
+  Access access;
+  uint32_t location = 0;
+  std::vector<uint32_t> targets;
+  std::any details;  // whatever else its handler needs
+
+  Operand output(size_t index = 0) const { return operands[index]; }
+  Operand input(size_t index) const { return operands[output_count + index]; }
+  std::span<const Operand> outputs() const { return std::span(operands).first(output_count); }
+  std::span<const Operand> inputs() const { return std::span(operands).subspan(output_count); }
+
+  template <class Details>
+  const Details& get() const {
+    return std::any_cast<const Details&>(details);
+  }
+
+  bool falls_through() const {
+    const bool leaves = flow == Flow::branch || flow == Flow::branch_table || flow == Flow::ret ||
+                        flow == Flow::exit;
+    return is_guarded || !leaves;
+  }
+};
+
+/// The details of a barrier. Its inputs are its number, its count of threads (0 for all), and the
+/// predicate that it reduces, if it does.
+struct BarrierKind {
+  enum class Reduction : uint8_t { none, count, all, any };
+
+  bool waits = true;
+  bool is_aligned = true;
+  Reduction reduction = Reduction::none;
+};
+
+/// One warp's part in a collective instruction.
+struct Exchange {
+  uint32_t warp = 0;
+  uint32_t lanes = 0;    // those that get a result now
+  uint32_t present = 0;  // those that gave a value, perhaps from another instruction
+  WarpOf<uint32_t> members;
+  WarpOf<uint64_t> values;
+};
+
+/// The details of an instruction that waits for lanes of its warp. Input 0 names those lanes, and
+/// input 1 is the value that they exchange.
+struct Collective {
+  void (*run)(Block&, const Instruction&, const Exchange&) = nullptr;
+  bool same_place = false;  // the lanes cannot meet from different instructions
+  std::any details;
+};
+
+}  // namespace kerndock::ptx

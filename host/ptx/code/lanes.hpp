@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+namespace kerndock::ptx {
+
+inline constexpr uint32_t warp_size = 32;
+inline constexpr uint32_t max_block_threads = 1024;
+inline constexpr uint32_t max_warps = max_block_threads / warp_size;
+inline constexpr uint32_t all_lanes = ~uint32_t{0};
+
+/// One value for each lane of a warp.
+template <class T>
+using WarpOf = std::array<T, warp_size>;
+
+/// Loops that test bits through this table vectorize; those that shift do not.
+inline constexpr WarpOf<uint32_t> lane_bit = [] {
+  WarpOf<uint32_t> bits{};
+  for (uint32_t lane = 0; lane < warp_size; ++lane) bits[lane] = 1U << lane;
+  return bits;
+}();
+
+inline uint32_t lowest(uint32_t bits) { return std::countr_zero(bits); }
+
+/// The positions of a word's set bits, as a range.
+class Bits {
+ public:
+  explicit Bits(uint32_t bits) : bits_(bits) {}
+  Bits begin() const { return *this; }
+  Bits end() const { return Bits(0); }
+  uint32_t operator*() const { return lowest(bits_); }
+  void operator++() { bits_ &= bits_ - 1; }
+  bool operator==(const Bits&) const = default;
+
+ private:
+  uint32_t bits_;
+};
+
+/// A set of a block's threads: one word of lanes for each warp.
+class Lanes {
+ public:
+  static Lanes first(uint32_t threads) {
+    Lanes lanes;
+    for (uint32_t start = 0; start < threads; start += warp_size) {
+      const uint32_t left = threads - start;
+      lanes.set(start / warp_size, left >= warp_size ? all_lanes : lane_bit[left] - 1);
+    }
+    return lanes;
+  }
+
+  static Lanes of_warp(uint32_t warp, uint32_t word) {
+    Lanes lanes;
+    lanes.set(warp, word);
+    return lanes;
+  }
+
+  bool empty() const { return warps_ == 0; }
+  uint32_t warp_bits() const { return warps_; }
+  Bits warps() const { return Bits(warps_); }
+  uint32_t operator[](uint32_t warp) const { return words_[warp]; }
+  uint32_t first_thread() const {
+    return lowest(warps_) * warp_size + lowest(words_[lowest(warps_)]);
+  }
+
+  void set(uint32_t warp, uint32_t word) {
+    words_[warp] = word;
+    warps_ = (warps_ & ~lane_bit[warp]) | (word != 0 ? lane_bit[warp] : 0);
+  }
+
+  void add(const Lanes& other) {
+    for (uint32_t warp = 0; warp < max_warps; ++warp) words_[warp] |= other.words_[warp];
+    warps_ |= other.warps_;
+  }
+
+  void remove(const Lanes& other) {
+    for (const uint32_t warp : other.warps()) set(warp, words_[warp] & ~other.words_[warp]);
+  }
+
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (const uint32_t warp : warps()) {
+      for (const uint32_t lane : Bits(words_[warp])) visit(warp * warp_size + lane);
+    }
+  }
+
+  bool operator==(const Lanes&) const = default;
+
+ private:
+  uint32_t warps_ = 0;  // those with any lane
+  std::array<uint32_t, max_warps> words_{};
+};
+
+}  // namespace kerndock::ptx

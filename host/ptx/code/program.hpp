@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "ptx/code/instruction.hpp"
+
+namespace kerndock::ptx {
+
+inline constexpr size_t max_local_bytes = size_t{512} * 1024;
+
+/// Room for one warp's values of any kind.
+struct alignas(64) Splat {
+  std::array<std::byte, warp_size * sizeof(uint64_t)> bytes;
+};
+
+/// A function's needs, or where they start: register slots of each kind, and bytes of local memory.
+struct Frame {
+  std::array<uint32_t, 3> slots{};
+  uint32_t local = 0;
+};
+
+/// A parameter's bytes: in a frame's local memory, or among a kernel's arguments.
+struct Extent {
+  uint32_t offset = 0;
+  uint32_t bytes = 0;
+};
+
+/// A decoded function. Where threads diverge, those at the earlier instruction run first.
+struct Code {
+  std::string name;
+  size_t number = 0;  // within its program
+  std::vector<Instruction> instructions;
+  Frame frame;
+  uint32_t local_alignment = 16;
+  std::vector<Extent> parameters;
+  std::vector<Extent> results;
+  std::string refusal;  // why a function that only a pointer can reach could not be decoded
+};
+
+/// The details of a call. Without a callee, input 0 points to it.
+struct CallSite {
+  const Code* callee = nullptr;
+  std::vector<Extent> arguments;
+  std::vector<Extent> results;
+};
+
+struct Location {
+  std::string file;
+  int line = 0;
+  bool in_toolkit = false;  // in a header of CUDA's, so that a caller's line says more
+};
+
+struct SharedVariable {
+  std::string name;
+  uint32_t address = 0;
+  size_t bytes = 0;
+};
+
+/// A kernel and all that it can call, ready to run. It does not change once built.
+struct Program {
+  std::deque<Code> functions;  // the kernel first
+  std::unordered_map<uint64_t, const Code*> by_address;
+  std::vector<Instruction> before_launch;  // lifted out of the kernel: the same for every block
+  std::vector<Instruction> before_block;   // and the same for every thread of a block
+  std::vector<Splat> constants;
+  std::vector<Location> locations;
+  std::vector<SharedVariable> shared;
+  SharedVariable dynamic_shared;
+  uint32_t parameter_bytes = 0;
+  uint32_t uniform_slots = static_cast<uint32_t>(UniformSlot::count);
+  uint32_t sites = 0;
+  bool communicates = false;  // it has atomic or volatile accesses
+  bool has_fence = false;
+  bool syncs_grid = false;
+
+  const Code& kernel() const { return functions.front(); }
+};
+
+}  // namespace kerndock::ptx

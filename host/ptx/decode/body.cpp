@@ -1,0 +1,127 @@
+#include "ptx/decode/body.hpp"
+
+#include <array>
+#include <map>
+
+#include "ptx/decode/passes.hpp"
+#include "ptx/isa/instructions.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+class BodyReader {
+ public:
+  BodyReader(ProgramBuilder& builder, const Symbol& symbol, Code& code)
+      : function_(builder, symbol, code),
+        lexer_(symbol.unit->text.substr(0, symbol.function->body_end),
+               symbol.function->body_begin) {}
+
+  /// Gives the number of registers.
+  uint32_t read() {
+    if (!function_.register_parameters.empty()) {
+      const Statement entry{.offset = lexer_.offset()};
+      Decoder prologue(function_, entry, locate(entry));
+      receive_parameters(prologue);
+    }
+    do {
+      read_item();
+    } while (function_.depth() > 0);
+    decode({.offset = lexer_.offset(), .text = "ret", .opcode = "ret"});
+    return function_.register_count;
+  }
+
+ private:
+  using SourcePosition = std::array<uint64_t, 3>;  // file, line and column
+
+  void read_item() {
+    if (lexer_.accept("{")) return function_.open_scope();
+    if (lexer_.accept("}")) return function_.close_scope();
+    if (lexer_.accept(";")) return;
+    if (lexer_.at(TokenKind::directive)) return read_directive();
+    Lexer ahead = lexer_;
+    const std::string_view name = ahead.next().text;
+    if (!ahead.accept(":")) return decode(parse_statement(lexer_));
+    lexer_ = ahead;
+    read_label(name);
+  }
+
+  void read_directive() {
+    if (lexer_.accept(".loc")) return read_location();
+    if (lexer_.at(".file")) return lexer_.skip_line();
+    if (lexer_.accept(".pragma")) return skip_statement();
+    const Linkage linkage = lexer_.accept(".extern") ? Linkage::external : Linkage::internal;
+    for (const Variable& variable : parse_variables(lexer_, linkage)) function_.declare(variable);
+  }
+
+  void read_label(std::string_view name) {
+    if (lexer_.accept(".callprototype") || lexer_.accept(".calltargets")) return skip_statement();
+    if (!lexer_.accept(".branchtargets")) return function_.define_label(name);
+    auto& table = function_.branch_tables[name] = {};
+    do {
+      table.push_back(lexer_.word());
+    } while (lexer_.accept(","));
+    lexer_.expect(";");
+  }
+
+  void skip_statement() {
+    while (!lexer_.accept(";")) lexer_.next();
+  }
+
+  SourcePosition read_position() {
+    SourcePosition position{};
+    for (uint64_t& number : position) number = parse_count(lexer_, INT32_MAX);
+    return position;
+  }
+
+  /// Code inlined from CUDA's headers takes the line of the author's code that called it.
+  void read_location() {
+    const SourcePosition position = read_position();
+    const auto& locations = function_.builder.program.locations;
+    const auto file = function_.unit.files.find(position[0]);
+    if (file != function_.unit.files.end() && position[1] != 0) {
+      location_ = function_.builder.location(file->second, static_cast<int>(position[1]));
+    }
+    if (lexer_.accept(",")) {
+      lexer_.expect("function_name");
+      while (!lexer_.accept("inlined_at")) lexer_.next();
+      const auto caller = blamed_.find(read_position());
+      if (location_ && locations[*location_].in_toolkit && caller != blamed_.end() &&
+          !locations[caller->second].in_toolkit) {
+        location_ = caller->second;
+      }
+    }
+    if (location_) blamed_[position] = *location_;
+  }
+
+  /// Without line information, the line of the PTX stands in. Offsets never go back.
+  uint32_t locate(const Statement& statement) {
+    if (location_) return *location_;
+    const std::string_view uncounted = function_.unit.text.substr(counted_offset_);
+    ptx_line_ += line_of(uncounted, statement.offset - counted_offset_) - 1;
+    counted_offset_ = statement.offset;
+    return function_.builder.location("PTX", ptx_line_);
+  }
+
+  void decode(const Statement& statement) {
+    Decoder decoder(function_, statement, locate(statement));
+    decode_instruction(decoder);
+  }
+
+  FunctionBuilder function_;
+  Lexer lexer_;
+  std::optional<uint32_t> location_;
+  std::map<SourcePosition, uint32_t> blamed_;
+  size_t counted_offset_ = 0;
+  int ptx_line_ = 1;
+};
+
+}  // namespace
+
+void decode_body(ProgramBuilder& builder, const Symbol& function, Code& code) {
+  const uint32_t registers = BodyReader(builder, function, code).read();
+  order_blocks(code.instructions);
+  if (function.function->is_kernel) lift_invariants(builder.program, code, registers);
+  assign_slots(code, registers, function.function->is_kernel ? &builder.program : nullptr);
+}
+
+}  // namespace kerndock::ptx

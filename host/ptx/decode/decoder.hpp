@@ -1,0 +1,102 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "ptx/decode/function_builder.hpp"
+#include "ptx/syntax/statement.hpp"
+
+namespace kerndock::ptx {
+
+/// A function of up to four values, ready to be applied lane by lane.
+struct Op {
+  Handler handler = nullptr;  // null if there is none for the type that was asked for
+  Kind result = Kind::narrow;
+  uint8_t arity = 0;
+  std::array<Kind, 4> inputs{};
+};
+
+/// Turns one statement into instructions. An instruction's decoder takes the modifiers and the
+/// operands that it knows; if any is left over, the statement is refused.
+///
+/// A value of fewer than 32 bits has arbitrary upper bits, unless it comes from `extended`.
+class Decoder {
+ public:
+  Decoder(FunctionBuilder& builder, const Statement& statement, uint32_t location);
+
+  std::string_view opcode() const { return statement_.opcode; }
+  FunctionBuilder& function() const { return function_; }
+  Program& program() const { return function_.builder.program; }
+
+  bool take(std::string_view modifier);
+
+  /// The position in `choices` of the first modifier that is among them.
+  std::optional<size_t> take_any(std::initializer_list<std::string_view> choices);
+  std::optional<std::string_view> take_prefixed(std::string_view prefix);
+  std::optional<Type> peek_type() const;
+  Type take_type();
+  Space take_space();
+
+  size_t operand_count() const { return statement_.operands.size(); }
+  const Expression& operand(size_t index);
+
+  Operand source(size_t index, Type type) { return source(operand(index), type); }
+  Operand source(const Expression& expression, Type type);
+  std::vector<Operand> sources(const Expression& expression, Type type, size_t count);
+  Address address(size_t index, Space space);
+
+  /// An integer source, with its sign or with zeros out to at least 32 bits.
+  Operand extended(size_t index, Type type) { return extend(source(index, type), type); }
+  Operand extend(Operand value, Type type);
+
+  /// Cuts an integer to 32 bits, or extends it to 64 as `type` says.
+  Operand resize(Operand value, Type type, Kind kind);
+
+  Operand constant(Type type, uint64_t bits) {
+    return function_.builder.constant(kind_of(type), bits);
+  }
+  Operand u32(uint64_t value) { return constant(Type::u32, value); }
+  Operand temporary(Type type);
+  std::vector<Operand> temporaries(Type type, size_t count);
+
+  /// The result is a new temporary.
+  Operand apply(const Op& op, std::initializer_list<Operand> inputs);
+  Instruction& emit(Handler handler, std::span<const Operand> outputs,
+                    std::span<const Operand> inputs);
+  Instruction& emit(Flow flow, std::span<const Operand> outputs = {},
+                    std::span<const Operand> inputs = {});
+  Instruction& last() const { return function_.code.instructions.back(); }
+
+  /// These use up `value`: a temporary may be renamed to its destination.
+  void assign(size_t index, Type type, Operand value) { assign(operand(index), type, value); }
+  void assign(const Expression& expression, Type type, Operand value);
+  void assign(Operand target, Type type, Operand value);
+  void assign_all(const Expression& expression, Type type, std::span<const Operand> values);
+
+  /// Refuses the statement unless all of it was taken.
+  void finish() const;
+  void require(bool supported) const;
+  Error refusal(std::string_view reason = {}) const;
+  Error error(std::string_view problem) const;
+
+ private:
+  Named find(std::string_view name);
+  Operand named_source(const Expression& expression, Type type);
+  Operand fit(Operand value, Type type);
+  Operand copy(Operand value);
+  void guard(Instruction& instruction) const;
+
+  FunctionBuilder& function_;
+  const Statement& statement_;
+  uint32_t location_;
+  std::vector<std::string_view> modifiers_;
+  size_t operands_taken_ = 0;
+  size_t first_instruction_;
+  std::vector<uint32_t> temporaries_;
+  std::optional<Operand> guard_;
+};
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <optional>
+
+#include "ptx/decode/passes.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+/// A register that is written in one place, from values that never change, has one value wherever
+/// and whenever it is read; so control flow need not be looked at.
+class Lifter {
+ public:
+  Lifter(Program& program, const Code& kernel, uint32_t registers)
+      : program_(program),
+        writes_(registers),
+        replacement_(registers),
+        per_block_(program.uniform_slots) {
+    for (const Instruction& instruction : kernel.instructions) {
+      for (const Operand output : instruction.outputs()) ++writes_[output.slot];
+    }
+    for (const auto slot : {UniformSlot::index_x, UniformSlot::index_y, UniformSlot::index_z}) {
+      per_block_[operand_of(slot).slot] = true;
+    }
+  }
+
+  /// Takes the instruction away if it can be lifted.
+  bool lift(Instruction& instruction) {
+    if (!instruction.is_pure || instruction.is_guarded || writes_[instruction.output().slot] != 1) {
+      return false;
+    }
+    bool varies = false;
+    bool per_block = false;
+    for (const Operand written : instruction.inputs()) {
+      if (written.is_register() && !replacement_[written.slot]) return false;
+      const Operand input = replaced(written);
+      varies |= !input.is_uniform();
+      per_block |= input.bank == Bank::uniform && per_block_[input.slot];
+    }
+    if (varies && per_block) return false;
+    Operand result = instruction.output();
+    if (instruction.is_copy) {
+      replacement_[result.slot] = replaced(instruction.input(0));
+      return true;
+    }
+    if (!varies) {
+      result = {program_.uniform_slots++, Bank::uniform, result.kind};
+      per_block_.push_back(per_block);
+    }
+    replacement_[instruction.output().slot] = result;
+    rewrite(instruction);
+    (per_block ? program_.before_block : program_.before_launch).push_back(std::move(instruction));
+    return true;
+  }
+
+  void rewrite(Instruction& instruction) const {
+    for (Operand& operand : instruction.operands) operand = replaced(operand);
+    if (instruction.is_guarded) instruction.guard = replaced(instruction.guard);
+  }
+
+ private:
+  Operand replaced(Operand operand) const {
+    return operand.is_register() ? replacement_[operand.slot].value_or(operand) : operand;
+  }
+
+  Program& program_;
+  std::vector<uint32_t> writes_;
+  std::vector<std::optional<Operand>> replacement_;
+  std::vector<bool> per_block_;  // for each uniform slot
+};
+
+}  // namespace
+
+void lift_invariants(Program& program, Code& kernel, uint32_t registers) {
+  Lifter lifter(program, kernel, registers);
+  std::vector<Instruction> kept;
+  std::vector<uint32_t> moved_to;
+  for (Instruction& instruction : kernel.instructions) {
+    moved_to.push_back(kept.size());
+    if (!lifter.lift(instruction)) kept.push_back(std::move(instruction));
+  }
+  for (Instruction& instruction : kept) {
+    lifter.rewrite(instruction);
+    for (uint32_t& target : instruction.targets) target = moved_to[target];
+  }
+  kernel.instructions = std::move(kept);
+}
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,110 @@
+#include "ptx/decode/program_builder.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "ptx/decode/body.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+/// Unused addresses around each shared variable, so that an overrun does not land in the next.
+constexpr uint32_t shared_gap = 16 * 1024;
+
+bool is_toolkit_header(std::string file) {
+  std::ranges::replace(file, '\\', '/');
+  const size_t include = file.rfind("/include/");
+  if (include == std::string::npos) return false;
+  const std::string_view folder = std::string_view(file).substr(0, include);
+  const std::string_view header = std::string_view(file).substr(include + 9);
+  const auto in_folder = [&](std::string_view part) { return folder.find(part) != folder.npos; };
+  const auto is_header = [&](std::string_view start) { return header.starts_with(start); };
+  return std::ranges::any_of(std::array{"/targets/", "/nvidia/", "/CUDA/v"}, in_folder) ||
+         std::ranges::any_of(std::array{"cccl/", "cub/", "thrust/", "cuda/", "crt/", "cuda_", "sm_",
+                                        "device_atomic_functions", "cooperative_groups"},
+                             is_header);
+}
+
+template <class T>
+Splat splat(T value) {
+  Splat result{};
+  for (uint32_t lane = 0; lane < warp_size; ++lane) {
+    std::memcpy(&result.bytes[lane * sizeof value], &value, sizeof value);
+  }
+  return result;
+}
+
+}  // namespace
+
+ProgramBuilder::ProgramBuilder(const Linker& module_linker, const Globals& module_globals,
+                               const Reach& reach)
+    : linker(module_linker), globals(module_globals) {
+  place_shared(reach);
+}
+
+void ProgramBuilder::place_shared(const Reach& reach) {
+  uint64_t next = shared_gap;
+  for (const Variable& variable : reach.shared) {
+    const auto address = static_cast<uint32_t>(align_up(next, variable.alignment));
+    program.shared.push_back({std::string(source_name(variable.name)), address, variable.bytes});
+    shared_[variable.name.data()] = address;
+    next = align_up(address + variable.bytes + shared_gap, 1024);
+  }
+  program.dynamic_shared.address = next;
+  for (const Variable& variable : reach.dynamic) {
+    program.dynamic_shared.name = source_name(variable.name);
+    shared_[variable.name.data()] = next;
+  }
+}
+
+uint32_t ProgramBuilder::shared_address(const Variable& variable) const {
+  const auto found = shared_.find(variable.name.data());
+  if (found == shared_.end()) throw plugin_error("cannot place the variable {}", variable.name);
+  return found->second;
+}
+
+Operand ProgramBuilder::constant(Kind kind, uint64_t bits) {
+  if (kind != Kind::wide) bits = static_cast<uint32_t>(bits);
+  const auto [entry, is_new] = constants_.try_emplace({kind, bits}, program.constants.size());
+  if (is_new) program.constants.push_back(kind == Kind::wide ? splat(bits) : splat<uint32_t>(bits));
+  return {entry->second, Bank::constant, kind};
+}
+
+uint32_t ProgramBuilder::location(const std::string& file, int line) {
+  const auto [entry, is_new] = locations_.try_emplace({line, file}, program.locations.size());
+  if (is_new) program.locations.push_back({file, line, is_toolkit_header(file)});
+  return entry->second;
+}
+
+const Code& ProgramBuilder::code_of(const Symbol& function) {
+  const Code*& code = program.by_address[linker.address_of(function)];
+  if (!code) {
+    code = &program.functions.emplace_back(Code{std::string(function.name()), functions_.size()});
+    functions_.push_back(function);
+  }
+  return *code;
+}
+
+void ProgramBuilder::decode_waiting(bool lenient) {
+  for (; decoded_ < functions_.size(); ++decoded_) {
+    try {
+      decode_body(*this, Symbol(functions_[decoded_]), program.functions[decoded_]);
+    } catch (const Error& error) {
+      if (!lenient) throw;
+      program.functions[decoded_].refusal = error.what();
+    }
+  }
+}
+
+Program build_program(const Linker& linker, const Globals& globals, const Symbol& kernel,
+                      const Reach& reach) {
+  ProgramBuilder builder(linker, globals, reach);
+  builder.code_of(kernel);
+  builder.decode_waiting(false);
+  for (const Symbol& function : reach.pointed_to) builder.code_of(function);
+  builder.decode_waiting(true);
+  builder.program.by_address.erase(linker.address_of(kernel));
+  return std::move(builder.program);
+}
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <unordered_map>
+
+#include "ptx/code/program.hpp"
+#include "ptx/link/globals.hpp"
+#include "ptx/link/reach.hpp"
+
+namespace kerndock::ptx {
+
+/// Decodes a kernel and all that it can call.
+Program build_program(const Linker& linker, const Globals& globals, const Symbol& kernel,
+                      const Reach& reach);
+
+/// What the functions of one program share while they are decoded.
+class ProgramBuilder {
+ public:
+  ProgramBuilder(const Linker& module_linker, const Globals& module_globals, const Reach& reach);
+
+  Operand constant(Kind kind, uint64_t bits);
+  uint32_t location(const std::string& file, int line);
+  uint32_t shared_address(const Variable& variable) const;
+
+  /// The place of a function's code, which `decode_waiting` fills.
+  const Code& code_of(const Symbol& function);
+
+  /// With `lenient`, a function that cannot be decoded fails only when it is called.
+  void decode_waiting(bool lenient);
+
+  const Linker& linker;
+  const Globals& globals;
+  Program program;
+
+ private:
+  void place_shared(const Reach& reach);
+
+  std::map<std::pair<Kind, uint64_t>, uint32_t> constants_;
+  std::map<std::pair<int, std::string>, uint32_t> locations_;
+  std::unordered_map<const char*, uint32_t> shared_;  // by where the name is declared
+  std::vector<Symbol> functions_;                     // as in the program
+  size_t decoded_ = 0;
+};
+
+}  // namespace kerndock::ptx

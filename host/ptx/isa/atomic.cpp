@@ -1,0 +1,192 @@
+#include <algorithm>
+#include <atomic>
+
+#include "ptx/isa/accesses.hpp"
+#include "ptx/isa/floats.hpp"
+#include "ptx/isa/half.hpp"
+#include "ptx/isa/instructions.hpp"
+#include "ptx/run/transfer.hpp"
+#include "ptx/sanitize/watch.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+using Word = uint64_t;
+
+float as_float(Word bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); }
+
+Word add_floats(Word old, Word b, Word /*c*/) {
+  return std::bit_cast<uint32_t>(canonical(as_float(old) + as_float(b)));
+}
+
+/// The units that add floats in global memory have no subnormal numbers.
+Word add_floats_flushing(Word old, Word b, Word /*c*/) {
+  return std::bit_cast<uint32_t>(canonical(flushed(flushed(as_float(old)) + flushed(as_float(b)))));
+}
+
+Word add_doubles(Word old, Word b, Word /*c*/) {
+  return std::bit_cast<Word>(std::bit_cast<double>(old) + std::bit_cast<double>(b));
+}
+
+/// Serves one half too: its upper result is dropped.
+template <class Format>
+Word add_halves(Word old, Word b, Word /*c*/) {
+  const auto sum = [](uint32_t x, uint32_t y) {
+    return Format::narrow(Format::widen(x) + Format::widen(y));
+  };
+  return sum(old, b) | sum(old >> 16, b >> 16) << 16;
+}
+
+template <class T>
+Word smaller(Word old, Word b, Word /*c*/) {
+  return std::min(static_cast<T>(old), static_cast<T>(b));
+}
+
+template <class T>
+Word larger(Word old, Word b, Word /*c*/) {
+  return std::max(static_cast<T>(old), static_cast<T>(b));
+}
+
+struct Operation {
+  std::string_view name;
+  std::optional<Type> type;  // without one, any integer
+  Update in_shared;
+  Update in_global = in_shared;
+};
+
+constexpr Operation operations[] = {
+    {"add", Type::f32, add_floats, add_floats_flushing},
+    {"add", Type::f64, add_doubles},
+    {"add", Type::f16, add_halves<Half>},
+    {"add", Type::f16x2, add_halves<Half>},
+    {"add", Type::bf16, add_halves<BHalf>},
+    {"add", Type::bf16x2, add_halves<BHalf>},
+    {"min", Type::s32, smaller<int32_t>},
+    {"min", Type::s64, smaller<int64_t>},
+    {"min", {}, smaller<uint64_t>},
+    {"max", Type::s32, larger<int32_t>},
+    {"max", Type::s64, larger<int64_t>},
+    {"max", {}, larger<uint64_t>},
+    {"add", {}, [](Word old, Word b, Word) { return old + b; }},
+    {"and", {}, [](Word old, Word b, Word) { return old & b; }},
+    {"or", {}, [](Word old, Word b, Word) { return old | b; }},
+    {"xor", {}, [](Word old, Word b, Word) { return old ^ b; }},
+    {"exch", {}, [](Word, Word b, Word) { return b; }},
+    {"cas", {}, [](Word old, Word b, Word c) { return old == b ? c : old; }},
+    {"inc", {}, [](Word old, Word b, Word) { return old >= b ? 0 : old + 1; }},
+    {"dec", {}, [](Word old, Word b, Word) { return old == 0 || old > b ? b : old - 1; }},
+};
+
+/// Replaces `b` by the old value, and tells whether memory changed.
+template <class T>
+bool apply(std::byte* memory, bool contended, Update update, Word& b, Word c) {
+  const std::atomic_ref word(*reinterpret_cast<T*>(memory));
+  const T operand = b;
+  T old = word.load(std::memory_order_acquire);
+  T next = update(old, operand, c);
+  if (!contended) word.store(next, std::memory_order_relaxed);
+  while (contended && next != old && !word.compare_exchange_weak(old, next)) {
+    next = update(old, operand, c);
+  }
+  b = old;
+  return next != old;
+}
+
+void update_run(Block& block, const Transfer& transfer, const Run& run, WarpOf<Word>& b,
+                const WarpOf<Word>& c) {
+  const Region& region = *run.region;
+  if (region.space != Space::global && region.space != Space::shared) {
+    throw block.fault(transfer.instruction, transfer.thread(lowest(run.lanes)),
+                      "an atomic operation outside global and shared memory");
+  }
+  const bool global = region.space == Space::global;
+  const auto& atomic = transfer.instruction.get<Atomic>();
+  const Update update = global ? atomic.in_global : atomic.in_shared;
+  const auto sized = transfer.bytes == 2   ? apply<uint16_t>
+                     : transfer.bytes == 4 ? apply<uint32_t>
+                                           : apply<uint64_t>;
+  for (const uint32_t lane : Bits(run.lanes)) {
+    if (block.watch) block.watch->before_atomic(transfer, *run.region, lane);
+    std::byte* memory = region.host + (transfer.addresses[lane] - region.start);
+    (sized(memory, global, update, b[lane], c[lane]) ? block.progressed : block.polled) = true;
+    if (block.watch) block.watch->after_atomic(transfer, *run.region, lane);
+  }
+}
+
+void run_atomic(Block& block, const Instruction& instruction, const Lanes& lanes) {
+  WarpOf<Word> b;
+  WarpOf<Word> c;
+  for (const uint32_t warp : lanes.warps()) {
+    const Transfer transfer =
+        transfer_at(block, instruction, instruction.input(0), warp, lanes[warp]);
+    block.registers.get_warp(instruction.input(1), warp, b);
+    block.registers.get_warp(instruction.input(2), warp, c);
+    for (uint32_t left = lanes[warp]; left != 0;) {
+      const Run run = next_run(block, transfer, left, "atomic update");
+      if (run.lanes != 0) update_run(block, transfer, run, b, c);
+    }
+    block.registers.set_warp(instruction.output(), warp, lanes[warp], b);
+  }
+}
+
+const Operation& take_operation(Decoder& d, Type type) {
+  for (const Operation& operation : operations) {
+    const bool suits = operation.type ? operation.type == type : is_integer(type);
+    if (suits && d.take(operation.name)) return operation;
+  }
+  throw d.refusal();
+}
+
+void decode_atomic(Decoder& d) {
+  const size_t first = d.opcode() == "atom" ? 1 : 0;
+  const Type type = d.take_type();
+  d.require(size_of(type) >= 2 && size_of(type) <= 8);
+  d.take("noftz");
+  const Operation& operation = take_operation(d, type);
+  const bool swaps = operation.name == "cas";
+  const Address address = d.address(first, d.take_space());
+  Access access = access_at(d, address, type);
+  take_ordering(d, access);
+  take_cache_hints(d, first + 2);
+  access.order = swaps ? Access::Order::compare_and_swap : Access::Order::atomic;
+  const Operand b = d.source(first + 1, type);
+  const Operand c = swaps ? d.source(first + 2, type) : b;
+  const Operand old =
+      emit_atomic(d, address.base, access, {operation.in_global, operation.in_shared}, b, c);
+  if (first == 1) d.assign(0, type, old);
+}
+
+void run_fence(Block& block, const Instruction& instruction, const Lanes& lanes) {
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (block.watch) block.watch->order.fence(lanes, instruction.get<Scope>());
+}
+
+void decode_fence(Decoder& d) {
+  d.take_any({"sc", "acq_rel", "acquire", "release"});
+  if (d.take("proxy") && d.take("alias")) return;
+  const auto scope = d.take_any({"cta", "gl", "gpu", "sys"});
+  d.require(scope.has_value());
+  d.emit(run_fence, {}, {}).details = scope == 0 ? Scope::block : Scope::device;
+  d.program().has_fence = true;
+}
+
+constexpr Rule rules[] = {{"atom", decode_atomic},
+                          {"red", decode_atomic},
+                          {"fence", decode_fence},
+                          {"membar", decode_fence}};
+
+}  // namespace
+
+Operand emit_atomic(Decoder& d, Operand base, const Access& access, Atomic atomic, Operand b,
+                    Operand c) {
+  const Operand old = d.temporary(integer_type(access.element));
+  Instruction& instruction = d.emit(run_atomic, {&old, 1}, std::array{base, b, c});
+  instruction.access = access;
+  instruction.details = atomic;
+  d.program().communicates = true;
+  return old;
+}
+
+Rules atomic_rules() { return rules; }
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,207 @@
+#include <algorithm>
+
+#include "ptx/isa/common.hpp"
+#include "ptx/isa/floats.hpp"
+#include "ptx/isa/half.hpp"
+#include "ptx/isa/instructions.hpp"
+#include "ptx/isa/op.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+constexpr auto cast = []<class To, class From>(From a) -> To { return static_cast<To>(a); };
+
+/// A compiler's own conversion may give -0 for 0 when the processor rounds down.
+constexpr auto careful_cast = []<class To, class From>(From a) -> To {
+  return a == 0 ? 0 : static_cast<To>(a);
+};
+
+/// Keeps a trace of the bits that a double has no room for, for a later rounding.
+constexpr auto sticky_double = []<class T>(T a) -> double {
+  const bool negative = std::is_signed_v<T> && static_cast<int64_t>(a) < 0;
+  uint64_t magnitude = negative ? 0 - static_cast<uint64_t>(a) : a;
+  if (magnitude >> 53 != 0)
+    magnitude = (magnitude | ((magnitude & 0x7ff) + 0x7ff)) & ~uint64_t{0x7ff};
+  return negative ? -static_cast<double>(magnitude) : static_cast<double>(magnitude);
+};
+
+constexpr auto clamped = []<class T>(T a, int64_t low, uint64_t high) -> uint64_t {
+  if (std::cmp_less(a, low)) return low;
+  return std::cmp_greater(a, high) ? high : static_cast<uint64_t>(a);
+};
+
+constexpr auto to_even = []<class T>(T a) -> T { return canonical(std::rint(a)); };
+constexpr auto to_zero = []<class T>(T a) -> T { return canonical(std::trunc(a)); };
+constexpr auto downward = []<class T>(T a) -> T { return canonical(std::floor(a)); };
+constexpr auto upward = []<class T>(T a) -> T { return canonical(std::ceil(a)); };
+
+/// Truncates and saturates. NaN gives 0 between narrow types, and else the top bit alone.
+constexpr auto truncated = []<class To, class From>(From a) -> To {
+  using Limits = std::numeric_limits<To>;
+  constexpr auto low = static_cast<From>(Limits::min());
+  constexpr From beyond = static_cast<From>(Limits::max() / 2 + 1) * 2;
+  constexpr auto if_nan =
+      static_cast<To>(sizeof(To) == 8 || sizeof(From) == 8 ? uint64_t{1} << (bits_of<To> - 1) : 0);
+  const auto value = static_cast<To>(a > low ? (a < beyond ? a : low) : low);
+  return a >= beyond ? Limits::max() : a == a ? value : if_nan;
+};
+
+constexpr auto to_tf32 = [](uint32_t bits, bool finite) -> uint32_t {
+  if ((bits & 0x7fffffff) > 0x7f800000) return bits & 0xffffe000;
+  const uint32_t rounded = (bits + 0x1000) & 0xffffe000;
+  return finite && (rounded & 0x7fffffff) == 0x7f800000 ? rounded - 0x2000 : rounded;
+};
+
+constexpr auto finite_half = [](uint32_t bits, uint32_t infinity) {
+  return (bits & 0x7fff) == infinity ? bits - 1 : bits;
+};
+
+/// `format` is the width of a field, plus 32 if it is signed.
+constexpr auto packed_fields = [](int32_t a, int32_t b, uint32_t c, uint32_t format) -> uint32_t {
+  const uint32_t width = format % 32;
+  const int32_t low = format >= 32 ? -(1 << (width - 1)) : 0;
+  const int32_t mask = (1 << width) - 1;
+  const auto field = [&](int32_t value) -> uint64_t {
+    return std::clamp(value, low, low + mask) & mask;
+  };
+  return (uint64_t{c} << width | field(a)) << width | field(b);
+};
+
+Operand round_to_integer(Decoder& d, Operand value, Rounding rounding) {
+  const Type type = value.kind == Kind::wide ? Type::f64 : Type::f32;
+  const Op ops[] = {fast_for<float, double>(to_even, type), fast_for<float, double>(to_zero, type),
+                    fast_for<float, double>(downward, type), fast_for<float, double>(upward, type)};
+  return d.apply(ops[static_cast<size_t>(rounding)], {value});
+}
+
+Operand integer_to_integer(Decoder& d, Type to, Type from) {
+  const bool saturates = d.take("sat");
+  const bool keeps_upper_bits = saturates || size_of(to) > size_of(from);
+  Operand value = keeps_upper_bits ? d.extended(1, from) : d.source(1, from);
+  if (saturates) {
+    const uint64_t high = UINT64_MAX >> (64 - 8 * size_of(to) + (is_signed(to) ? 1 : 0));
+    value = d.apply(
+        plain_integer(clamped, from),
+        {value, d.constant(Type::s64, is_signed(to) ? ~high : 0), d.constant(Type::u64, high)});
+  }
+  return d.extend(d.resize(value, from, kind_of(to)), to);
+}
+
+template <class To>
+Op integer_to(Type from, Rounding rounding) {
+  if (size_of(from) == 8) {
+    return is_signed(from) ? plain<To, int64_t>(careful_cast) : plain<To, uint64_t>(careful_cast);
+  }
+  if (from != Type::u32) return fast<To, int32_t>(cast);
+  return rounding == Rounding::nearest ? fast<To, uint32_t>(cast)
+                                       : plain<To, uint32_t>(careful_cast);
+}
+
+template <class From>
+Op to_integer(Type to) {
+  const Op ops[][2] = {{plain<uint8_t, From>(truncated), plain<int8_t, From>(truncated)},
+                       {plain<uint16_t, From>(truncated), plain<int16_t, From>(truncated)},
+                       {fast<uint32_t, From>(truncated), fast<int32_t, From>(truncated)},
+                       {plain<uint64_t, From>(truncated), plain<int64_t, From>(truncated)}};
+  return ops[std::countr_zero(size_of(to))][is_signed(to) ? 1 : 0];
+}
+
+/// A conversion with a floating-point type on either side.
+class Conversion {
+ public:
+  Conversion(Decoder& d, Type to, Type from)
+      : d_(d),
+        to_(to),
+        from_(from),
+        rounding_(take_rounding(d)),
+        integral_(d.take_any({"rni", "rzi", "rmi", "rpi"})),
+        ftz_(d.take("ftz")),
+        saturates_(d.take("sat")),
+        rectifies_(d.take("relu")),
+        finite_(d.take("satfinite")) {}
+
+  Operand of(size_t index) const {
+    Operand value = is_integer(from_) ? from_integer(d_.extended(index, from_))
+                                      : from_float(d_.source(index, from_));
+    if (is_integer(to_)) {
+      return d_.apply(value.kind == Kind::wide ? to_integer<double>(to_) : to_integer<float>(to_),
+                      {value});
+    }
+    if (to_ == Type::tf32) {
+      return d_.apply(plain(to_tf32), {value, d_.constant(Type::pred, finite_ ? all_lanes : 0)});
+    }
+    if (value.kind != kind_of(to_)) value = change_width(value);
+    if (saturates_) value = saturate(d_, value);
+    return is_half(to_) ? to_half(value) : flush(d_, value, ftz_);
+  }
+
+ private:
+  Operand from_integer(Operand value) const {
+    if (is_half(to_) && size_of(from_) >= 4)
+      return d_.apply(plain_integer(sticky_double, from_), {value});
+    const Op op = to_ == Type::f64 ? integer_to<double>(from_, rounding_)
+                                   : integer_to<float>(from_, rounding_);
+    return apply_rounded(d_, rounding_, op, {value});
+  }
+
+  Operand from_float(Operand value) const {
+    value = is_half(from_) ? widen_half(d_, from_, value) : flush(d_, value, ftz_);
+    const auto rounding = static_cast<Rounding>(integral_.value_or(0));
+    if (!integral_ || (is_integer(to_) && rounding == Rounding::zero)) return value;
+    return round_to_integer(d_, value, rounding);
+  }
+
+  Operand change_width(Operand value) const {
+    if (to_ == Type::f64) return d_.apply(fast<double, float>(cast), {value});
+    if (is_half(to_)) return round_to_odd(d_, value);
+    return apply_rounded(d_, rounding_, fast<float, double>(cast), {value});
+  }
+
+  Operand to_half(Operand value) const {
+    value = narrow_to_half(d_, to_, value, rounding_);
+    if (rectifies_) value = rectify_half(d_, value);
+    if (!finite_) return value;
+    return d_.apply(plain(finite_half),
+                    {value, d_.u32(is_bfloat(to_) ? BHalf::infinity : Half::infinity)});
+  }
+
+  Decoder& d_;
+  Type to_;
+  Type from_;
+  Rounding rounding_;
+  std::optional<size_t> integral_;
+  bool ftz_;
+  bool saturates_;
+  bool rectifies_;
+  bool finite_;
+};
+
+void decode_pack(Decoder& d) {
+  const auto field = d.take_any({"u2", "u4", "u8", "u16", "s2", "s4", "s8", "s16"});
+  d.require(field && d.take("sat") && d.take("s32"));
+  const Operand rest = d.take("b32") ? d.source(3, Type::b32) : d.u32(0);
+  const Operand format = d.u32((2 << *field % 4) + *field / 4 * 32);
+  d.assign(0, Type::u32,
+           d.apply(plain(packed_fields),
+                   {d.source(1, Type::s32), d.source(2, Type::s32), rest, format}));
+}
+
+void decode_convert(Decoder& d) {
+  if (d.take("pack")) return decode_pack(d);
+  const Type to = d.take_type();
+  const Type from = d.take_type();
+  for (const Type type : {to, from}) d.require(type != Type::pred && type != Type::b128);
+  d.require(!is_pair(from) && (to != Type::tf32 || d.take("rna")));
+  if (is_integer(to) && is_integer(from)) return d.assign(0, to, integer_to_integer(d, to, from));
+  const Conversion conversion(d, to, from);
+  const Operand value = conversion.of(1);
+  d.assign(0, to, is_pair(to) ? pack(d, 16, conversion.of(2), value) : value);
+}
+
+constexpr Rule rules[] = {{"cvt", decode_convert}};
+
+}  // namespace
+
+Rules convert_rules() { return rules; }
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,47 @@
+#include "ptx/isa/instructions.hpp"
+
+#include <unordered_map>
+
+namespace kerndock::ptx {
+namespace {
+
+constexpr std::string_view textures = "it has no textures or surfaces";
+constexpr std::string_view newer = "it runs PTX up to compute_80";
+
+constexpr std::pair<std::string_view, std::string_view> left_out[] = {
+    {"tex", textures},     {"tld4", textures},        {"txq", textures},   {"istypep", textures},
+    {"suld", textures},    {"sust", textures},        {"sured", textures}, {"suq", textures},
+    {"wgmma", newer},      {"stmatrix", newer},       {"elect", newer},    {"mapa", newer},
+    {"getctarank", newer}, {"griddepcontrol", newer}, {"multimem", newer}, {"setmaxnreg", newer},
+    {"tensormap", newer},  {"tcgen05", newer},
+};
+
+std::unordered_multimap<std::string_view, Rule> index_rules() {
+  std::unordered_multimap<std::string_view, Rule> index;
+  for (const Rules rules :
+       {integer_rules(), carry_rules(), logic_rules(), bit_field_rules(), float_rules(),
+        half_rules(), compare_rules(), convert_rules(), move_rules(), load_store_rules(),
+        atomic_rules(), control_rules(), warp_rules()}) {
+    for (const Rule& rule : rules) index.emplace(rule.opcode, rule);
+  }
+  return index;
+}
+
+}  // namespace
+
+void decode_instruction(Decoder& decoder) {
+  static const auto index = index_rules();
+  const auto type = decoder.peek_type();
+  for (auto [entry, end] = index.equal_range(decoder.opcode()); entry != end; ++entry) {
+    const Rule& rule = entry->second;
+    if (rule.takes && !(type && rule.takes(*type))) continue;
+    rule.decode(decoder);
+    return decoder.finish();
+  }
+  for (const auto& [opcode, reason] : left_out) {
+    if (opcode == decoder.opcode()) throw decoder.refusal(reason);
+  }
+  throw decoder.refusal();
+}
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <cstring>
+
+#include "ptx/isa/accesses.hpp"
+#include "ptx/isa/instructions.hpp"
+#include "ptx/run/transfer.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+/// One element of the kernel's arguments, at an offset that is known to be inside them.
+void load_argument(Block& block, const Instruction& instruction, const Lanes& lanes) {
+  const Access& access = instruction.access;
+  uint64_t bits = 0;
+  const auto* arguments = reinterpret_cast<const std::byte*>(block.grid.arguments.data());
+  std::memcpy(&bits, arguments + access.offset, access.element);
+  const int unused = 64 - 8 * access.element;
+  WarpOf<uint64_t> values;
+  values.fill(access.is_signed ? static_cast<int64_t>(bits << unused) >> unused : bits);
+  for (const uint32_t warp : lanes.warps()) {
+    block.registers.set_warp(instruction.output(), warp, lanes[warp], values);
+  }
+}
+
+std::vector<Operand> emit_argument_load(Decoder& d, Access access) {
+  std::vector<Operand> values = d.temporaries(integer_type(access.element), access.count);
+  access.count = 1;
+  for (const Operand& value : values) {
+    Instruction& instruction = d.emit(load_argument, {&value, 1}, {});
+    instruction.is_pure = true;
+    instruction.access = access;
+    access.offset += access.element;
+  }
+  return values;
+}
+
+struct Decoded {
+  Operand base;
+  Access access;
+  Type type;
+};
+
+Decoded take_access(Decoder& d, size_t address_index) {
+  const auto vector = d.take_any({"v2", "v4", "v8"});
+  size_t count = vector ? size_t{2} << *vector : 1;
+  Type type = d.take_type();
+  if (type == Type::b128) {
+    type = Type::b64;
+    count *= 2;
+  }
+  d.require(type != Type::pred && size_of(type) * count <= max_access_bytes);
+  const Address address = d.address(address_index, d.take_space());
+  Access access = access_at(d, address, type, count);
+  take_ordering(d, access);
+  take_cache_hints(d, 2);
+  return {address.base, access, type};
+}
+
+void decode_load(Decoder& d) {
+  const auto [base, access, type] = take_access(d, 1);
+  const uint32_t argument_bytes = d.program().parameter_bytes;
+  const bool is_argument = access.space == Space::param && base == d.u32(0) &&
+                           access.offset < argument_bytes &&
+                           access.offset + access.bytes() <= argument_bytes;
+  d.assign_all(d.operand(0), type,
+               is_argument ? emit_argument_load(d, access) : emit_load(d, base, access));
+}
+
+void decode_store(Decoder& d) {
+  const auto [base, access, type] = take_access(d, 0);
+  emit_store(d, base, access, d.sources(d.operand(1), type, access.count));
+}
+
+/// The instructions that only advise a cache.
+void decode_advice(Decoder& d) {
+  while (d.take_prefixed("")) {
+  }
+  if (d.operand_count() > 0) d.operand(d.operand_count() - 1);
+  if (d.opcode() == "createpolicy") d.assign(0, Type::b64, d.constant(Type::b64, 0));
+}
+
+constexpr Rule rules[] = {
+    {"ld", decode_load},
+    {"ldu", decode_load},
+    {"st", decode_store},
+    {"prefetch", decode_advice},
+    {"prefetchu", decode_advice},
+    {"discard", decode_advice},
+    {"applypriority", decode_advice},
+    {"createpolicy", decode_advice},
+    {"pmevent", decode_advice},
+};
+
+}  // namespace
+
+Access access_at(Decoder& d, const Address& address, Type type, size_t count) {
+  return {.space = address.space,
+          .element = static_cast<uint8_t>(size_of(type)),
+          .count = static_cast<uint8_t>(count),
+          .is_signed = is_signed(type),
+          .site = d.program().sites++,
+          .offset = address.offset};
+}
+
+void take_ordering(Decoder& d, Access& access) {
+  d.take_any({"weak", "mmio"});
+  if (d.take("volatile")) access.order = Access::Order::is_volatile;
+  const auto order = d.take_any({"relaxed", "acquire", "release", "acq_rel"});
+  const Scope scope = d.take_any({"cta", "gpu", "sys"}) == 0 ? Scope::block : Scope::device;
+  if (order) access.order = Access::Order::atomic;
+  if (order >= 2) access.release = scope;
+  d.program().communicates |= access.is_strong();
+  d.program().has_fence |= order >= 1;
+}
+
+void take_cache_hints(Decoder& d, size_t policy) {
+  if (d.take("L2::cache_hint")) d.operand(policy);
+  while (d.take_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc"}) || d.take_prefixed("L1::") ||
+         d.take_prefixed("L2::")) {
+  }
+}
+
+std::vector<Operand> emit_load(Decoder& d, Operand base, const Access& access) {
+  std::vector<Operand> values = d.temporaries(integer_type(access.element), access.count);
+  d.emit(load_handler(base.kind, access), values, {&base, 1}).access = access;
+  return values;
+}
+
+void emit_store(Decoder& d, Operand base, const Access& access, std::span<const Operand> values) {
+  std::vector<Operand> inputs{base};
+  for (const Operand value : values) {
+    d.require(value.kind == kind_of(integer_type(access.element)));
+    inputs.push_back(value);
+  }
+  d.emit(store_handler(base.kind, access), {}, inputs).access = access;
+}
+
+Rules load_store_rules() { return rules; }
+
+}  // namespace kerndock::ptx

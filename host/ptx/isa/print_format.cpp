@@ -1,0 +1,124 @@
+#include "ptx/isa/print_format.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdio>
+#include <string_view>
+
+#include "ptx/syntax/type.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+constexpr int max_width = 4096;
+
+/// A conversion is rebuilt from its checked parts: the kernel's own text never reaches snprintf.
+class Formatter {
+ public:
+  Formatter(const ReadMemory& read, std::string_view format, uint64_t arguments)
+      : read_(read), rest_(format), next_argument_(arguments) {}
+
+  Printed run() && {
+    while (!rest_.empty()) {
+      const std::string_view start = rest_;
+      if (!take("%") || !convert()) {
+        if (rest_.size() == start.size()) rest_.remove_prefix(1);
+        printed_.text += start.substr(0, start.size() - rest_.size());
+      }
+    }
+    return std::move(printed_);
+  }
+
+ private:
+  /// Takes the next character if it is one of `choices`; else gives 0.
+  char take_one(std::string_view choices) {
+    if (rest_.empty() || choices.find(rest_[0]) == std::string_view::npos) return 0;
+    const char taken = rest_[0];
+    rest_.remove_prefix(1);
+    return taken;
+  }
+
+  bool take(std::string_view choices) { return take_one(choices) != 0; }
+
+  uint64_t argument(uint32_t bytes) {
+    const uint64_t address = align_up(next_argument_, bytes);
+    next_argument_ = address + bytes;
+    ++printed_.arguments;
+    return read_(address, bytes);
+  }
+
+  int take_number() {
+    if (take("*")) return std::clamp(static_cast<int>(argument(4)), -max_width, max_width);
+    int number = 0;
+    while (const char digit = take_one("0123456789"))
+      number = std::min(number * 10 + digit - '0', max_width);
+    return number;
+  }
+
+  template <class T>
+  void append(const std::string& conversion, T value) {
+    const std::string format = "%" + flags_ + "*.*" + conversion;
+    const int length = std::snprintf(nullptr, 0, format.c_str(), width_, precision_, value);
+    std::string piece(std::max(length, 0), '\0');
+    std::snprintf(piece.data(), piece.size() + 1, format.c_str(), width_, precision_, value);
+    printed_.text += piece;
+  }
+
+  void append_integer(char conversion, uint32_t bytes) {
+    const int unused = 64 - 8 * static_cast<int>(bytes);
+    const uint64_t top = argument(std::max(bytes, 4U)) << unused;
+    const bool has_sign = conversion == 'd' || conversion == 'i';
+    append(std::string("ll") + conversion, has_sign ? static_cast<long long>(top) >> unused
+                                                    : static_cast<long long>(top >> unused));
+  }
+
+  bool convert() {
+    flags_.clear();
+    while (const char flag = take_one("-+ #0")) flags_ += flag;
+    width_ = take_number();
+    precision_ = take(".") ? take_number() : -1;
+    uint32_t bytes = 4;
+    while (const char size = take_one("hlzjtL")) bytes = size == 'h' ? std::max(bytes / 2, 1U) : 8;
+    if (const char integer = take_one("diuoxX")) {
+      append_integer(integer, bytes);
+    } else if (const char real = take_one("fFeEgGaA")) {
+      append({real}, std::bit_cast<double>(argument(8)));
+    } else if (take("s")) {
+      const uint64_t address = argument(8);
+      append("s", address == 0 ? "(null)" : read_text(read_, address).c_str());
+    } else if (take("c")) {
+      append("s", std::string(1, static_cast<char>(argument(4))).c_str());
+    } else if (take("p")) {
+      flags_ += '#';
+      append_integer('x', 8);
+    } else if (take("%")) {
+      printed_.text += '%';
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  const ReadMemory& read_;
+  std::string_view rest_;
+  uint64_t next_argument_;
+  Printed printed_;
+  std::string flags_;
+  int width_ = 0;
+  int precision_ = -1;
+};
+
+}  // namespace
+
+std::string read_text(const ReadMemory& read, uint64_t address) {
+  std::string text;
+  while (const auto next = static_cast<char>(read(address++, 1))) text += next;
+  return text;
+}
+
+Printed format_print(const ReadMemory& read, uint64_t format, uint64_t arguments) {
+  const std::string text = read_text(read, format);
+  return Formatter(read, text, arguments).run();
+}
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <unordered_map>
+
+#include "ptx/link/linker.hpp"
+#include "ptx/memory.hpp"
+
+namespace kerndock::ptx {
+
+/// The memory of a module's `.global` and `.const` variables, with their initial values.
+class Globals {
+ public:
+  Globals(const Linker& linker, Memory& memory);
+
+  /// Takes a definition that the linker chose.
+  std::span<std::byte> bytes_of(const Variable& variable) const;
+
+  /// The generic address of a function or of such a variable.
+  uint64_t address_of(const Symbol& symbol) const;
+
+ private:
+  void initialize(const Symbol& symbol, Lexer& lexer, size_t axis, std::span<std::byte> target);
+  uint64_t parse_value(const Symbol& symbol, Lexer& lexer) const;
+  uint64_t parse_pointer(const Unit& unit, Lexer& lexer) const;
+
+  const Linker& linker_;
+  std::unordered_map<const Variable*, OwnedMemory> storage_;
+};
+
+}  // namespace kerndock::ptx

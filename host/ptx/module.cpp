@@ -1,0 +1,183 @@
+#include "ptx/module.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "core/text.hpp"
+#include "ptx/decode/program_builder.hpp"
+#include "ptx/run/grid.hpp"
+#include "ptx/sanitize/launch_watch.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+KernelInfo describe_kernel(const Symbol& kernel, const Reach& reach) {
+  const Function& function = *kernel.function;
+  KernelInfo info{std::string(function.name), {}, reach.static_shared()};
+  for (const Variable& variable : function.parameters) {
+    std::string type(name_of(variable.type));
+    if (variable.bytes != size_of(variable.type) || !variable.extents.empty()) {
+      type += fmt::format("[{}]", variable.bytes / size_of(variable.type));
+    }
+    info.parameters.push_back({variable.bytes, variable.alignment, std::move(type)});
+  }
+  for (const auto& limit : {function.max_block, function.required_block}) {
+    if (limit) info.max_threads = std::min<uint64_t>(info.max_threads, limit->count());
+  }
+  info.target = kernel.unit->target;
+  return info;
+}
+
+std::string describe(const Dim3& extents) {
+  return fmt::format("{} x {} x {}", extents.x, extents.y, extents.z);
+}
+
+void check_extents(std::string_view noun, const Dim3& extents, const Dim3& limit) {
+  if (extents.x - 1 < limit.x && extents.y - 1 < limit.y && extents.z - 1 < limit.z) return;
+  throw device_error("cannot launch a {} of {}: it must be from 1 x 1 x 1 to {}", noun,
+                     describe(extents), describe(limit));
+}
+
+void check_launch(const Function& function, const KernelInfo& info, const Launch& launch) {
+  check_extents("grid", launch.grid, max_grid);
+  check_extents("block", launch.block, max_block);
+  if (launch.block.count() > info.max_threads) {
+    throw device_error("cannot launch a block of {} threads: the limit is {}", launch.block.count(),
+                       info.max_threads);
+  }
+  if (function.required_block && launch.block != *function.required_block) {
+    throw device_error("cannot launch a block of {}: the kernel requires {}",
+                       describe(launch.block), describe(*function.required_block));
+  }
+  if (launch.dynamic_shared > max_shared_bytes ||
+      info.static_shared + launch.dynamic_shared > max_shared_bytes) {
+    throw device_error(
+        "cannot launch with {} static and {} dynamic bytes of shared memory: the "
+        "limit is {} in all",
+        info.static_shared, launch.dynamic_shared, max_shared_bytes);
+  }
+  if (!launch.arguments && !info.parameters.empty()) {
+    throw device_error("the launch gives no arguments for {}",
+                       plural(info.parameters.size(), "parameter"));
+  }
+}
+
+std::vector<Splat> pack_arguments(const Program& program, void* const* arguments) {
+  std::vector<Splat> packed(program.parameter_bytes / sizeof(Splat) + 1);
+  for (const auto [offset, bytes] : program.kernel().parameters) {
+    std::memcpy(reinterpret_cast<std::byte*>(packed.data()) + offset, *arguments++, bytes);
+  }
+  return packed;
+}
+
+bool is_kernel(const Symbol& symbol) { return symbol.function && symbol.function->is_kernel; }
+
+template <class Map>
+std::vector<std::string> keys_of(const Map& map) {
+  std::vector<std::string> keys;
+  keys.reserve(map.size());
+  for (const auto& entry : map) keys.emplace_back(entry.first);
+  return keys;
+}
+
+}  // namespace
+
+std::vector<KernelInfo> list_kernels(std::string_view text) {
+  const Linker linker({&text, 1});
+  std::vector<KernelInfo> kernels;
+  for (const Symbol& symbol : linker.definitions()) {
+    if (is_kernel(symbol)) kernels.push_back(describe_kernel(symbol, reach_of(linker, symbol)));
+  }
+  return kernels;
+}
+
+struct Module::State {
+  struct Kernel {
+    Symbol symbol;
+    Reach reach;
+    std::optional<KernelInfo> info;
+    std::optional<Program> program;
+  };
+
+  State(std::span<const std::string_view> units, Memory& device_memory)
+      : texts(units.begin(), units.end()),
+        memory(device_memory),
+        linker(std::vector<std::string_view>(texts.begin(), texts.end())),
+        globals(linker, memory),
+        heap(memory) {
+    for (const Symbol& symbol : linker.definitions()) {
+      if (is_kernel(symbol)) kernels.try_emplace(symbol.name(), Kernel{symbol});
+      if (symbol.variable && symbol.variable->space != Space::shared) {
+        variables.try_emplace(symbol.name(), symbol.variable);
+      }
+    }
+  }
+
+  Kernel& described(std::string_view name) {
+    const auto found = kernels.find(name);
+    if (found == kernels.end())
+      throw plugin_error("{}", unknown_name("kernel", name, keys_of(kernels)));
+    Kernel& kernel = found->second;
+    const std::scoped_lock lock(mutex);
+    if (!kernel.info) {
+      kernel.reach = reach_of(linker, kernel.symbol);
+      kernel.info = describe_kernel(kernel.symbol, kernel.reach);
+    }
+    return kernel;
+  }
+
+  const Program& decoded(Kernel& kernel) {
+    const std::scoped_lock lock(mutex);
+    if (!kernel.program)
+      kernel.program = build_program(linker, globals, kernel.symbol, kernel.reach);
+    return *kernel.program;
+  }
+
+  const std::vector<std::string> texts;
+  Memory& memory;
+  const Linker linker;
+  const Globals globals;
+  Heap heap;
+  std::map<std::string_view, Kernel> kernels;
+  std::map<std::string_view, const Variable*> variables;
+  std::mutex mutex;
+};
+
+Module::Module(std::span<const std::string_view> units, Memory& memory)
+    : state_(std::make_unique<State>(units, memory)) {}
+
+Module::~Module() = default;
+Module::Module(Module&&) noexcept = default;
+Module& Module::operator=(Module&&) noexcept = default;
+
+std::vector<std::string> Module::kernel_names() const { return keys_of(state_->kernels); }
+std::vector<std::string> Module::symbol_names() const { return keys_of(state_->variables); }
+
+const KernelInfo& Module::kernel(std::string_view mangled) const {
+  return *state_->described(mangled).info;
+}
+
+std::span<std::byte> Module::symbol(std::string_view name) {
+  const auto found = state_->variables.find(name);
+  if (found == state_->variables.end()) {
+    throw plugin_error("{}", unknown_name("symbol", name, symbol_names()));
+  }
+  return state_->globals.bytes_of(*found->second);
+}
+
+void Module::launch(std::string_view kernel, const Launch& launch, platform::ThreadPool& pool) {
+  State::Kernel& found = state_->described(kernel);
+  check_launch(*found.symbol.function, *found.info, launch);
+  const Program& program = state_->decoded(found);
+  Memory& memory = state_->memory;
+  Grid grid{program, launch, memory, state_->heap, pack_arguments(program, launch.arguments)};
+  if (program.syncs_grid) grid.workspace = {memory.allocate(8, "the grid's barrier", 4), {&memory}};
+  std::optional<LaunchWatch> watch;
+  if (launch.sanitizer) grid.watch = &watch.emplace(launch.sanitizer->state());
+  run_grid(grid, pool);
+}
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,121 @@
+#include "ptx/run/barriers.hpp"
+
+#include "ptx/sanitize/watch.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+using Reduction = BarrierKind::Reduction;
+
+uint64_t reduce(Reduction reduction, uint32_t ayes, uint32_t voters) {
+  if (reduction == Reduction::count) return ayes;
+  return (reduction == Reduction::all ? ayes == voters : ayes != 0) ? 1 : 0;
+}
+
+}  // namespace
+
+void Barriers::reset() {
+  for (const uint32_t number : Bits(in_use_)) barriers_[number] = {};
+  in_use_ = 0;
+}
+
+bool Barriers::is_whole_block(const Group& group) const {
+  const Instruction& instruction = *group.pc;
+  return in_use_ == 0 && instruction.output_count == 0 && instruction.input(0).is_uniform() &&
+         instruction.input(1).is_uniform() && block_.registers.get(instruction.input(1), 0) == 0 &&
+         group.lanes == block_.alive;
+}
+
+bool Barriers::arrive(Group& group) {
+  if (is_whole_block(group)) {
+    if (block_.watch) block_.watch->sync_block();
+    ++group.pc;
+    return true;
+  }
+  for (const uint32_t warp : group.lanes.warps()) {
+    block_.enter(group);
+    arrive_warp(group.split(Lanes::of_warp(warp, group.lanes[warp])));
+  }
+  return false;
+}
+
+void Barriers::arrive_warp(Group part) {
+  const Instruction& instruction = *part.pc;
+  const auto& kind = instruction.get<BarrierKind>();
+  const uint32_t thread = part.lanes.first_thread();
+  const uint32_t warp = thread / warp_size;
+  const uint64_t number = block_.registers.get(instruction.input(0), thread);
+  const uint64_t threads = block_.registers.get(instruction.input(1), thread);
+  if (number >= barriers_.size() || threads % warp_size != 0) {
+    throw block_.fault(instruction, thread,
+                       fmt::format("barrier {} for {} threads: there are 16 barriers, and they "
+                                   "count whole warps",
+                                   number, threads));
+  }
+  Barrier& barrier = barriers_[number];
+  in_use_ |= lane_bit[number];
+  barrier.expected = threads / warp_size;
+  barrier.partial.add(part.lanes);
+  if (kind.reduction != Reduction::none) {
+    const uint32_t votes = *block_.registers.column<uint32_t>(instruction.input(2))[warp];
+    barrier.voters += std::popcount(part.lanes[warp]);
+    barrier.ayes += std::popcount(part.lanes[warp] & votes);
+  }
+  if (block_.watch && kind.is_aligned && threads == 0) block_.watch->barriers.wait(part);
+  if (!kind.waits) ++part.pc;
+  (kind.waits ? barrier.waiting : ready_).add(std::move(part));
+  settle(number);
+}
+
+void Barriers::release() {
+  for (const uint32_t number : Bits(in_use_)) settle(number);
+}
+
+void Barriers::settle(uint32_t number) {
+  Barrier& barrier = barriers_[number];
+  for (const uint32_t warp : barrier.partial.warps()) {
+    if ((block_.alive[warp] & ~barrier.partial[warp]) != 0) continue;
+    barrier.partial.set(warp, 0);
+    barrier.warps |= lane_bit[warp];
+    ++barrier.arrivals;
+    if (block_.watch && barrier.expected != 0) block_.watch->order.arrive_at_named(number, warp);
+  }
+  const bool all_here = (block_.alive.warp_bits() & ~barrier.warps) == 0;
+  if (barrier.expected == 0 ? all_here : barrier.arrivals >= barrier.expected) open(number);
+}
+
+void Barriers::open(uint32_t number) {
+  Barrier& barrier = barriers_[number];
+  Barrier next{.partial = barrier.partial, .expected = barrier.expected};
+  Lanes released;
+  for (Group& group : barrier.waiting.groups()) {
+    Lanes early;
+    for (const uint32_t warp : Bits(~barrier.warps)) early.set(warp, group.lanes[warp]);
+    if (!early.empty()) next.waiting.add(group.split(early));
+    if (group.lanes.empty()) continue;
+    const Instruction& instruction = *group.pc++;
+    if (instruction.output_count != 0) {
+      const uint64_t result =
+          reduce(instruction.get<BarrierKind>().reduction, barrier.ayes, barrier.voters);
+      block_.enter(group);
+      group.lanes.for_each(
+          [&](uint32_t thread) { block_.registers.set(instruction.output(), thread, result); });
+    }
+    released.add(group.lanes);
+    ready_.add(std::move(group));
+  }
+  if (block_.watch && barrier.expected == 0) block_.watch->sync_block();
+  if (block_.watch && barrier.expected != 0) block_.watch->order.leave_named(number, released);
+  if (next.partial.empty()) in_use_ &= ~lane_bit[number];
+  barrier = std::move(next);
+}
+
+std::vector<const Group*> Barriers::waiting() const {
+  std::vector<const Group*> groups;
+  for (const Barrier& barrier : barriers_) {
+    for (const Group& group : barrier.waiting.groups()) groups.push_back(&group);
+  }
+  return groups;
+}
+
+}  // namespace kerndock::ptx

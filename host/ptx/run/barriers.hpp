@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "ptx/run/block.hpp"
+
+namespace kerndock::ptx {
+
+/// A block's numbered barriers. They count warps; a warp arrives with its last living lane.
+class Barriers {
+ public:
+  Barriers(Block& block, GroupQueue& ready) : block_(block), ready_(ready) {}
+
+  void reset();
+
+  /// Takes the running group, which stands at a barrier. True if it goes straight on.
+  bool arrive(Group& group);
+
+  /// Opens the barriers that only waited for threads that have now ended.
+  void release();
+
+  std::vector<const Group*> waiting() const;
+
+ private:
+  struct Barrier {
+    Lanes partial;       // of warps that have not arrived in full
+    uint32_t warps = 0;  // a bit for each that has
+    uint32_t arrivals = 0;
+    uint32_t expected = 0;  // arrivals; 0 for every living warp
+    uint32_t voters = 0;    // of a reduction
+    uint32_t ayes = 0;
+    GroupQueue waiting;
+  };
+
+  bool is_whole_block(const Group& group) const;
+  void arrive_warp(Group part);
+  void settle(uint32_t number);
+  void open(uint32_t number);
+
+  Block& block_;
+  GroupQueue& ready_;
+  std::array<Barrier, 16> barriers_;
+  uint32_t in_use_ = 0;  // a bit for each barrier
+};
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,126 @@
+#include "ptx/run/block.hpp"
+
+#include "ptx/sanitize/watch.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+Dim3 coordinates(uint64_t number, const Dim3& extents) {
+  if (number < extents.x) return {static_cast<uint32_t>(number), 0, 0};
+  const uint64_t row = number / extents.x;
+  return {static_cast<uint32_t>(number % extents.x), static_cast<uint32_t>(row % extents.y),
+          static_cast<uint32_t>(row / extents.y)};
+}
+
+std::string describe(uint64_t number, const Dim3& extents) {
+  const auto [x, y, z] = coordinates(number, extents);
+  if (extents.z > 1) return fmt::format("({}, {}, {})", x, y, z);
+  return extents.y > 1 ? fmt::format("({}, {})", x, y) : std::to_string(x);
+}
+
+void fill_three(Registers& registers, UniformSlot first, const Dim3& values) {
+  auto slot = static_cast<uint32_t>(first);
+  for (const uint32_t value : {values.x, values.y, values.z}) {
+    registers.fill(static_cast<UniformSlot>(slot++), value);
+  }
+}
+
+}  // namespace
+
+Block::Block(Grid& launch_grid)
+    : grid(launch_grid),
+      registers(grid.program, grid.launch.block.count()),
+      regions(grid),
+      everyone_(Lanes::first(grid.launch.block.count())) {
+  if (grid.watch) watch = std::make_unique<Watch>(*this);
+  const auto workspace = reinterpret_cast<uintptr_t>(grid.workspace.get());
+  fill_three(registers, UniformSlot::block_x, grid.launch.block);
+  fill_three(registers, UniformSlot::grid_x, grid.launch.grid);
+  registers.fill(UniformSlot::dynamic_shared, grid.launch.dynamic_shared);
+  registers.fill(UniformSlot::workspace_high, uint64_t{workspace} >> 32);
+  registers.fill(UniformSlot::workspace_low, workspace);
+  fill_thread_bank();
+  registers.enter({}, grid.program.kernel().frame, 0);
+  run_lifted(grid.program.before_launch);
+}
+
+Block::~Block() = default;
+
+void Block::fill_thread_bank() {
+  const auto row = [&](ThreadSlot slot) { return registers.column<uint32_t>(operand_of(slot))[0]; };
+  for (uint32_t thread = 0; thread < grid.launch.block.count(); ++thread) {
+    const Dim3 index = coordinates(thread, grid.launch.block);
+    const uint32_t own = lane_bit[thread % warp_size];
+    row(ThreadSlot::x)[thread] = index.x;
+    row(ThreadSlot::y)[thread] = index.y;
+    row(ThreadSlot::z)[thread] = index.z;
+    row(ThreadSlot::lane)[thread] = thread % warp_size;
+    row(ThreadSlot::warp)[thread] = thread / warp_size;
+    row(ThreadSlot::mask_eq)[thread] = own;
+    row(ThreadSlot::mask_le)[thread] = own | (own - 1);
+    row(ThreadSlot::mask_lt)[thread] = own - 1;
+    row(ThreadSlot::mask_ge)[thread] = ~(own - 1);
+    row(ThreadSlot::mask_gt)[thread] = ~(own | (own - 1));
+  }
+}
+
+void Block::run_lifted(const std::vector<Instruction>& instructions) {
+  for (const Instruction& instruction : instructions) {
+    instruction.handler(*this, instruction,
+                        instruction.output().is_uniform() ? one_warp_ : everyone_);
+  }
+}
+
+Group Block::start(uint64_t block_number) {
+  number = block_number;
+  alive = everyone_;
+  polled = progressed = false;
+  fill_three(registers, UniformSlot::index_x, coordinates(number, grid.launch.grid));
+  run_lifted(grid.program.before_block);
+  if (watch) watch->start();
+  const Code& kernel = grid.program.kernel();
+  return {{&kernel, kernel.instructions.data(), {}}, everyone_, kernel.frame.local, {}};
+}
+
+void Block::enter(Group& group) {
+  group_ = &group;
+  registers.enter(group.base, group.code->frame, group.local_top);
+  regions.set_local_top(group.local_top);
+}
+
+void Block::set_local_top(const Instruction& instruction, uint64_t bytes) {
+  if (bytes > max_local_bytes) {
+    throw fault(instruction, group_->lanes.first_thread(),
+                fmt::format("stack overflow: more than {} bytes of local memory", max_local_bytes));
+  }
+  group_->local_top = bytes;
+  enter(*group_);
+}
+
+uint32_t Block::locate(const Instruction& instruction, const Group& group) const {
+  const auto& locations = grid.program.locations;
+  if (!locations[instruction.location].in_toolkit) return instruction.location;
+  for (size_t depth = group.callers.size(); depth-- > 0;) {
+    const uint32_t location = group.callers[depth].pc->location;
+    if (!locations[location].in_toolkit) return location;
+  }
+  return instruction.location;
+}
+
+std::string Block::describe_location(uint32_t location) const {
+  const Location& found = grid.program.locations[location];
+  return fmt::format("{}:{}", found.file, found.line);
+}
+
+std::string Block::describe_thread(uint32_t thread, uint64_t block_number) const {
+  return fmt::format("thread {} of block {}", describe(thread, grid.launch.block),
+                     describe(block_number, grid.launch.grid));
+}
+
+Error Block::fault(const Instruction& instruction, uint32_t thread,
+                   std::string_view problem) const {
+  return device_error("{}: {}, in {}", describe_location(locate(instruction)), problem,
+                      describe_thread(thread));
+}
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/error.hpp"
+#include "ptx/run/grid.hpp"
+#include "ptx/run/group.hpp"
+#include "ptx/run/regions.hpp"
+#include "ptx/run/registers.hpp"
+
+namespace kerndock::ptx {
+
+class Watch;
+
+/// The state of a block that instructions work on. One object serves many blocks in turn.
+class Block {
+ public:
+  explicit Block(Grid& launch_grid);
+  ~Block();
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+
+  /// Becomes the block of this number, and gives its threads at the kernel's first instruction.
+  Group start(uint64_t block_number);
+
+  /// Has operands and local addresses refer to the group's frame. Keeps a pointer to the group.
+  void enter(Group& group);
+  Group& group() const { return *group_; }
+
+  /// Sets the end of the running group's local memory.
+  void set_local_top(const Instruction& instruction, uint64_t bytes);
+
+  /// The place to blame for an instruction of the running group, or of another one.
+  uint32_t locate(const Instruction& instruction) const { return locate(instruction, *group_); }
+  uint32_t locate(const Instruction& instruction, const Group& group) const;
+
+  std::string describe_location(uint32_t location) const;
+  std::string describe_thread(uint32_t thread) const { return describe_thread(thread, number); }
+  std::string describe_thread(uint32_t thread, uint64_t block_number) const;
+
+  /// "FILE:LINE: `problem`, in thread ... of block ...".
+  Error fault(const Instruction& instruction, uint32_t thread, std::string_view problem) const;
+
+  Grid& grid;
+  Registers registers;
+  Regions regions;
+  std::unique_ptr<Watch> watch;  // with a sanitizer
+  uint64_t number = 0;
+  Lanes alive;
+
+  // Set by instructions, so that the scheduler can tell a loop that waits from one that works.
+  bool polled = false;
+  bool progressed = false;
+
+ private:
+  void fill_thread_bank();
+  void run_lifted(const std::vector<Instruction>& instructions);
+
+  const Lanes everyone_;
+  const Lanes one_warp_ = Lanes::first(warp_size);
+  Group* group_ = nullptr;
+};
+
+}  // namespace kerndock::ptx

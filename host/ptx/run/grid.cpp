@@ -1,0 +1,155 @@
+#include "ptx/run/grid.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cfenv>
+#include <exception>
+#include <thread>
+
+#include "ptx/run/scheduler.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+/// More than any GPU of this generation holds at once.
+constexpr size_t max_waiting_blocks = 4096;
+constexpr uint64_t no_failure = UINT64_MAX;
+
+/// A host may round differently or flush subnormal numbers.
+class DefaultFloats {
+ public:
+  DefaultFloats() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloats() { std::fesetenv(&saved_); }
+  DefaultFloats(const DefaultFloats&) = delete;
+  DefaultFloats& operator=(const DefaultFloats&) = delete;
+
+ private:
+  std::fenv_t saved_{};
+};
+
+struct Crew {
+  Crew(uint64_t blocks, uint64_t batch_size, size_t workers)
+      : count(blocks), batch(batch_size), idle_rounds(workers) {}
+
+  void fail(uint64_t block) {
+    const std::scoped_lock lock(mutex);
+    if (block >= failed) return;
+    failed = block;
+    failure = std::current_exception();
+  }
+
+  const uint64_t count;
+  const uint64_t batch;
+  std::vector<std::atomic<uint64_t>> idle_rounds;  // of each worker; 0 unless it is at work
+  std::atomic<uint64_t> failed = no_failure;
+  std::mutex mutex;
+  std::exception_ptr failure;
+  alignas(64) std::atomic<uint64_t> next = 0;
+  std::atomic<size_t> waiting = 0;
+};
+
+/// Runs one block after another. A block that waits for another is set aside, and only when the
+/// blocks of every worker are waiting do later ones start beside them.
+class Worker {
+ public:
+  Worker(Grid& grid, Crew& crew, size_t number)
+      : grid_(grid), crew_(crew), idle_rounds_(crew.idle_rounds[number]) {}
+
+  void work() {
+    idle_rounds_ = 1;
+    try {
+      while (start_batch()) {
+        if (waiting_.size() > allowed_waiting_) wait();
+      }
+      while (!waiting_.empty() && crew_.failed == no_failure) wait();
+    } catch (...) {
+      crew_.fail(running_);
+    }
+    idle_rounds_ = 0;
+  }
+
+ private:
+  bool start_batch() {
+    const uint64_t first = crew_.next.fetch_add(crew_.batch, std::memory_order_relaxed);
+    for (running_ = first; running_ < std::min(first + crew_.batch, crew_.count); ++running_) {
+      if (running_ > crew_.failed.load(std::memory_order_relaxed)) return false;
+      if (!spare_) spare_ = std::make_unique<Scheduler>(grid_);
+      spare_->start(running_);
+      if (run(*spare_) == Status::finished) continue;
+      waiting_.push_back(std::move(spare_));
+      ++crew_.waiting;
+    }
+    return first < crew_.count;
+  }
+
+  Status run(Scheduler& scheduler) {
+    running_ = scheduler.block_number();
+    Status status = Status::running;
+    while (status == Status::running && running_ < crew_.failed) status = scheduler.run();
+    return status;
+  }
+
+  /// Whether any of the waiting blocks ended.
+  bool resume_all() {
+    for (auto& scheduler : waiting_) {
+      if (run(*scheduler) != Status::finished) continue;
+      spare_ = std::move(scheduler);
+      --crew_.waiting;
+    }
+    return std::erase(waiting_, nullptr) != 0;
+  }
+
+  bool all_idle_since(const std::vector<uint64_t>& before) const {
+    for (size_t i = 0; i < before.size(); ++i) {
+      const uint64_t now = crew_.idle_rounds[i];
+      if (now != 0 && now < before[i] + 3) return false;
+    }
+    return true;
+  }
+
+  void wait() {
+    const auto rounds = [&] {
+      return std::vector<uint64_t>(crew_.idle_rounds.begin(), crew_.idle_rounds.end());
+    };
+    for (auto before = rounds(); !waiting_.empty() && crew_.failed == no_failure;) {
+      if (resume_all()) {
+        before = rounds();
+        continue;
+      }
+      ++idle_rounds_;
+      const bool can_start = crew_.next < crew_.count && crew_.waiting < max_waiting_blocks;
+      if (can_start && all_idle_since(before)) break;
+      std::this_thread::yield();
+    }
+    allowed_waiting_ = waiting_.size() + waiting_.size() / 2;
+  }
+
+  Grid& grid_;
+  Crew& crew_;
+  std::atomic<uint64_t>& idle_rounds_;
+  uint64_t running_ = 0;
+  size_t allowed_waiting_ = 0;
+  std::unique_ptr<Scheduler> spare_;
+  std::vector<std::unique_ptr<Scheduler>> waiting_;
+};
+
+}  // namespace
+
+void run_grid(Grid& grid, platform::ThreadPool& pool) {
+  const uint64_t blocks = grid.launch.grid.count();
+  const size_t workers = std::min<uint64_t>(pool.size(), blocks);
+  // A block that waits for its predecessor must not find it queued in another worker's batch.
+  const uint64_t batch =
+      grid.program.communicates ? 1 : std::clamp<uint64_t>(blocks / workers / 16, 1, 256);
+  Crew crew(blocks, batch, workers);
+  pool.for_each(workers, [&](size_t number) {
+    const DefaultFloats floats;
+    Worker(grid, crew, number).work();
+  });
+  if (crew.failure) std::rethrow_exception(crew.failure);
+}
+
+}  // namespace kerndock::ptx

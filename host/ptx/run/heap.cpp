@@ -1,0 +1,33 @@
+#include "ptx/run/heap.hpp"
+
+#include <algorithm>
+
+namespace kerndock::ptx {
+namespace {
+
+constexpr size_t capacity = size_t{8} << 20;  // a GPU's default
+constexpr size_t least_cost = 80;
+
+}  // namespace
+
+uint64_t Heap::allocate(size_t bytes) {
+  const size_t cost = std::max(bytes, least_cost);
+  const std::scoped_lock lock(mutex_);
+  if (cost > capacity - used_) return 0;
+  OwnedMemory memory(memory_.allocate_packed(bytes, "malloc"), {&memory_});
+  const auto address = reinterpret_cast<uintptr_t>(memory.get());
+  pieces_.emplace(address, Piece{std::move(memory), cost});
+  used_ += cost;
+  return address;
+}
+
+bool Heap::release(uint64_t address) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = pieces_.find(address);
+  if (found == pieces_.end()) return false;
+  used_ -= found->second.cost;
+  pieces_.erase(found);
+  return true;
+}
+
+}  // namespace kerndock::ptx

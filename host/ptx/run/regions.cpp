@@ -1,0 +1,91 @@
+#include "ptx/run/regions.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ptx/link/windows.hpp"
+#include "ptx/place.hpp"
+
+namespace kerndock::ptx {
+
+Regions::Regions(Grid& grid)
+    : grid_(grid),
+      local_{Space::local, local_window},
+      arguments_{Space::param, param_window, grid.program.parameter_bytes,
+                 reinterpret_cast<std::byte*>(grid.arguments.data())},
+      hints_(grid.program.sites, &nothing_) {
+  for (const SharedVariable& variable : grid.program.shared) {
+    shared_.push_back({Space::shared, shared_window + variable.address, variable.bytes});
+  }
+  shared_.push_back({Space::shared, shared_window + grid.program.dynamic_shared.address,
+                     grid.launch.dynamic_shared});
+  const auto splats = [](const Region& region) { return region.bytes / sizeof(Splat) + 1; };
+  size_t total = 0;
+  for (const Region& region : shared_) total += splats(region);
+  shared_storage_.resize(total);
+  Splat* next = shared_storage_.data();
+  for (Region& region : shared_) {
+    region.host = reinterpret_cast<std::byte*>(next);
+    next += splats(region);
+  }
+}
+
+Region* Regions::find(uint64_t address, uint64_t length) {
+  const Space space = space_of(address);
+  if (space == Space::global) return find_global(address, length);
+  if (space == Space::shared) {
+    const auto found = std::ranges::find_if(
+        shared_, [&](const Region& region) { return region.holds(address, length); });
+    return found == shared_.end() ? nullptr : &*found;
+  }
+  Region& region = space == Space::local ? local_ : arguments_;
+  return region.holds(address, length) ? &region : nullptr;
+}
+
+Region* Regions::find_global(uint64_t address, uint64_t length) {
+  if (const auto after = global_.upper_bound(address); after != global_.begin()) {
+    Region& region = std::prev(after)->second;
+    if (region.holds(address, length)) return &region;
+  }
+  auto allocation = grid_.memory.find(reinterpret_cast<const void*>(address), length);
+  if (!allocation) return nullptr;
+  const auto start = reinterpret_cast<uintptr_t>(allocation->data);
+  return &(
+      global_[start] = {Space::global, start, allocation->bytes, allocation->data, allocation});
+}
+
+void Regions::forget_global(uint64_t start) {
+  std::ranges::fill(hints_, &nothing_);
+  global_.erase(start);
+}
+
+std::string Regions::describe(uint64_t address, size_t element_size) const {
+  const Space space = space_of(address);
+  if (space == Space::shared) return describe_shared(address, element_size);
+  if (space == Space::global) return grid_.memory.describe(reinterpret_cast<const void*>(address));
+  const Region& region = space == Space::local ? local_ : arguments_;
+  return fmt::format("byte {} of the {} bytes of {}", static_cast<int32_t>(address - region.start),
+                     region.bytes, space == Space::local ? "local memory" : "kernel parameters");
+}
+
+std::string Regions::describe_shared(uint64_t address, size_t element_size) const {
+  const auto offset_in = [&](const Region& region) -> int64_t {
+    return static_cast<int32_t>(address - region.start);
+  };
+  const auto distance = [&](const Region& region) {
+    const int64_t offset = offset_in(region);
+    return offset < 0 ? -offset : std::max<int64_t>(offset - static_cast<int64_t>(region.bytes), 0);
+  };
+  const auto& program = grid_.program;
+  const bool has_dynamic = program.shared.empty() || !program.dynamic_shared.name.empty();
+  const auto nearest = std::ranges::min_element(
+      shared_.begin(), shared_.end() - (has_dynamic ? 0 : 1), {}, distance);
+  const size_t index = nearest - shared_.begin();
+  const bool is_dynamic = index == program.shared.size();
+  const std::string& name = is_dynamic ? program.dynamic_shared.name : program.shared[index].name;
+  return (is_dynamic ? "dynamic shared " : "shared ") +
+         describe_place(name, offset_in(*nearest), nearest->bytes, element_size);
+}
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ptx/run/grid.hpp"
+
+namespace kerndock::ptx {
+
+class Shadow;
+
+/// A range of generic addresses that a kernel may touch. Its start is aligned for any access.
+struct Region {
+  Space space = Space::global;
+  uint64_t start = 0;
+  uint64_t bytes = 0;
+  std::byte* host = nullptr;  // null for local memory, which lies among the registers
+  std::shared_ptr<const Allocation> allocation;
+  std::shared_ptr<Shadow> shadow;  // the sanitizer's, once it has looked
+
+  bool holds(uint64_t address, uint64_t length) const {
+    return address - start < bytes && length <= bytes - (address - start);
+  }
+};
+
+/// The memory that one block sees. It owns the block's shared memory.
+class Regions {
+ public:
+  explicit Regions(Grid& grid);
+  Regions(const Regions&) = delete;
+  Regions& operator=(const Regions&) = delete;
+
+  /// Null unless one region holds the whole range.
+  Region* find(uint64_t address, uint64_t length);
+
+  /// The region that an instruction touched last, which it will most likely touch again.
+  Region*& hint(const Access& access) { return hints_[access.site]; }
+
+  void set_local_top(uint32_t bytes) { local_.bytes = bytes; }
+
+  /// Drops what is remembered of an allocation that was released.
+  void forget_global(uint64_t start);
+
+  std::string describe(uint64_t address, size_t element_size) const;
+
+ private:
+  Region* find_global(uint64_t address, uint64_t length);
+  std::string describe_shared(uint64_t address, size_t element_size) const;
+
+  const Grid& grid_;
+  Region nothing_;
+  Region local_;
+  Region arguments_;
+  std::vector<Splat> shared_storage_;
+  std::vector<Region> shared_;  // as in the program, then the dynamic part
+  std::map<uint64_t, Region> global_;
+  std::vector<Region*> hints_;
+};
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,116 @@
+#include "ptx/run/rendezvous.hpp"
+
+#include <algorithm>
+
+#include "ptx/sanitize/watch.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+uint32_t named_lanes(const Exchange& exchange) {
+  uint32_t named = 0;
+  for (uint32_t i = 0; i < warp_size; ++i) {
+    named |= exchange.members[i] & ((exchange.lanes & lane_bit[i]) != 0 ? all_lanes : 0);
+  }
+  return named;
+}
+
+bool can_meet(const Group& a, const Group& b) {
+  const auto& collective = a.pc->get<Collective>();
+  return collective.same_place ? &a == &b : collective.run == b.pc->get<Collective>().run;
+}
+
+}  // namespace
+
+void Rendezvous::offer(const Instruction& instruction, Exchange& exchange) const {
+  const uint32_t* members = block_.registers.column<uint32_t>(instruction.input(0))[exchange.warp];
+  std::copy_n(members, warp_size, exchange.members.begin());
+  block_.registers.get_warp(instruction.input(1), exchange.warp, exchange.values);
+}
+
+void Rendezvous::deposit(const Exchange& exchange) {
+  offers_.resize(max_warps);
+  Exchange& kept = offers_[exchange.warp];
+  commit(kept.members.data(), exchange.members, exchange.lanes);
+  commit(kept.values.data(), exchange.values, exchange.lanes);
+}
+
+void Rendezvous::synchronize(const Exchange& exchange) {
+  if (!block_.watch) return;
+  for (uint32_t left = exchange.present; left != 0;) {
+    const uint32_t lanes = (exchange.members[lowest(left)] | lane_bit[lowest(left)]) & left;
+    block_.watch->order.sync_warp(exchange.warp, lanes);
+    left &= ~lanes;
+  }
+}
+
+bool Rendezvous::arrive(Group& group) {
+  const Instruction& instruction = *group.pc;
+  const auto run = instruction.get<Collective>().run;
+  Lanes early;
+  Exchange exchange;
+  for (const uint32_t warp : group.lanes.warps()) {
+    exchange.warp = warp;
+    exchange.lanes = exchange.present = group.lanes[warp];
+    offer(instruction, exchange);
+    const uint32_t absent = block_.alive[warp] & ~exchange.lanes;
+    if (absent != 0 && (named_lanes(exchange) & absent) != 0) {
+      deposit(exchange);
+      early.set(warp, exchange.lanes);
+    } else {
+      synchronize(exchange);
+      run(block_, instruction, exchange);
+    }
+  }
+  if (!early.empty()) {
+    waiting_.add(group.split(early));
+    release();
+    block_.enter(group);
+  }
+  ++group.pc;
+  return !group.lanes.empty();
+}
+
+uint32_t Rendezvous::lanes_naming(const Group& group, uint32_t warp, uint32_t members) const {
+  uint32_t lanes = 0;
+  for (const uint32_t lane : Bits(group.lanes[warp])) {
+    if (offers_[warp].members[lane] == members) lanes |= lane_bit[lane];
+  }
+  return lanes;
+}
+
+void Rendezvous::release() {
+  for (const Group& group : waiting_.groups()) {
+    for (const uint32_t warp : group.lanes.warps()) {
+      for (uint32_t left = group.lanes[warp]; left != 0;) {
+        const uint32_t members = offers_[warp].members[lowest(left)];
+        left &= ~lanes_naming(group, warp, members);
+        meet(group, warp, members);
+      }
+    }
+  }
+  std::erase_if(waiting_.groups(), [](const Group& group) { return group.lanes.empty(); });
+}
+
+/// Carries out the instruction for the lanes that name `members`, if all of those are waiting.
+void Rendezvous::meet(const Group& first, uint32_t warp, uint32_t members) {
+  Exchange& exchange = offers_[warp];
+  exchange.warp = warp;
+  exchange.present = 0;
+  for (const Group& group : waiting_.groups()) {
+    if (can_meet(first, group)) exchange.present |= lanes_naming(group, warp, members);
+  }
+  if ((members & block_.alive[warp] & ~exchange.present) != 0) return;
+  synchronize(exchange);
+  for (Group& group : waiting_.groups()) {
+    exchange.lanes = group.lanes[warp] & exchange.present;
+    if (exchange.lanes == 0) continue;
+    Group part = group.split(Lanes::of_warp(warp, exchange.lanes));
+    block_.enter(part);
+    part.pc->get<Collective>().run(block_, *part.pc, exchange);
+    ++part.pc;
+    ready_.add(std::move(part));
+  }
+}
+
+}  // namespace kerndock::ptx

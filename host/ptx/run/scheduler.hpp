@@ -1,0 +1,54 @@
+#pragma once
+
+#include "ptx/run/barriers.hpp"
+#include "ptx/run/block.hpp"
+#include "ptx/run/rendezvous.hpp"
+
+namespace kerndock::ptx {
+
+enum class Status {
+  finished,
+  running,  // it has had its turn
+  stalled,  // it seems to wait for another block
+};
+
+/// Takes a block's threads through the program: divergence, calls, waiting and turns.
+class Scheduler {
+ public:
+  explicit Scheduler(Grid& grid);
+
+  void start(uint64_t block_number);
+  uint64_t block_number() const { return block_.number; }
+
+  /// Can be called again unless the block has finished.
+  Status run();
+
+ private:
+  void advance();
+  void run_straight();
+  Lanes guarded_lanes(const Instruction& instruction) const;
+
+  // These act on the current group, and tell whether it is still there to go on.
+  bool steer();
+  bool branch(const Lanes& taken);
+  bool branch_by_table();
+  bool loop_back();
+  bool exit();
+
+  /// Keeps the current group's lanes in which the operand is as in the first, and gives its value.
+  uint64_t keep_first_value(Operand operand);
+  Error deadlock() const;
+
+  Block block_;
+  Group current_;
+  GroupQueue ready_;
+  GroupQueue yielded_;
+  Barriers barriers_;
+  Rendezvous rendezvous_;
+  uint32_t passes_ = 0;       // through loops, in this turn
+  uint32_t idle_passes_ = 0;  // in a row that polled memory and changed none
+  uint32_t idle_rounds_ = 0;  // in a row in which every group yielded
+  bool has_polled_ = false;   // in this turn
+};
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string_view>
+
+#include "ptx/run/block.hpp"
+
+namespace kerndock::ptx {
+
+/// The largest access: a vector of four doubles.
+inline constexpr size_t max_access_bytes = 32;
+
+/// One access by some lanes of a warp, each to its own generic address.
+struct Transfer {
+  const Instruction& instruction;
+  uint32_t warp;
+  uint32_t lanes;
+  uint32_t bytes;  // a power of two
+  WarpOf<uint64_t> addresses;
+
+  uint32_t thread(uint32_t lane) const { return warp * warp_size + lane; }
+};
+
+/// Room for what a warp moves at once: the lanes' bytes, one after another.
+struct alignas(32) WarpBytes : std::array<std::byte, warp_size * max_access_bytes> {};
+
+/// The transfer at `base`, in the instruction's state space, plus its offset.
+Transfer transfer_at(const Block& block, const Instruction& instruction, Operand base,
+                     uint32_t warp, uint32_t lanes);
+
+/// Lanes whose accesses are aligned and lie in one region.
+struct Run {
+  Region* region = nullptr;
+  uint32_t lanes = 0;
+};
+
+/// Takes the next run out of `left`; none when that is empty. Any other access is a fault, or with
+/// a sanitizer a finding, and `action` is its name there.
+Run next_run(Block& block, const Transfer& transfer, uint32_t& left, std::string_view action);
+
+/// A lane that is skipped reads zeros.
+void read_lanes(Block& block, const Transfer& transfer, WarpBytes& data);
+void write_lanes(Block& block, const Transfer& transfer, const WarpBytes& data);
+
+/// Up to 8 bytes for one thread, from a generic address.
+uint64_t read_one(Block& block, const Instruction& instruction, uint32_t thread, uint64_t address,
+                  uint32_t bytes);
+
+/// The bytes of one lane of a run.
+void read_lane(Block& block, const Transfer& transfer, const Region& region, uint32_t lane,
+               std::byte* data);
+void write_lane(Block& block, const Transfer& transfer, const Region& region, uint32_t lane,
+                const std::byte* data);
+
+}  // namespace kerndock::ptx

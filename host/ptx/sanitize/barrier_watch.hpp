@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ptx/sanitize/reporter.hpp"
+
+namespace kerndock::ptx {
+
+/// Finds threads that do not come to the `__syncthreads` at which others wait: they wait at
+/// another, or they go round it, do the work behind it and end. Threads that just leave are no
+/// finding.
+class BarrierWatch {
+ public:
+  BarrierWatch(const Block& block, Reporter& reporter) : block_(block), reporter_(reporter) {}
+
+  void open() { first_.reset(); }
+  void wait(const Group& group);
+  void exit(const Lanes& lanes);
+
+  /// The running group stores to shared or global memory.
+  void store(const Instruction& instruction, uint32_t warp, uint32_t lanes) {
+    if (first_ && is_behind_barrier(instruction)) bypassed_.set(warp, bypassed_[warp] | lanes);
+  }
+
+ private:
+  bool is_behind_barrier(const Instruction& instruction);
+
+  const Block& block_;
+  Reporter& reporter_;
+  std::optional<Group> first_;  // to wait
+  Lanes bypassed_;
+  const Instruction* reached_from_ = nullptr;
+  std::vector<bool> reached_;
+};
+
+}  // namespace kerndock::ptx

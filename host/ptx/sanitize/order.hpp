@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <unordered_map>
+#include <vector>
+
+#include "ptx/code/instruction.hpp"
+#include "ptx/sanitize/launch_watch.hpp"
+
+namespace kerndock::ptx {
+
+/// Which earlier accesses each thread of a block is ordered after.
+///
+/// The block's clock ticks at every barrier and fence. Barriers are kept as plain times. All else
+/// travels as Knowledge: a volatile or atomic write publishes what a fence before it covers, and a
+/// volatile or atomic read of that address acquires it.
+class Order {
+ public:
+  Order(LaunchWatch& launch, uint32_t threads) : launch_(launch), threads_(threads) {}
+
+  void start(uint64_t block_number);
+
+  uint32_t block() const { return block_; }
+  uint32_t now() const { return now_; }
+
+  /// The time of the last barrier of the whole block.
+  uint32_t epoch() const { return epoch_; }
+
+  /// By program order and barriers alone, which is quick to tell.
+  bool plainly_precedes(const Stamp& stamp, uint32_t thread) const {
+    if (stamp.block != block_) return false;
+    if (stamp.time < epoch_ || stamp.thread() == thread) return true;
+    return stamp.warp() == thread / warp_size &&
+           stamp.time < seen_of(thread, stamp.thread() % warp_size);
+  }
+
+  bool precedes(const Stamp& stamp, uint32_t thread) const;
+
+  void sync_block();
+  void sync_warp(uint32_t warp, uint32_t lanes);
+  void arrive_at_named(uint32_t barrier, uint32_t warp);
+  void leave_named(uint32_t barrier, const Lanes& lanes);
+
+  void fence(const Lanes& lanes, Scope scope);
+  void publish(uint32_t thread, uint64_t address, bool is_global);
+  void acquire(uint32_t thread, uint64_t address, bool is_global);
+
+ private:
+  /// What a thread has learned from others, and the time of the last fence that it is after.
+  struct Learned {
+    Knowledge known;
+    uint32_t block_fence = 0;
+    uint32_t device_fence = 0;
+
+    void join(const Learned& other);
+  };
+
+  uint32_t seen_of(uint32_t thread, uint32_t lane) const {
+    return std::max(warp_epochs_[thread / warp_size], seen_.empty() ? 0 : seen_[thread][lane]);
+  }
+
+  uint64_t key(uint32_t slot) const;
+  Learned& learned_by(uint32_t thread);
+  Learned all_learned_by(uint32_t thread) const;
+  Knowledge covered_by_fence(uint32_t thread, const Knowledge& known, uint32_t fence) const;
+
+  LaunchWatch& launch_;
+  uint32_t threads_;
+  uint32_t block_ = 0;
+  uint32_t now_ = 0;
+  uint32_t epoch_ = 0;
+  std::array<uint32_t, max_warps> warp_epochs_{};
+  std::vector<WarpOf<uint32_t>>
+      seen_;  // by each thread, of each lane; empty until part of a warp meets
+  Learned by_block_;
+  std::vector<Learned> by_thread_;  // since the last barrier of the block; empty if nothing
+  std::array<Learned, 16> at_named_;
+  std::unordered_map<uint64_t, Knowledge> published_;  // for this block's threads only
+};
+
+}  // namespace kerndock::ptx

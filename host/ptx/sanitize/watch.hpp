@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "ptx/run/transfer.hpp"
+#include "ptx/sanitize/barrier_watch.hpp"
+#include "ptx/sanitize/order.hpp"
+#include "ptx/sanitize/reporter.hpp"
+
+namespace kerndock::ptx {
+
+/// The sanitizer's eye on one block: it checks each access against the shadow of its memory.
+class Watch {
+ public:
+  explicit Watch(Block& block);
+
+  void start();
+  void sync_block();
+
+  /// After the data is read.
+  void read(const Transfer& transfer, const Run& run);
+
+  /// Stores the data too, as a store of the same value must be told apart. False if the memory is
+  /// private to a thread, and left to the caller.
+  bool write(const Transfer& transfer, const Run& run, const WarpBytes& data);
+
+  void before_atomic(const Transfer& transfer, const Region& region, uint32_t lane);
+  void after_atomic(const Transfer& transfer, Region& region, uint32_t lane);
+
+  Reporter reporter;
+  Order order;
+  BarrierWatch barriers;
+
+ private:
+  class Visit;
+
+  void acquire(const Transfer& transfer, const Region& region, uint32_t lane);
+
+  Block& block_;
+  StampArena& arena_;
+  std::vector<uint64_t> last_atomic_;  // each thread's address
+};
+
+}  // namespace kerndock::ptx

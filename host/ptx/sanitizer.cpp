@@ -1,0 +1,62 @@
+#include "ptx/sanitizer.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "ptx/sanitize/state.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+uint64_t number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
+
+auto identity_of(const Finding& finding) {
+  return std::tie(finding.file, finding.line, finding.kind);
+}
+
+}  // namespace
+
+std::string_view to_string(FindingKind kind) {
+  constexpr std::string_view names[] = {"race", "out_of_bounds", "misaligned", "uninitialized",
+                                        "divergent_barrier"};
+  return names[static_cast<size_t>(kind)];
+}
+
+void Sanitizer::State::add(Finding finding) {
+  const std::scoped_lock lock(findings_mutex);
+  const auto place = std::ranges::lower_bound(findings, identity_of(finding), {}, identity_of);
+  const bool is_known = place != findings.end() && identity_of(*place) == identity_of(finding);
+  if (!is_known && findings.size() < max_findings) findings.insert(place, std::move(finding));
+}
+
+Sanitizer::Sanitizer() : state_(std::make_unique<State>()) {}
+Sanitizer::~Sanitizer() = default;
+
+void Sanitizer::mark_undefined(const void* address, size_t bytes) {
+  const std::scoped_lock lock(state_->memory_mutex);
+  state_->definedness.mark(number(address), bytes, true);
+}
+
+void Sanitizer::mark_defined(const void* address, size_t bytes) {
+  const std::scoped_lock lock(state_->memory_mutex);
+  state_->definedness.mark(number(address), bytes, false);
+}
+
+void Sanitizer::copy_state(const void* to, const void* from, size_t bytes) {
+  const std::scoped_lock lock(state_->memory_mutex);
+  state_->definedness.copy(number(to), number(from), bytes);
+}
+
+void Sanitizer::forget(const void* address, size_t bytes) { mark_defined(address, bytes); }
+
+std::optional<size_t> Sanitizer::first_undefined(const void* address, size_t bytes) const {
+  const std::scoped_lock lock(state_->memory_mutex);
+  return state_->definedness.find(number(address), bytes, true);
+}
+
+std::vector<Finding> Sanitizer::findings() const {
+  const std::scoped_lock lock(state_->findings_mutex);
+  return state_->findings;
+}
+
+}  // namespace kerndock::ptx

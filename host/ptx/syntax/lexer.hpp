@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "core/error.hpp"
+
+namespace kerndock::ptx {
+
+/// A word keeps its dots (`ld.global.f32`, `%tid.x`); a directive is one dot and one name.
+enum class TokenKind { end, word, directive, number, string, mark };
+
+struct Token {
+  TokenKind kind = TokenKind::end;
+  std::string_view text;
+};
+
+/// Reads PTX one token ahead, from any offset. A copy keeps its own place.
+class Lexer {
+ public:
+  explicit Lexer(std::string_view text, size_t offset = 0);
+
+  const Token& peek() const { return token_; }
+  bool at(std::string_view text) const { return token_.text == text; }
+  bool at(TokenKind kind) const { return token_.kind == kind; }
+
+  /// Where the next token starts.
+  size_t offset() const { return token_.text.data() - text_.data(); }
+
+  /// Fails at the end of the text, so that no loop over tokens is endless.
+  Token next();
+  bool accept(std::string_view text);
+  void expect(std::string_view text);
+  std::string_view word();
+
+  /// Passes a `{`, and everything up to its `}`, without making tokens.
+  void skip_braces();
+  void skip_line();
+
+  Error error(std::string_view problem) const;
+  Error unexpected(std::string_view wanted) const;
+
+ private:
+  void scan(size_t from);
+  size_t after_comment(size_t at) const;
+  size_t after_string(size_t at) const;
+  size_t after_word(size_t at) const;
+  size_t after_number(size_t at) const;
+
+  std::string_view text_;
+  Token token_;
+};
+
+/// The line, from 1, that holds `offset`.
+int line_of(std::string_view text, size_t offset);
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,79 @@
+#include "ptx/syntax/statement.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+using Form = Expression::Form;
+
+bool at_name(const Lexer& lexer) { return lexer.at(TokenKind::word) && !lexer.at("WARP_SZ"); }
+
+Expression parse_simple(Lexer& lexer) {
+  Expression expression;
+  expression.negated = lexer.accept("!");
+  if (at_name(lexer)) {
+    expression.name = lexer.word();
+    expression.offset = parse_offset(lexer);
+  } else {
+    expression.form = Form::number;
+    expression.number = parse_constant(lexer);
+  }
+  return expression;
+}
+
+Expression parse_items(Lexer& lexer, Form form, std::string_view close) {
+  Expression expression{.form = form};
+  if (lexer.accept(close)) return expression;
+  do {
+    expression.items.push_back(parse_simple(lexer));
+  } while (lexer.accept(","));
+  lexer.expect(close);
+  return expression;
+}
+
+Expression parse_address(Lexer& lexer) {
+  Expression address = parse_simple(lexer);
+  if (address.form == Form::number) address.offset = static_cast<int64_t>(address.number.bits);
+  address.form = Form::address;
+  // A texture's coordinates are passed over, so that its instruction is refused by name.
+  if (lexer.at(",")) {
+    while (!lexer.at("]")) lexer.next();
+  }
+  lexer.expect("]");
+  return address;
+}
+
+Expression parse_operand(Lexer& lexer, bool is_call) {
+  if (lexer.accept("[")) return parse_address(lexer);
+  if (is_call && lexer.accept("(")) return parse_items(lexer, Form::list, ")");
+  Expression first =
+      lexer.accept("{") ? parse_items(lexer, Form::vector, "}") : parse_simple(lexer);
+  if (!lexer.accept("|")) return first;
+  return {.form = Form::pair, .items = {std::move(first), parse_simple(lexer)}};
+}
+
+}  // namespace
+
+Statement parse_statement(Lexer& lexer) {
+  Statement statement;
+  statement.offset = lexer.offset();
+  if (lexer.accept("@")) {
+    const bool negated = lexer.accept("!");
+    statement.guard = Expression{.name = lexer.word(), .negated = negated};
+  }
+  if (!lexer.at(TokenKind::word)) throw lexer.unexpected("an instruction");
+  std::string_view rest = statement.text = lexer.word();
+  statement.opcode = rest.substr(0, rest.find('.'));
+  for (size_t dot = rest.find('.'); dot != std::string_view::npos; dot = rest.find('.')) {
+    rest.remove_prefix(dot + 1);
+    statement.modifiers.push_back(rest.substr(0, rest.find('.')));
+  }
+  while (lexer.at(TokenKind::directive)) statement.modifiers.push_back(lexer.next().text.substr(1));
+  if (lexer.accept(";")) return statement;
+  do {
+    statement.operands.push_back(parse_operand(lexer, statement.opcode == "call"));
+  } while (lexer.accept(","));
+  lexer.expect(";");
+  return statement;
+}
+
+}  // namespace kerndock::ptx

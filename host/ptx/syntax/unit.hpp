@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/dim3.hpp"
+#include "ptx/syntax/variable.hpp"
+
+namespace kerndock::ptx {
+
+/// A function's header. Its body stays text until something needs it.
+struct Function {
+  std::string_view name;
+  bool is_kernel = false;
+  Linkage linkage = Linkage::internal;
+  std::vector<Variable> results;
+  std::vector<Variable> parameters;
+  std::optional<Dim3> max_block;
+  std::optional<Dim3> required_block;
+  size_t body_begin = 0;  // offsets in the text; equal for a mere declaration
+  size_t body_end = 0;
+
+  bool is_defined() const { return body_begin != body_end; }
+};
+
+/// The index of one PTX text, into which its views point.
+struct Unit {
+  std::string_view text;
+  int target = 0;
+  std::vector<Function> functions;
+  std::vector<Variable> variables;
+  std::map<std::string_view, std::string_view> aliases;
+  std::map<uint64_t, std::string> files;
+};
+
+Unit parse_unit(std::string_view text);
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "ptx/syntax/lexer.hpp"
+#include "ptx/syntax/type.hpp"
+
+namespace kerndock::ptx {
+
+enum class Linkage { internal, visible, weak, external };
+
+/// A declaration of registers, a parameter or memory.
+struct Variable {
+  std::string_view name;
+  Space space = Space::reg;
+  Type type = Type::b8;
+  Linkage linkage = Linkage::internal;
+  uint32_t width = 1;           // 4 for .v4
+  uint32_t range = 0;           // 8 for %r<8>
+  std::vector<size_t> extents;  // of an array
+  size_t alignment = 1;
+  size_t bytes = 0;
+  std::optional<size_t> initializer;  // where its value stands in the text
+};
+
+/// The state space that the next token names, if it names one.
+std::optional<Space> peek_space(const Lexer& lexer);
+
+/// One declaration from its state space on, as in a list of parameters.
+Variable parse_variable(Lexer& lexer);
+
+/// Declarations from their state space to the semicolon.
+std::vector<Variable> parse_variables(Lexer& lexer, Linkage linkage);
+
+/// `tile` for `_ZZ6kernelE4tile`: the name in the source, as far as it can be told.
+std::string_view source_name(std::string_view mangled);
+
+}  // namespace kerndock::ptx

@@ -24,7 +24,14 @@ uint64_t defined_value(const Column& column, uint64_t value) {
   return value;
 }
 
-bool is_near(const Type& type, uint64_t a, uint64_t b, const Tolerance& tolerance) {
+bool is_near(const Column& column, uint64_t a, uint64_t b) {
+  const Type& type = *column.type;
+  const Tolerance& tolerance = column.tolerance;
+  if (column.may_flush_least_normal) {
+    // Nothing lies between a flushed zero and the least normal number.
+    if ((a & ~type.sign()) == 0) a |= type.least_normal();
+    if ((b & ~type.sign()) == 0) b |= type.least_normal();
+  }
   if (a == b) return true;
   if (type.is_nan(a) || type.is_nan(b)) return false;
   const bool same_sign = ((a ^ b) & type.sign()) == 0;
@@ -36,7 +43,7 @@ bool agree(const Column& column, uint64_t a, uint64_t b) {
   if (column.tolerance.is_exact()) return a == b;
   const Type& type = *column.type;
   for (int index = 0; index < type.lanes; ++index) {
-    if (!is_near(type, type.lane(a, index), type.lane(b, index), column.tolerance)) return false;
+    if (!is_near(column, type.lane(a, index), type.lane(b, index))) return false;
   }
   return true;
 }

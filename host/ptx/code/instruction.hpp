@@ -74,6 +74,7 @@ struct Access {
   uint8_t element = 4;  // bytes
   uint8_t count = 1;    // elements
   bool is_signed = false;
+  bool is_async = false;
   uint8_t unused = 0;  // a bit for each loaded element that nothing reads
   uint32_t site = 0;   // numbers the program's accesses
   uint64_t offset = 0;

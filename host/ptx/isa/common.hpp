@@ -22,6 +22,9 @@ Operand multiply_low(Decoder& d, Operand a, Operand b);
 /// Joins two values of `bits` each, the first at the low end.
 Operand pack(Decoder& d, uint32_t bits, Operand low, Operand high);
 
+/// Waits for the lanes in `members`.
+void sync_warp(Decoder& d, Operand members);
+
 /// An `add`, `sub` or `mad` that sets the carry, once its .cc is taken.
 void decode_with_carry(Decoder& d);
 

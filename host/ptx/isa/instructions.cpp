@@ -21,7 +21,8 @@ std::unordered_multimap<std::string_view, Rule> index_rules() {
   for (const Rules rules :
        {integer_rules(), carry_rules(), logic_rules(), bit_field_rules(), float_rules(),
         half_rules(), compare_rules(), convert_rules(), move_rules(), load_store_rules(),
-        atomic_rules(), control_rules(), warp_rules()}) {
+        atomic_rules(), control_rules(), warp_rules(), async_rules(), matrix_move_rules(),
+        matrix_product_rules(), video_rules()}) {
     for (const Rule& rule : rules) index.emplace(rule.opcode, rule);
   }
   return index;

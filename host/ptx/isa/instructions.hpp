@@ -34,5 +34,9 @@ Rules load_store_rules();
 Rules atomic_rules();
 Rules control_rules();
 Rules warp_rules();
+Rules async_rules();
+Rules matrix_move_rules();
+Rules matrix_product_rules();
+Rules video_rules();
 
 }  // namespace kerndock::ptx

@@ -2,6 +2,7 @@
 #include <functional>
 #include <utility>
 
+#include "ptx/isa/common.hpp"
 #include "ptx/isa/instructions.hpp"
 #include "ptx/run/block.hpp"
 
@@ -169,12 +170,7 @@ void decode_active_mask(Decoder& d) {
 }
 
 void decode_barrier(Decoder& d) {
-  if (d.take("warp") && d.take("sync")) {
-    const Run nothing = [](Block&, const Instruction&, const Exchange&) {};
-    d.emit(Flow::collective, {}, std::array{d.source(0, Type::b32), d.u32(0)}).details =
-        Collective{nothing};
-    return;
-  }
+  if (d.take("warp") && d.take("sync")) return sync_warp(d, d.source(0, Type::b32));
   d.take("cta");
   const auto form = d.take_any({"sync", "arrive", "red"});
   d.require(form.has_value());
@@ -208,6 +204,11 @@ constexpr Rule rules[] = {
 };
 
 }  // namespace
+
+void sync_warp(Decoder& d, Operand members) {
+  const Run nothing = [](Block&, const Instruction&, const Exchange&) {};
+  d.emit(Flow::collective, {}, std::array{members, d.u32(0)}).details = Collective{nothing};
+}
 
 Rules warp_rules() { return rules; }
 

@@ -31,14 +31,14 @@ int distance(const Stamp& a, const Stamp& b) {
 /// One instruction's accesses to one region. It holds the lock of the page that it is in.
 class Watch::Visit {
  public:
-  Visit(Watch& watch, const Transfer& transfer, Region& region, Role role)
+  Visit(Watch& watch, const Transfer& transfer, Region& region, Role role, uint32_t location)
       : watch_(watch),
         order_(watch.order),
         transfer_(transfer),
         region_(region),
         is_global_(region.space == Space::global),
         role_(role),
-        location_(watch.block_.locate(transfer.instruction)) {
+        location_(location) {
     if (region.shadow) return;
     region.shadow = is_global_ ? watch.block_.grid.watch->shadow_of(region.allocation)
                                : std::make_shared<Shadow>(region.bytes, nullptr);
@@ -58,10 +58,17 @@ class Watch::Visit {
     }
   }
 
-  /// `data` is null for an atomic.
+  void check_write(uint32_t lane) {
+    enter(lane);
+    for (uint32_t cell = first_cell_; cell < end_cell_; ++cell) {
+      for (const auto plane : {ShadowPage::reads, ShadowPage::other_reads}) check(plane, cell);
+    }
+  }
+
+  /// `data` is null for an atomic, and for a copy that is in place already.
   void write(uint32_t lane, const std::byte* data) {
     enter(lane);
-    if (!data) check_defined();
+    if (!data && is_strong(role_)) check_defined();
     for (uint32_t cell = first_cell_; cell < end_cell_; ++cell) {
       if (data && repeats_value(cell, data)) {
         page_->planes[ShadowPage::writes][cell] = stamp(Role::same_write);
@@ -240,6 +247,7 @@ Watch::Watch(Block& block)
 
 void Watch::start() {
   order.start(block_.number);
+  copies_.clear();
   barriers.open();
   if (block_.grid.program.communicates) std::ranges::fill(last_atomic_, 0);
 }
@@ -252,7 +260,8 @@ void Watch::sync_block() {
 void Watch::read(const Transfer& transfer, const Run& run) {
   if (!is_watched(*run.region)) return;
   const Access& access = transfer.instruction.access;
-  Visit visit(*this, transfer, *run.region, role_of(access, false));
+  Visit visit(*this, transfer, *run.region, role_of(access, false),
+              block_.locate(transfer.instruction));
   for (const uint32_t lane : Bits(run.lanes)) {
     if (access.is_strong()) acquire(transfer, *run.region, lane);
     visit.read(lane);
@@ -265,10 +274,19 @@ bool Watch::write(const Transfer& transfer, const Run& run, const WarpBytes& dat
   barriers.store(transfer.instruction, transfer.warp, run.lanes);
   if (access.release != Scope::none)
     order.fence(Lanes::of_warp(transfer.warp, run.lanes), access.release);
-  Visit visit(*this, transfer, *run.region, role_of(access, true));
+  Visit visit(*this, transfer, *run.region, role_of(access, true),
+              block_.locate(transfer.instruction));
   for (const uint32_t lane : Bits(run.lanes)) {
     const std::byte* value = &data[lane * transfer.bytes];
-    visit.write(lane, value);
+    if (access.is_async) {
+      visit.check_write(lane);
+      copies_.resize(last_atomic_.size());
+      copies_[transfer.thread(lane)].push_back({&transfer.instruction, run.region,
+                                                transfer.addresses[lane],
+                                                block_.locate(transfer.instruction)});
+    } else {
+      visit.write(lane, value);
+    }
     if (access.is_strong()) {
       order.publish(transfer.thread(lane), transfer.addresses[lane],
                     run.region->space == Space::global);
@@ -289,7 +307,37 @@ void Watch::after_atomic(const Transfer& transfer, Region& region, uint32_t lane
   acquire(transfer, region, lane);
   barriers.store(transfer.instruction, transfer.warp, lane_bit[lane]);
   last_atomic_[transfer.thread(lane)] = transfer.addresses[lane];
-  Visit(*this, transfer, region, role_of(transfer.instruction.access, true)).write(lane, nullptr);
+  Visit(*this, transfer, region, role_of(transfer.instruction.access, true),
+        block_.locate(transfer.instruction))
+      .write(lane, nullptr);
+}
+
+void Watch::commit_copies(const Lanes& lanes) {
+  if (copies_.empty()) return;
+  lanes.for_each([&](uint32_t thread) {
+    for (PendingCopy& copy : copies_[thread]) ++copy.age;
+  });
+}
+
+void Watch::finish_copies(const Lanes& lanes, std::optional<uint32_t> groups_left) {
+  if (copies_.empty()) return;
+  lanes.for_each([&](uint32_t thread) {
+    const uint32_t lane = thread % warp_size;
+    const auto is_due = [&](const PendingCopy& copy) {
+      return !groups_left || copy.age > *groups_left;
+    };
+    for (const PendingCopy& copy : copies_[thread]) {
+      if (!is_due(copy)) break;
+      Transfer transfer{*copy.instruction,
+                        thread / warp_size,
+                        lane_bit[lane],
+                        copy.instruction->access.bytes(),
+                        {}};
+      transfer.addresses[lane] = copy.address;
+      Visit(*this, transfer, *copy.region, Role::write, copy.location).write(lane, nullptr);
+    }
+    std::erase_if(copies_[thread], is_due);
+  });
 }
 
 void Watch::acquire(const Transfer& transfer, const Region& region, uint32_t lane) {

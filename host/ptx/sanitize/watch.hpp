@@ -27,6 +27,10 @@ class Watch {
   void before_atomic(const Transfer& transfer, const Region& region, uint32_t lane);
   void after_atomic(const Transfer& transfer, Region& region, uint32_t lane);
 
+  /// An asynchronous copy counts as written when its thread has waited for it.
+  void commit_copies(const Lanes& lanes);
+  void finish_copies(const Lanes& lanes, std::optional<uint32_t> groups_left);
+
   Reporter reporter;
   Order order;
   BarrierWatch barriers;
@@ -34,11 +38,20 @@ class Watch {
  private:
   class Visit;
 
+  struct PendingCopy {
+    const Instruction* instruction;
+    Region* region;
+    uint64_t address;
+    uint32_t location;
+    uint32_t age = 0;  // the groups committed since, its own included
+  };
+
   void acquire(const Transfer& transfer, const Region& region, uint32_t lane);
 
   Block& block_;
   StampArena& arena_;
-  std::vector<uint64_t> last_atomic_;  // each thread's address
+  std::vector<std::vector<PendingCopy>> copies_;  // of each thread; empty until there is one
+  std::vector<uint64_t> last_atomic_;             // each thread's address
 };
 
 }  // namespace kerndock::ptx

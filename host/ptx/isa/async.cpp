@@ -1,0 +1,178 @@
+// cp.async and mbarrier. A copy is done at once; only the sanitizer lets it wait for its group.
+
+#include <cstring>
+
+#include "ptx/isa/accesses.hpp"
+#include "ptx/isa/common.hpp"
+#include "ptx/isa/instructions.hpp"
+#include "ptx/isa/op.hpp"
+#include "ptx/run/transfer.hpp"
+#include "ptx/sanitize/watch.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+/// Loads as many bytes as input 1 says, and fills the rest of the outputs with zeros.
+void load_some(Block& block, const Instruction& instruction, const Lanes& lanes) {
+  for (const uint32_t warp : lanes.warps()) {
+    Transfer transfer = transfer_at(block, instruction, instruction.input(0), warp, lanes[warp]);
+    const uint32_t* sizes = block.registers.column<uint32_t>(instruction.input(1))[warp];
+    WarpBytes data{};
+    for (const uint32_t lane : Bits(lanes[warp])) {
+      if (sizes[lane] >= transfer.bytes) continue;
+      transfer.lanes &= ~lane_bit[lane];
+      for (uint32_t i = 0; i < sizes[lane]; ++i) {
+        data[lane * transfer.bytes + i] = static_cast<std::byte>(
+            read_one(block, instruction, transfer.thread(lane), transfer.addresses[lane] + i, 1));
+      }
+    }
+    read_lanes(block, transfer, data);
+    for (uint32_t k = 0; k < instruction.output_count; ++k) {
+      uint32_t* words = block.registers.column<uint32_t>(instruction.output(k))[warp];
+      for (const uint32_t lane : Bits(lanes[warp]))
+        std::memcpy(&words[lane], &data[lane * transfer.bytes + 4 * k], 4);
+    }
+  }
+}
+
+/// The operand after the size is a count of bytes, or a predicate that stands for none at all.
+Operand source_size(Decoder& d, uint64_t size) {
+  const Expression& given = d.operand(3);
+  const auto named = d.function().find(given.name);
+  if (!named || named->type != Type::pred) return d.source(given, Type::u32);
+  return select(d, d.source(given, Type::pred), d.u32(0), d.u32(size));
+}
+
+void decode_copy(Decoder& d) {
+  d.require(d.take_space() == Space::shared && d.take("global"));
+  const size_t hints = d.take("L2::cache_hint") ? 1 : 0;
+  take_cache_hints(d, 0);
+  const uint64_t size = d.operand(2).number.bits;
+  d.require((size == 4 || size == 8 || size == 16) && d.operand_count() <= 4 + hints);
+  d.operand(d.operand_count() - 1);
+  const Address from = d.address(1, Space::global);
+  const Access read = access_at(d, from, Type::b32, size / 4);
+  std::vector<Operand> words;
+  if (d.operand_count() == 4 + hints) {
+    const std::array inputs{from.base, source_size(d, size)};
+    words = d.temporaries(Type::b32, size / 4);
+    d.emit(load_some, words, inputs).access = read;
+  } else {
+    words = emit_load(d, from.base, read);
+  }
+  const Address to = d.address(0, Space::shared);
+  d.require(to.space == Space::shared);
+  Access write = access_at(d, to, Type::b32, size / 4);
+  write.is_async = true;
+  emit_store(d, to.base, write, words);
+}
+
+void commit_copies(Block& block, const Instruction& /*instruction*/, const Lanes& lanes) {
+  if (block.watch) block.watch->commit_copies(lanes);
+}
+
+void finish_copies(Block& block, const Instruction& instruction, const Lanes& lanes) {
+  if (block.watch) block.watch->finish_copies(lanes, instruction.get<std::optional<uint32_t>>());
+}
+
+/// Without a count of groups to leave, it finishes those that are not committed too.
+void emit_finish(Decoder& d, std::optional<uint32_t> groups_left) {
+  d.emit(finish_copies, {}, {}).details = groups_left;
+}
+
+// An mbarrier's word: the arrivals that its phase still needs, those of a whole phase, and a
+// parity.
+constexpr uint64_t count_mask = (1 << 20) - 1;
+constexpr int expected_shift = 20;
+constexpr int parity_shift = 63;
+
+constexpr auto fresh_state = [](uint32_t count) -> uint64_t {
+  return (count & count_mask) << expected_shift | (count & count_mask);
+};
+
+uint64_t arrive(uint64_t state, uint64_t arrivals, uint64_t dropped) {
+  state -= (dropped & count_mask) << expected_shift;
+  if (arrivals < (state & count_mask) || arrivals == 0) return state - arrivals;
+  return ((state & ~count_mask) | (state >> expected_shift & count_mask)) ^ uint64_t { 1 }
+                                                                                << parity_shift;
+}
+
+constexpr auto parity_differs = [](uint64_t state, uint32_t parity) {
+  return state >> parity_shift != (parity & 1);
+};
+
+struct BarrierWord {
+  Operand base;
+  Access access;
+};
+
+BarrierWord take_barrier(Decoder& d, size_t index) {
+  const Address address = d.address(index, d.take_space());
+  d.require(d.take("b64"));
+  d.take("cta");
+  d.take_any({"release", "acquire", "relaxed"});
+  Access access = access_at(d, address, Type::b64);
+  access.order = Access::Order::atomic;
+  d.program().has_fence = true;
+  return {address.base, access};
+}
+
+Operand emit_arrival(Decoder& d, BarrierWord word, Operand arrivals, Operand dropped) {
+  word.access.release = Scope::block;
+  return emit_atomic(d, word.base, word.access, {arrive, arrive}, arrivals, dropped);
+}
+
+void decode_test(Decoder& d) {
+  const auto [base, access] = take_barrier(d, 1);
+  const Operand parity =
+      d.take("parity")
+          ? d.source(2, Type::u32)
+          : d.resize(shift_right(d, Type::u64, d.source(2, Type::b64), d.u32(parity_shift)),
+                     Type::u64, Kind::narrow);
+  d.assign(0, Type::pred, d.apply(plain(parity_differs), {emit_load(d, base, access)[0], parity}));
+}
+
+void decode_barrier(Decoder& d) {
+  if (d.take("test_wait")) return decode_test(d);
+  if (d.take("pending_count") && d.take("b64")) {
+    return d.assign(0, Type::u32,
+                    combine(d, Logic::all, d.source(1, Type::u32), d.u32(count_mask)));
+  }
+  if (const auto drops = d.take_any({"arrive", "arrive_drop"})) {
+    d.take("noComplete");
+    const Operand count = d.operand_count() > 2 ? d.source(2, Type::u32) : d.u32(1);
+    return d.assign(0, Type::b64,
+                    emit_arrival(d, take_barrier(d, 1), count, drops == 1 ? count : d.u32(0)));
+  }
+  const auto form = d.take_any({"init", "inval"});
+  d.require(form.has_value());
+  auto [base, access] = take_barrier(d, 0);
+  if (form == 1) return;
+  access.order = Access::Order::plain;
+  emit_store(d, base, access, std::array{d.apply(plain(fresh_state), {d.source(1, Type::u32)})});
+}
+
+void decode_async(Decoder& d) {
+  d.require(d.take("async"));
+  if (d.take("commit_group")) {
+    d.emit(commit_copies, {}, {});
+  } else if (d.take("wait_group")) {
+    emit_finish(d, static_cast<uint32_t>(d.operand(0).number.bits));
+  } else if (d.take("wait_all")) {
+    emit_finish(d, std::nullopt);
+  } else if (d.take("mbarrier") && d.take("arrive")) {
+    emit_finish(d, std::nullopt);
+    // Without .noinc the barrier also expects one more, which comes to no arrival at all.
+    emit_arrival(d, take_barrier(d, 0), d.u32(d.take("noinc") ? 1 : 0), d.u32(0));
+  } else {
+    decode_copy(d);
+  }
+}
+
+constexpr Rule rules[] = {{"cp", decode_async}, {"mbarrier", decode_barrier}};
+
+}  // namespace
+
+Rules async_rules() { return rules; }
+
+}  // namespace kerndock::ptx

@@ -1,0 +1,242 @@
+// mma and wmma.mma. PTX leaves the order and the rounding of a sum open; here it is exact enough to
+// be rounded once.
+
+#include <algorithm>
+#include <cmath>
+
+#include "ptx/isa/fragment.hpp"
+#include "ptx/isa/half.hpp"
+#include "ptx/isa/instructions.hpp"
+#include "ptx/run/block.hpp"
+
+namespace kerndock::ptx {
+namespace {
+
+constexpr ElementType element_types[] = {
+    {"f16", 16, Type::f16},   {"f32", 32, Type::f32}, {"bf16", 16, Type::bf16},
+    {"tf32", 32, Type::tf32}, {"f64", 64, Type::f64}, {"s32", 32, Type::s32},
+    {"s8", 8, Type::s32},     {"u8", 8, Type::u32},   {"s4", 4, Type::s32},
+    {"u4", 4, Type::u32},     {"b1", 1, Type::u32},
+};
+
+constexpr std::pair<std::string_view, MatrixShape> shapes[] = {
+    {"m8n8k4", {8, 8, 4}},       {"m8n8k16", {8, 8, 16}},     {"m8n8k32", {8, 8, 32}},
+    {"m8n8k128", {8, 8, 128}},   {"m16n8k4", {16, 8, 4}},     {"m16n8k8", {16, 8, 8}},
+    {"m16n8k16", {16, 8, 16}},   {"m16n8k32", {16, 8, 32}},   {"m16n8k64", {16, 8, 64}},
+    {"m16n8k128", {16, 8, 128}}, {"m16n8k256", {16, 8, 256}}, {"m16n16k8", {16, 16, 8}},
+    {"m16n16k16", {16, 16, 16}}, {"m32n8k16", {32, 8, 16}},   {"m8n32k16", {8, 32, 16}},
+};
+
+constexpr size_t max_elements = size_t{16} * 256;
+
+/// A fragment in an instruction's operands, with the place of each lane's elements worked out.
+struct Matrix {
+  Matrix(const Fragment& layout, size_t first_operand) : fragment(layout), first(first_operand) {
+    for (uint32_t index = 0; index < fragment.per_lane(); ++index) {
+      for (uint32_t lane = 0; lane < warp_size; ++lane) {
+        const auto [row, column] = fragment.place_of(lane, index);
+        places.push_back(row * fragment.columns + column);
+      }
+    }
+  }
+
+  Fragment fragment;
+  size_t first;
+  std::vector<uint16_t> places;
+};
+
+struct Product {
+  Matrix d, a, b, c;
+  bool saturates;
+  bool counts_differences;
+};
+
+double value_of(const ElementType& element, uint64_t bits) {
+  const uint32_t unused = 64 - element.bits;
+  switch (element.type) {
+    case Type::f16:
+      return Half::widen(bits);
+    case Type::bf16:
+      return BHalf::widen(bits);
+    case Type::tf32:
+      return std::bit_cast<float>(static_cast<uint32_t>(bits & 0xffffe000));
+    case Type::f32:
+      return std::bit_cast<float>(static_cast<uint32_t>(bits));
+    case Type::f64:
+      return std::bit_cast<double>(bits);
+    case Type::s32:
+      return static_cast<double>(static_cast<int64_t>(bits << unused) >> unused);
+    default:
+      return static_cast<double>(static_cast<int64_t>(bits << unused >> unused));
+  }
+}
+
+uint64_t bits_for(Type type, double value, bool saturates) {
+  if (type == Type::f16) return Half::narrow(rounded_to_odd(value));
+  if (type == Type::f32) return std::bit_cast<uint32_t>(static_cast<float>(value));
+  if (type == Type::f64) return std::bit_cast<uint64_t>(value);
+  return static_cast<int64_t>(saturates ? std::clamp<double>(value, INT32_MIN, INT32_MAX) : value);
+}
+
+void gather(const Block& block, const Instruction& instruction, uint32_t warp, const Matrix& matrix,
+            double* values) {
+  const ElementType& element = matrix.fragment.element;
+  const uint16_t* place = matrix.places.data();
+  WarpOf<uint64_t> words;
+  for (uint32_t i = 0; i < matrix.fragment.distinct_registers(); ++i) {
+    block.registers.get_warp(instruction.operands[matrix.first + i], warp, words);
+    for (uint32_t part = 0; part < element.per_register(); ++part) {
+      for (const uint64_t word : words)
+        values[*place++] = value_of(element, word >> part * element.bits);
+    }
+  }
+}
+
+void scatter(Block& block, const Instruction& instruction, const Exchange& exchange,
+             const Product& product, const double* values) {
+  const ElementType& element = product.d.fragment.element;
+  const uint16_t* place = product.d.places.data();
+  for (const Operand output : instruction.outputs()) {
+    WarpOf<uint64_t> words{};
+    for (uint32_t part = 0; part < element.per_register(); ++part) {
+      for (uint64_t& word : words) {
+        word |= bits_for(element.type, values[*place++], product.saturates) << part * element.bits;
+      }
+    }
+    block.registers.set_warp(output, exchange.warp, exchange.lanes, words);
+  }
+}
+
+template <class Step>
+void accumulate(const Product& product, const double* a, const double* b, double* c,
+                const Step& step) {
+  const uint32_t n = product.c.fragment.columns;
+  const uint32_t k = product.a.fragment.columns;
+  const bool in_quads = product.a.fragment.layout != Fragment::Layout::tiles;
+  for (uint32_t row = 0; row < product.c.fragment.rows; ++row) {
+    const double* own_b = in_quads ? b + row / 8 * 8 * k : b;
+    for (uint32_t i = 0; i < k; ++i) {
+      for (uint32_t column = 0; column < n; ++column) {
+        c[row * n + column] = step(a[row * k + i], own_b[column * k + i], c[row * n + column]);
+      }
+    }
+  }
+}
+
+void multiply(Block& block, const Instruction& instruction, const Exchange& exchange) {
+  const auto& product = std::any_cast<const Product&>(instruction.get<Collective>().details);
+  double a[max_elements];
+  double b[max_elements];
+  double c[max_elements];
+  gather(block, instruction, exchange.warp, product.a, a);
+  gather(block, instruction, exchange.warp, product.b, b);
+  gather(block, instruction, exchange.warp, product.c, c);
+  if (product.counts_differences) {
+    accumulate(product, a, b, c,
+               [](double x, double y, double sum) { return sum + std::abs(x - y); });
+  } else if (product.a.fragment.element.type == Type::f64) {
+    accumulate(product, a, b, c,
+               [](double x, double y, double sum) { return std::fma(x, y, sum); });
+  } else {
+    accumulate(product, a, b, c, [](double x, double y, double sum) { return x * y + sum; });
+  }
+  scatter(block, instruction, exchange, product, c);
+}
+
+/// Takes the fragments in the order of the operands: D, A, B and C.
+void emit_product(Decoder& d, const std::array<Fragment, 4>& fragments) {
+  const bool is_exact = is_integer(fragments[0].element.type);
+  d.require(!is_exact || fragments[0].element.bits == 32);
+  d.require(is_exact || fragments[0].element.type == Type::f16 ||
+            is_float(fragments[0].element.type));
+  for (const Fragment& fragment : fragments) {
+    d.require(fragment.is_whole() && is_integer(fragment.element.type) == is_exact);
+  }
+  const Type result = fragments[0].element.register_type();
+  const std::vector<Operand> outputs = d.temporaries(result, fragments[0].distinct_registers());
+  std::vector<Operand> inputs{d.u32(all_lanes), d.u32(0)};
+  const auto take_input = [&](size_t index) {
+    const Fragment& fragment = fragments[index];
+    const size_t count =
+        std::max<size_t>(d.operand(index).items.size(), fragment.distinct_registers());
+    Matrix matrix(fragment, outputs.size() + inputs.size());
+    for (const Operand value :
+         d.sources(d.operand(index), fragment.element.register_type(), count)) {
+      inputs.push_back(value);
+    }
+    return matrix;
+  };
+  d.take_any({"popc", "rn"});
+  Product product{{fragments[0], 0},
+                  take_input(1),
+                  take_input(2),
+                  take_input(3),
+                  is_exact && d.take("satfinite"),
+                  d.take_any({"and", "xor"}) == 1};
+  d.emit(Flow::collective, outputs, inputs).details =
+      Collective{multiply, true, std::move(product)};
+  d.assign_all(d.operand(0), result, outputs);
+}
+
+void decode_product(Decoder& d) {
+  if (d.take_prefixed("sp")) throw d.refusal("it has no sparse matrices");
+  d.require(d.take("sync") && d.take("aligned"));
+  const auto [m, n, k] = take_shape(d);
+  const bool a_by_row = d.take_any({"row", "col"}) == 0;
+  const bool b_by_row = d.take_any({"row", "col"}) == 0;
+  std::array fragments{Fragment::accumulator(take_element_type(d), m, n),
+                       Fragment::factor(take_element_type(d), m, k),
+                       Fragment::factor(take_element_type(d), n, k),
+                       Fragment::accumulator(take_element_type(d), m, n)};
+  if (m == 8 && k == 4 && fragments[1].element.type == Type::f16) {
+    using Layout = Fragment::Layout;
+    for (Fragment& fragment : fragments) {
+      fragment.rows *= 4;
+      fragment.layout =
+          fragment.element.bits == 32 ? Layout::quads_of_floats : Layout::quads_by_row;
+    }
+    d.require(fragments[2].element.type == Type::f16);
+    if (!a_by_row) fragments[1].layout = Layout::quads_by_column;
+    if (b_by_row) fragments[2].layout = Layout::quads_by_column;
+  } else {
+    d.require(a_by_row && !b_by_row);
+  }
+  emit_product(d, fragments);
+}
+
+constexpr Rule rules[] = {{"mma", decode_product}};
+
+}  // namespace
+
+MatrixShape take_shape(Decoder& d) {
+  for (const auto& [name, shape] : shapes) {
+    if (d.take(name)) return shape;
+  }
+  throw d.refusal();
+}
+
+const ElementType& take_element_type(Decoder& d) {
+  const auto index =
+      d.take_any({"f16", "f32", "bf16", "tf32", "f64", "s32", "s8", "u8", "s4", "u4", "b1"});
+  d.require(index.has_value());
+  return element_types[*index];
+}
+
+void decode_wmma_product(Decoder& d) {
+  const auto [m, n, k] = take_shape(d);
+  while (d.take_any({"row", "col"})) {
+  }  // a fragment's layout is the same either way
+  const ElementType& result = take_element_type(d);
+  const ElementType& second = take_element_type(d);
+  // With halves, only the types of D and C are written.
+  const bool of_halves = second.type == Type::f16 || second.type == Type::f32;
+  const ElementType& a = of_halves ? element_types[0] : second;
+  const ElementType& b = of_halves ? element_types[0] : take_element_type(d);
+  const ElementType& c = of_halves ? second : take_element_type(d);
+  emit_product(d, {Fragment::accumulator(result, m, n), Fragment::factor(a, m, k),
+                   Fragment::factor(b, n, k), Fragment::accumulator(c, m, n)});
+}
+
+Rules matrix_product_rules() { return rules; }
+
+}  // namespace kerndock::ptx

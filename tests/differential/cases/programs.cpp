@@ -22,6 +22,8 @@ Cases programs(std::string_view kind, const Features& features) {
     test.name = fmt::format("{} program {}", kind, ++number);
     test.excerpt =
         fmt::format("differential_recorder --ptx FOLDER writes it out, as {}.ptx", number);
+    // Driver 580's optimiser gets a lop3 with a repeated operand wrong when an xor follows it.
+    test.optimise = false;
     test.grid = shapes[number % std::size(shapes)][0];
     test.block = shapes[number % std::size(shapes)][1];
     if (!features.memory && number % 10 == 0) test.block = {32, 16, 2};

@@ -43,6 +43,8 @@ struct Case {
   std::string excerpt;
   /// Compiled PTX differs from one compiler to the next, while its results do not.
   bool is_compiled = false;
+  /// Whether the GPU's driver may optimise the PTX.
+  bool optimise = true;
   Dim3 grid;
   Dim3 block;
   uint32_t dynamic_shared = 0;

@@ -82,7 +82,14 @@ Table Gpu::run(const Case& test) {
 
   CUmodule module = nullptr;
   CUfunction kernel = nullptr;
-  CALL(cuModuleLoadData, &module, test.ptx.c_str());
+  if (test.optimise) {
+    // Naming the default level instead would make the driver refuse PTX compiled with -G.
+    CALL(cuModuleLoadData, &module, test.ptx.c_str());
+  } else {
+    CUjit_option option = CU_JIT_OPTIMIZATION_LEVEL;
+    void* level_zero = nullptr;
+    CALL(cuModuleLoadDataEx, &module, test.ptx.c_str(), 1U, &option, &level_zero);
+  }
   CALL(cuModuleGetFunction, &kernel, module, test.kernel.c_str());
   CALL(cuFuncSetAttribute, kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
        static_cast<int>(test.dynamic_shared));

@@ -12,6 +12,9 @@
 #include "platform/system.hpp"
 
 namespace kerndock::differential {
+
+void PrintTo(const Group& group, std::ostream* out) { *out << group.name; }
+
 namespace {
 
 class Differential : public testing::TestWithParam<Group> {
@@ -64,7 +67,7 @@ TEST_P(Differential, ThisGpuAgreesWithEmuAndWithTheRecord) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Differential, testing::ValuesIn(groups().begin(), groups().end()),
-                         [](const auto& test) { return std::string(test.param.name); });
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace kerndock::differential

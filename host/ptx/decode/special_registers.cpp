@@ -36,6 +36,24 @@ constexpr std::pair<std::string_view, Operand> held[] = {
 constexpr std::pair<std::string_view, uint32_t> fixed[] = {
     {"%smid", 0}, {"%nsmid", 1}, {"%nwarpid", 64}};
 
+/// The kilobyte of shared memory that the system keeps for itself, as cooperative groups know it.
+constexpr uint32_t reserved_address = 1024;
+constexpr uint32_t reserved_bytes = 1024;
+constexpr std::pair<std::string_view, uint32_t> reserved[] = {
+    {"%reserved_smem_offset_begin", 0},
+    {"%reserved_smem_offset_0", 0},
+    {"%reserved_smem_offset_1", 64},
+    {"%reserved_smem_offset_end", reserved_bytes},
+    {"%reserved_smem_offset_cap", reserved_bytes}};
+
+Operand reserved_shared(Decoder& decoder, uint32_t offset) {
+  auto& shared = decoder.program().shared;
+  if (shared.empty() || shared.back().address != reserved_address) {
+    shared.push_back({"reserved", reserved_address, reserved_bytes});
+  }
+  return decoder.u32(reserved_address + offset);
+}
+
 struct Clock {
   std::string_view name;
   Type type;
@@ -66,6 +84,9 @@ std::optional<Operand> special_register(Decoder& decoder, std::string_view name)
   for (const auto& [known, value] : fixed) {
     if (known == name) return decoder.u32(value);
   }
+  for (const auto& [known, offset] : reserved) {
+    if (known == name) return reserved_shared(decoder, offset);
+  }
   for (const Clock& clock : clocks) {
     if (clock.name != name) continue;
     const Operand value = decoder.temporary(clock.type);
@@ -76,7 +97,9 @@ std::optional<Operand> special_register(Decoder& decoder, std::string_view name)
   if (name.starts_with("%envreg") || name.starts_with("%pm")) return decoder.u32(0);
   if (name != "%total_smem_size") return std::nullopt;
   size_t bytes = 0;
-  for (const SharedVariable& variable : decoder.program().shared) bytes += variable.bytes;
+  for (const SharedVariable& variable : decoder.program().shared) {
+    if (variable.address != reserved_address) bytes += variable.bytes;
+  }
   return add(decoder, operand_of(UniformSlot::dynamic_shared), decoder.u32(bytes));
 }
 

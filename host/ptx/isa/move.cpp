@@ -17,9 +17,21 @@ constexpr auto joined_words = [](uint32_t low, uint32_t high) {
 };
 constexpr auto high_word = [](uint64_t a) -> uint32_t { return a >> 32; };
 
-constexpr auto lies_in = [](uint64_t address, uint32_t space) {
-  return space_of(address) == static_cast<Space>(space);
+struct SpaceTest {
+  Space space;
+  const Globals* globals;
 };
+
+void test_space(Block& block, const Instruction& instruction, const Lanes& lanes) {
+  const auto& test = instruction.get<SpaceTest>();
+  lanes.for_each([&](uint32_t thread) {
+    const uint64_t address = block.registers.get(instruction.input(0), thread);
+    Space space = space_of(address);
+    const bool could_be_constant = test.space == Space::global || test.space == Space::constant;
+    if (could_be_constant && test.globals->is_constant(address)) space = Space::constant;
+    block.registers.set(instruction.output(), thread, space == test.space ? 1 : 0);
+  });
+}
 
 Type part_type(Decoder& d, Type whole, size_t parts) {
   d.require((parts == 2 || parts == 4) && size_of(whole) >= parts);
@@ -78,10 +90,12 @@ void decode_convert_address(Decoder& d) {
   d.assign(0, type, address);
 }
 
-/// Constant memory lies among global memory here, so no address is told to be constant.
 void decode_is_in_space(Decoder& d) {
-  const Operand space = d.u32(static_cast<uint32_t>(d.take_space()));
-  d.assign(0, Type::pred, d.apply(plain(lies_in), {d.source(1, Type::u64), space}));
+  const Operand address = d.source(1, Type::u64);
+  const Operand result = d.temporary(Type::pred);
+  d.emit(test_space, {&result, 1}, {&address, 1}).details =
+      SpaceTest{d.take_space(), &d.function().builder.globals};
+  d.assign(0, Type::pred, result);
 }
 
 constexpr Rule rules[] = {

@@ -1,5 +1,6 @@
 #include "ptx/link/globals.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -36,6 +37,14 @@ uint64_t Globals::address_of(const Symbol& symbol) const {
                        symbol.name());
   }
   return reinterpret_cast<uintptr_t>(found->second.get());
+}
+
+bool Globals::is_constant(uint64_t address) const {
+  return std::ranges::any_of(storage_, [&](const auto& entry) {
+    const auto& [variable, memory] = entry;
+    return variable->space == Space::constant &&
+           address - reinterpret_cast<uintptr_t>(memory.get()) < variable->bytes;
+  });
 }
 
 void Globals::initialize(const Symbol& symbol, Lexer& lexer, size_t axis,

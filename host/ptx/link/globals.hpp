@@ -20,6 +20,8 @@ class Globals {
   /// The generic address of a function or of such a variable.
   uint64_t address_of(const Symbol& symbol) const;
 
+  bool is_constant(uint64_t address) const;
+
  private:
   void initialize(const Symbol& symbol, Lexer& lexer, size_t axis, std::span<std::byte> target);
   uint64_t parse_value(const Symbol& symbol, Lexer& lexer) const;

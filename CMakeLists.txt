@@ -11,9 +11,15 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(sdk/cmake/KerndockCuda.cmake)
+include(sdk/cmake/KerndockPlugin.cmake)
 include(host/cmake/targets.cmake)
 
+# The command and the bundled plugins, without the tests.
+add_custom_target(kerndock_all)
+
+add_subdirectory(sdk)
 add_subdirectory(host)
+add_subdirectory(plugins)
 if(KERNDOCK_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,35 @@
+include(CMakePackageConfigHelpers)
+
+add_library(kerndock_sdk INTERFACE)
+add_library(Kerndock::sdk ALIAS kerndock_sdk)
+set_target_properties(kerndock_sdk PROPERTIES
+  EXPORT_NAME sdk KERNDOCK_BRIDGE_DIR "${CMAKE_CURRENT_SOURCE_DIR}/bridge")
+target_include_directories(kerndock_sdk INTERFACE
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:include>")
+
+set(package lib/cmake/Kerndock)
+write_basic_package_version_file(KerndockConfigVersion.cmake
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(TARGETS kerndock_sdk EXPORT KerndockTargets)
+install(EXPORT KerndockTargets NAMESPACE Kerndock:: DESTINATION ${package})
+install(DIRECTORY include/ DESTINATION include)
+install(DIRECTORY cmake/ bridge DESTINATION ${package})
+install(DIRECTORY templates DESTINATION share/kerndock)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/KerndockConfigVersion.cmake" DESTINATION ${package})
+
+# The build folder is laid out like an installed tree, so it serves as a package too.
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/${package}/KerndockTargets.cmake" @ONLY CONTENT [[
+if(NOT TARGET Kerndock::sdk)
+  add_library(Kerndock::sdk INTERFACE IMPORTED)
+  target_include_directories(Kerndock::sdk INTERFACE "@CMAKE_CURRENT_SOURCE_DIR@/include")
+endif()
+]])
+file(GLOB files RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cmake/* bridge)
+foreach(file IN LISTS files)
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${file}" "${PROJECT_BINARY_DIR}/${package}/${name}"
+    SYMBOLIC)
+endforeach()
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/kerndock")
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/templates"
+  "${PROJECT_BINARY_DIR}/share/kerndock/templates" SYMBOLIC)

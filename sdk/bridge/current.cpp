@@ -1,0 +1,105 @@
+#include "current.hpp"
+
+#include <atomic>
+#include <kerndock/detail/bridge.hpp>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "registry.hpp"
+
+namespace kerndock::bridge {
+namespace {
+
+thread_local Current this_thread;
+
+/// Threads that the plugin starts itself have no call to say where they are.
+std::atomic<bool> attached_to_gpu;
+
+void check_code_for_gpu(int device, const char* targets) {
+  cudaFuncAttributes attributes{};
+  const void* kernel = registry().any_kernel();
+  const cudaError_t status =
+      kernel != nullptr ? cudaFuncGetAttributes(&attributes, kernel) : cudaFree(nullptr);
+  if (status != cudaErrorNoKernelImageForDevice && status != cudaErrorInvalidDeviceFunction &&
+      status != cudaErrorUnsupportedPtxVersion) {
+    return;
+  }
+  int major = 0;
+  int minor = 0;
+  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
+  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device);
+  const std::string own = std::to_string(10 * major + minor);
+  fail(KERNDOCK_UNSUPPORTED, "it has no code for this GPU (sm_" + own + "), only for " + targets +
+                                 "; rebuild it with -DKERNDOCK_CUDA_ARCHITECTURES=" + own);
+}
+
+void run(kerndock_call& call, Body body) {
+  try {
+    body(call);
+  } catch (const std::invalid_argument& error) {
+    fail(KERNDOCK_INVALID, error.what());
+  } catch (const std::exception& error) {
+    fail(KERNDOCK_FAILED, std::string("it threw an exception: ") + error.what());
+  } catch (...) {
+    fail(KERNDOCK_FAILED, "it threw an exception that is no std::exception");
+  }
+  if (call.host == nullptr) return;
+  // Each plugin has its own runtime, so only the plugin can see this error.
+  const cudaError_t status = cudaGetLastError();
+  if (status == cudaSuccess) return;
+  const bool bad_launch =
+      status == cudaErrorInvalidConfiguration || status == cudaErrorLaunchOutOfResources;
+  fail(bad_launch ? KERNDOCK_INVALID : KERNDOCK_FAILED,
+       std::string(cudaGetErrorString(status)) + " (" + cudaGetErrorName(status) + ")" +
+           (bad_launch ? "; check the grid, the block and the shared memory" : ""));
+}
+
+}  // namespace
+
+Current& current() { return this_thread; }
+
+bool on_gpu() {
+  const kerndock_call* call = this_thread.call;
+  return call != nullptr ? call->device_kind == KERNDOCK_DEVICE_CUDA : attached_to_gpu.load();
+}
+
+void fail(kerndock_status status, std::string_view message) {
+  Current& now = this_thread;
+  if (now.call == nullptr || now.status != KERNDOCK_OK) return;
+  now.status = status;
+  now.call->error[message.copy(now.call->error, now.call->error_size - 1)] = '\0';
+}
+
+cudaError_t refuse(std::string_view function) {
+  const std::string start = "it calls " + std::string(function);
+  if (function == "cudaDeviceReset") {
+    fail(KERNDOCK_FAILED, start + ", which would reset the device under the host; remove the call");
+  } else if (this_thread.call != nullptr && this_thread.call->host == nullptr) {
+    fail(KERNDOCK_FAILED, start + " in its plan or reference, where there is no device");
+  } else {
+    fail(KERNDOCK_UNSUPPORTED, start + ", which emu does not offer; declare the op .gpu_only()");
+  }
+  return this_thread.last_error = cudaErrorNotSupported;
+}
+
+cudaStream_t call_stream(cudaStream_t stream) {
+  const bool is_default =
+      stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+  const kerndock_call* call = this_thread.call;
+  return is_default && call != nullptr ? static_cast<cudaStream_t>(call->stream) : stream;
+}
+
+kerndock_status enter(kerndock_call* call, Body body) noexcept {
+  const Current outer = std::exchange(this_thread, {call, KERNDOCK_OK, cudaSuccess});
+  run(*call, body);
+  return std::exchange(this_thread, outer).status;
+}
+
+void attach(kerndock_call& call, const char* targets) {
+  if (call.device_kind != KERNDOCK_DEVICE_CUDA) return;
+  attached_to_gpu = true;
+  check_code_for_gpu(call.device_index, targets);
+}
+
+}  // namespace kerndock::bridge

@@ -1,0 +1,19 @@
+# find_package(Kerndock) gives kerndock_add_plugin, and turns on CUDA if there is a toolkit.
+# With COMPONENTS c, for a plugin in plain C, it turns on no language.
+
+include("${CMAKE_CURRENT_LIST_DIR}/KerndockTargets.cmake")
+set_target_properties(Kerndock::sdk PROPERTIES KERNDOCK_BRIDGE_DIR "${CMAKE_CURRENT_LIST_DIR}/bridge")
+
+# The toolkit's own folder is often not on PATH, nor is one that ./dev put beside the build folder.
+find_program(KERNDOCK_NVCC nvcc HINTS "${CUDAToolkit_ROOT}" ENV CUDA_PATH
+  PATHS /usr/local/cuda "${CMAKE_CURRENT_LIST_DIR}/../../../../cuda" PATH_SUFFIXES bin)
+if(NOT CMAKE_CUDA_COMPILER AND DEFINED ENV{CUDACXX})
+  set(CMAKE_CUDA_COMPILER "$ENV{CUDACXX}" CACHE FILEPATH "CUDA compiler")
+elseif(NOT CMAKE_CUDA_COMPILER AND KERNDOCK_NVCC)
+  set(CMAKE_CUDA_COMPILER "${KERNDOCK_NVCC}" CACHE FILEPATH "CUDA compiler")
+endif()
+if(CMAKE_CUDA_COMPILER AND NOT "c" IN_LIST Kerndock_FIND_COMPONENTS)
+  enable_language(CXX)
+  include("${CMAKE_CURRENT_LIST_DIR}/KerndockCuda.cmake")
+endif()
+include("${CMAKE_CURRENT_LIST_DIR}/KerndockPlugin.cmake")

@@ -1,0 +1,85 @@
+include("${CMAKE_CURRENT_LIST_DIR}/KerndockBridge.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/KerndockEmbed.cmake")
+
+set(KERNDOCK_CUDA_ARCHITECTURES "75;80;90;100;120" CACHE STRING
+  "The GPUs for which plugins carry machine code; others compile the PTX when they first load it")
+
+# Sets OUT to the numbers in the list ARCHITECTURES that this nvcc knows. A default may name GPUs
+# newer than the toolkit.
+function(_kerndock_known_architectures out architectures)
+  execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --list-gpu-code OUTPUT_VARIABLE known)
+  set(kept "")
+  foreach(architecture IN LISTS architectures)
+    if(NOT architecture MATCHES "^([0-9]+)[af]?$")
+      message(FATAL_ERROR "\"${architecture}\" is no GPU architecture; give numbers such as 80;90a")
+    elseif(known MATCHES "sm_${CMAKE_MATCH_1}\n")
+      list(APPEND kept ${architecture})
+    else()
+      message(VERBOSE "This nvcc cannot build for sm_${architecture}")
+    endif()
+  endforeach()
+  set(${out} "${kept}" PARENT_SCOPE)
+endfunction()
+
+function(_kerndock_compile_for_gpus name architectures gpu_only)
+  _kerndock_known_architectures(real "${architectures}")
+  if(gpu_only AND real)
+    list(GET real -1 virtual)
+    target_compile_definitions(${name} PRIVATE KERNDOCK_OP_FLAGS=KERNDOCK_GPU_ONLY)
+  elseif(gpu_only)
+    message(FATAL_ERROR "${name}: this nvcc knows none of the architectures \"${architectures}\"")
+  else()
+    set(virtual 80)  # what the emulator runs
+  endif()
+
+  list(TRANSFORM real PREPEND sm_ OUTPUT_VARIABLE targets)
+  list(APPEND targets compute_${virtual})
+  list(JOIN targets " " targets)
+  target_compile_definitions(${name} PRIVATE "KERNDOCK_TARGETS=\"${targets}\"")
+
+  list(TRANSFORM real APPEND -real)
+  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "${real};${virtual}-virtual")
+  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--no-compress>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>")
+endfunction()
+
+# kerndock_add_plugin(NAME source... [SEPARABLE] [GPU_ONLY] [ARCHITECTURES number...])
+# Builds the plugin NAME.so, as the target NAME.
+#   SEPARABLE      device code calls device code in other files (nvcc's -rdc)
+#   GPU_ONLY       the code does not compile for compute_80; on emu each op's reference stands in
+#   ARCHITECTURES  overrides KERNDOCK_CUDA_ARCHITECTURES
+# A plugin whose sources are all C gets plugin.h alone, and needs no CUDA toolkit.
+function(kerndock_add_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SEPARABLE;GPU_ONLY" "" "ARCHITECTURES")
+  if(NOT DEFINED arg_ARCHITECTURES AND NOT ARCHITECTURES IN_LIST arg_KEYWORDS_MISSING_VALUES)
+    set(arg_ARCHITECTURES "${KERNDOCK_CUDA_ARCHITECTURES}")
+  endif()
+  add_library(${name} MODULE ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE Kerndock::sdk)
+  set_target_properties(${name} PROPERTIES PREFIX ""
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+  if(NOT WIN32)
+    # One more exported symbol, such as a template's static, and the library could not be unloaded.
+    set(map "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map")
+    target_link_options(${name} PRIVATE
+      "$<HOST_LINK:LINKER:--version-script=${map}>" "$<HOST_LINK:LINKER:--no-undefined>"
+      "$<HOST_LINK:LINKER:--gc-sections>")
+  endif()
+
+  set(beyond_c ${arg_UNPARSED_ARGUMENTS})
+  list(FILTER beyond_c INCLUDE REGEX "\\.(cu|cpp|cc|cxx)$")
+  if(NOT beyond_c)
+    return()
+  elseif(NOT TARGET CUDA::cudart_static)
+    message(FATAL_ERROR "${name} needs the CUDA toolkit: put nvcc on PATH, or set CUDACXX to it")
+  endif()
+  _kerndock_add_bridge()
+  _kerndock_compile_for_gpus(${name} "${arg_ARCHITECTURES}" ${arg_GPU_ONLY})
+  target_link_libraries(${name} PRIVATE kerndock_bridge)
+  set_target_properties(${name} PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Static
+    CUDA_SEPARABLE_COMPILATION ${arg_SEPARABLE} CUDA_RESOLVE_DEVICE_SYMBOLS ${arg_SEPARABLE})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-gnu-unique>"
+      "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-gnu-unique>")
+  endif()
+endfunction()

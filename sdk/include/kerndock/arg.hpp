@@ -1,0 +1,70 @@
+#pragma once
+
+#include <kerndock/plugin.h>
+
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace kerndock {
+
+/// What the table says about an argument, beyond what the op's signature tells.
+class Arg {
+ public:
+  Arg(const char* name) : name_(name) {}  // NOLINT: a bare name is an argument
+
+  Arg& doc(std::string text) {
+    doc_ = std::move(text);
+    return *this;
+  }
+
+  /// The ranks that a tensor may have: `.rank(2, 3)`.
+  template <class... Ranks>
+  Arg& rank(Ranks... ranks) {
+    info_.ranks = ((1U << ranks) | ...);
+    return *this;
+  }
+
+  /// Both ends are included.
+  template <class Low, class High>
+  Arg& range(Low lowest, High highest) {
+    info_.flags |= KERNDOCK_HAS_RANGE;
+    info_.lowest = number(lowest);
+    info_.highest = number(highest);
+    return *this;
+  }
+
+  template <class T>
+  Arg& or_else(T value) {
+    info_.flags |= KERNDOCK_HAS_DEFAULT;
+    info_.default_value = number(value);
+    return *this;
+  }
+
+  /// Points into this object.
+  kerndock_arg_info info() const {
+    kerndock_arg_info info = info_;
+    info.struct_size = sizeof info;
+    info.name = name_.c_str();
+    info.doc = doc_.c_str();
+    return info;
+  }
+
+ private:
+  template <class T>
+  static kerndock_number number(T value) {
+    const auto real = static_cast<double>(value);
+    if constexpr (std::is_integral_v<T>) {
+      return {static_cast<int64_t>(value), real};
+    } else {
+      if (real >= 0x1p63) return {INT64_MAX, real};
+      return {real > -0x1p63 ? static_cast<int64_t>(real) : INT64_MIN, real};
+    }
+  }
+
+  std::string name_;
+  std::string doc_;
+  kerndock_arg_info info_{};
+};
+
+}  // namespace kerndock

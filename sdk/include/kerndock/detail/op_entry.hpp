@@ -1,0 +1,107 @@
+#pragma once
+
+#include <functional>
+#include <kerndock/arg.hpp>
+#include <kerndock/call.hpp>
+#include <kerndock/detail/bridge.hpp>
+#include <kerndock/plan.hpp>
+#include <string>
+#include <vector>
+
+namespace kerndock::detail {
+
+/// What an argument's C++ type says about it.
+struct Signature {
+  uint32_t kind;
+  uint32_t flags;
+  kerndock_dtype dtype;
+};
+
+struct Variant {
+  std::vector<Signature> args;
+  std::function<void(kerndock_call&)> run;
+  std::function<void(kerndock_call&)> reference;
+};
+
+/// An op as its author describes it, and the C structs made from that.
+class OpEntry {
+ public:
+  std::string name;
+  std::string doc;
+  uint32_t flags = 0;
+  std::vector<Arg> args;
+  std::vector<Variant> variants;
+  std::vector<const char*> features;
+  std::function<void(Plan&)> plan;
+  void* (*create)() = nullptr;
+  void (*destroy)(void*) = nullptr;
+
+  /// Once this is called, the entry must not change or move.
+  const kerndock_op* finish() {
+    require(args.size() == variants[0].args.size(), "name each argument with .args(...)");
+    for (size_t index = 0; index < args.size(); ++index) describe_arg(index);
+    for (const kerndock_arg_info& info : infos_) pointers_.push_back(&info);
+    features.push_back(nullptr);
+
+    op_ = {sizeof op_, flags, name.c_str(), pointers_.data()};
+    op_.arg_count = static_cast<uint32_t>(args.size());
+    op_.variant_count = static_cast<uint32_t>(variants.size());
+    op_.doc = doc.c_str();
+    op_.data = this;
+    op_.features = features.data();
+    op_.run = guarded<run_variant>;
+    if (plan) op_.plan = guarded<run_plan>;
+    if (variants[0].reference) op_.reference = guarded<run_reference>;
+    if (create != nullptr) op_.create = guarded<create_state>;
+    if (destroy != nullptr) op_.destroy = guarded<destroy_state>;
+    return &op_;
+  }
+
+ private:
+  void require(bool condition, const char* remedy) const {
+    if (!condition) throw std::logic_error("op \"" + name + "\": " + remedy);
+  }
+
+  void describe_arg(size_t index) {
+    const Variant& first = variants[0];
+    std::vector<kerndock_dtype>& dtypes = dtypes_.emplace_back();
+    for (const Variant& variant : variants) {
+      require(variant.args.size() == args.size() &&
+                  variant.args[index].kind == first.args[index].kind &&
+                  variant.args[index].flags == first.args[index].flags,
+              "functions that share a name may differ only in their element types");
+      require(!variant.reference == !first.reference, "give each dtype a reference, or none");
+      dtypes.push_back(variant.args[index].dtype);
+    }
+    kerndock_arg_info& info = infos_.emplace_back(args[index].info());
+    info.kind = first.args[index].kind;
+    info.flags |= first.args[index].flags;
+    info.dtypes = dtypes.data();
+  }
+
+  template <bridge::Body Function>
+  static kerndock_status guarded(kerndock_call* call) {
+    return bridge::enter(call, Function);
+  }
+
+  static const OpEntry& of(const kerndock_call& call) {
+    return *static_cast<const OpEntry*>(call.op_data);
+  }
+  static void run_variant(kerndock_call& call) { of(call).variants[call.variant].run(call); }
+  static void run_reference(kerndock_call& call) {
+    of(call).variants[call.variant].reference(call);
+  }
+  static void run_plan(kerndock_call& call) {
+    Plan shapes(of(call).op_, call);
+    of(call).plan(shapes);
+  }
+  static void create_state(kerndock_call& call) { call.state = of(call).create(); }
+  static void destroy_state(kerndock_call& call) { of(call).destroy(call.state); }
+
+  std::vector<std::vector<kerndock_dtype>> dtypes_;
+  std::vector<kerndock_arg_info> infos_;
+  std::vector<const kerndock_arg_info*> pointers_;
+  kerndock_op op_{};
+};
+
+}  // namespace kerndock::detail

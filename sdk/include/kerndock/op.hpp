@@ -1,0 +1,113 @@
+#pragma once
+
+#include <functional>
+#include <kerndock/detail/op_entry.hpp>
+#include <kerndock/dtype.hpp>
+#include <kerndock/tensor.hpp>
+#include <utility>
+
+namespace kerndock {
+namespace detail {
+
+template <class T>
+struct Parameter {
+  static_assert(!ComplexElement<T>, "pass a complex parameter as two real ones");
+  static constexpr Signature signature{KERNDOCK_PARAM, 0, dtype_of<T>()};
+  static T from(const kerndock_arg& arg) { return value_of<T>(arg); }
+};
+
+template <class View, class T, uint32_t Kind, uint32_t Flags = 0>
+struct TensorParameter {
+  static constexpr Signature signature{Kind, Flags, dtype_of<T>()};
+  static View from(const kerndock_arg& arg) { return View(arg); }
+};
+
+template <class T>
+struct Parameter<In<T>> : TensorParameter<In<T>, T, KERNDOCK_IN> {};
+template <class T>
+struct Parameter<Out<T>> : TensorParameter<Out<T>, T, KERNDOCK_OUT> {};
+template <class T>
+struct Parameter<InOut<T>> : TensorParameter<InOut<T>, T, KERNDOCK_IN_OUT> {};
+template <class T>
+struct Parameter<Bounded<T>> : TensorParameter<Bounded<T>, T, KERNDOCK_OUT, KERNDOCK_BOUNDED> {};
+
+template <class... Args, size_t... Index, class Function, class... Leading>
+void unpack(const kerndock_call& call, std::index_sequence<Index...>, const Function& function,
+            Leading&... leading) {
+  function(leading..., Parameter<Args>::from(*call.args[Index])...);
+}
+
+}  // namespace detail
+
+/// Describes an op whose function is `void(Call&, Args...)`.
+template <class... Args>
+class Op {
+ public:
+  Op(detail::OpEntry& entry, const std::function<void(Call&, Args...)>& function)
+      : entry_(entry), variant_(entry.variants.size()) {
+    const auto run = [function](kerndock_call& raw) {
+      Call call(raw);
+      detail::unpack<Args...>(raw, std::index_sequence_for<Args...>{}, function, call);
+    };
+    entry.variants.push_back({{detail::Parameter<Args>::signature...}, run, {}});
+  }
+
+  /// Names the arguments, in order.
+  template <class... Names>
+  Op& args(const Names&... names) {
+    static_assert(sizeof...(Names) == sizeof...(Args),
+                  "give one name for each argument after Call&");
+    entry_.args = {Arg(names)...};
+    return *this;
+  }
+
+  Op& doc(std::string text) {
+    entry_.doc = std::move(text);
+    return *this;
+  }
+
+  /// Checks shapes and shapes the outputs. Without it, they take the shape of the first input.
+  Op& plan(std::function<void(Plan&)> function) {
+    entry_.plan = std::move(function);
+    return *this;
+  }
+
+  /// The same computation in plain host code. It takes the op's arguments without the Call.
+  Op& reference(const std::function<void(Args...)>& function) {
+    entry_.variants[variant_].reference = [function](kerndock_call& raw) {
+      detail::unpack<Args...>(raw, std::index_sequence_for<Args...>{}, function);
+    };
+    return *this;
+  }
+
+  /// Keeps a default-constructed `T` for each device, which Call::state returns.
+  template <class T>
+  Op& state() {
+    entry_.create = []() -> void* { return new T(); };
+    entry_.destroy = [](void* state) { delete static_cast<T*>(state); };
+    return *this;
+  }
+
+  /// A host without this feature refuses the op. `feature` must be a literal.
+  Op& needs(const char* feature) {
+    entry_.features.push_back(feature);
+    return *this;
+  }
+
+  // plugin.h says what each of these promises.
+  Op& in_place() { return set(KERNDOCK_IN_PLACE); }
+  Op& capturable() { return set(KERNDOCK_CAPTURABLE); }
+  Op& elementwise() { return set(KERNDOCK_ELEMENTWISE); }
+  Op& gpu_only() { return set(KERNDOCK_GPU_ONLY); }
+
+ private:
+  Op& set(uint32_t flag) {
+    entry_.flags |= flag;
+    return *this;
+  }
+
+  detail::OpEntry& entry_;
+  size_t variant_;
+};
+
+}  // namespace kerndock

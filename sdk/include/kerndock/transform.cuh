@@ -1,0 +1,71 @@
+/// An elementwise kernel at the memory's full speed, for any function.
+#pragma once
+
+#include <algorithm>
+#include <kerndock/call.hpp>
+#include <kerndock/tensor.hpp>
+
+namespace kerndock {
+namespace detail {
+
+template <class T, int Width>
+struct alignas(Width == 1 ? alignof(T) : sizeof(T) * Width) Pack {
+  T items[Width];
+};
+
+template <int Width, class Result, class Function, class... Inputs>
+__device__ Pack<Result, Width> map_pack(const Function& function, Pack<Inputs, Width>... inputs) {
+  Pack<Result, Width> result;
+#pragma unroll
+  for (int item = 0; item < Width; ++item) result.items[item] = function(inputs.items[item]...);
+  return result;
+}
+
+template <int Width, class Function, class Result, class... Inputs>
+__global__ void transform_kernel(Function function, int64_t count, Result* out,
+                                 const Inputs*... inputs) {
+  const int64_t first = blockIdx.x * int64_t{blockDim.x} + threadIdx.x;
+  const int64_t stride = gridDim.x * int64_t{blockDim.x};
+  const int64_t packs = count / Width;
+#pragma unroll 1
+  for (int64_t i = first; i < packs; i += stride) {
+    reinterpret_cast<Pack<Result, Width>*>(out)[i] = map_pack<Width, Result>(
+        function, reinterpret_cast<const Pack<Inputs, Width>*>(inputs)[i]...);
+  }
+  if constexpr (Width > 1) {
+#pragma unroll 1
+    for (int64_t i = packs * Width + first; i < count; i += stride) out[i] = function(inputs[i]...);
+  }
+}
+
+template <int Width, class Function, class Result, class... Inputs>
+void launch_transform(Call& call, Function function, int64_t count, Result* out,
+                      const Inputs*... inputs) {
+  const auto [grid, block] = call.launch_for(ceil_div<int64_t>(count, Width));
+  transform_kernel<Width><<<grid, block, 0, call.stream()>>>(function, count, out, inputs...);
+}
+
+template <int Width, class T>
+bool holds_packs(const T* address) {
+  return reinterpret_cast<uintptr_t>(address) % (sizeof(T) * Width) == 0;
+}
+
+}  // namespace detail
+
+/// Sets `out[i] = function(inputs[i]...)`, with 16-byte accesses where the tensors' addresses
+/// allow. `function` is a __device__ lambda or function object; `out` may be one of the inputs.
+template <class Function, class Result, class... Inputs>
+void transform(Call& call, Function function, Tensor<Result> out, Tensor<Inputs>... inputs) {
+  if (((inputs.size() != out.size()) || ...)) {
+    throw std::invalid_argument("the tensors must have as many elements as each other");
+  }
+  constexpr int width = 16 / std::max({sizeof(Result), sizeof(Inputs)...});
+  if (detail::holds_packs<width>(out.data()) &&
+      (detail::holds_packs<width>(inputs.data()) && ...)) {
+    detail::launch_transform<width>(call, function, out.size(), out.data(), inputs.data()...);
+  } else {
+    detail::launch_transform<1>(call, function, out.size(), out.data(), inputs.data()...);
+  }
+}
+
+}  // namespace kerndock

@@ -13,6 +13,10 @@ if(NOT MSVC)
     # A fused multiply-add would make fills and checks differ between machines.
     "$<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off>")
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 sees an overlap in "text" + std::string.
+  target_compile_options(kerndock_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
+endif()
 foreach(sanitizer IN LISTS KERNDOCK_SANITIZERS)
   target_compile_options(kerndock_warnings INTERFACE
     "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${sanitizer};-fno-sanitize-recover=all>")

@@ -1,1 +1,2 @@
 kerndock_host_library(core LIBRARIES fmt::fmt Boost::headers)
+target_compile_definitions(kerndock_core INTERFACE "KERNDOCK_VERSION=\"${PROJECT_VERSION}\"")

@@ -1,0 +1,85 @@
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "device/info.hpp"
+
+namespace kerndock::device {
+namespace {
+
+constexpr std::string_view numbered = "cuda:";
+
+std::optional<size_t> gpu_index(std::string_view entry) {
+  if (!entry.starts_with(numbered)) return std::nullopt;
+  entry.remove_prefix(numbered.size());
+  size_t index = 0;
+  const auto [end, error] = std::from_chars(entry.data(), entry.data() + entry.size(), index);
+  if (error != std::errc() || end != entry.data() + entry.size()) return std::nullopt;
+  return index;
+}
+
+/// The fastest comes first.
+std::vector<Info> usable(std::vector<Info> gpus) {
+  std::erase_if(gpus, [](const Info& gpu) { return !gpu.unusable.empty(); });
+  std::ranges::stable_sort(gpus, std::greater(), &Info::flops);
+  return gpus;
+}
+
+std::string why_none(const Survey& survey) {
+  if (survey.gpus.empty()) return survey.problem;
+  return fmt::format("{} {}", survey.gpus[0].name, survey.gpus[0].unusable);
+}
+
+std::vector<Info> gpus_named(const std::string& entry) {
+  const Survey survey = survey_gpus();
+  std::vector<Info> gpus = usable(survey.gpus);
+  if (gpus.empty()) throw device_error("{} is not available: {}", entry, why_none(survey));
+  if (entry == "cuda") return {gpus[0]};
+  if (entry == "cuda:all") {
+    std::ranges::sort(gpus, {}, &Info::index);
+    return gpus;
+  }
+  const size_t index = *gpu_index(entry);
+  if (index >= survey.gpus.size()) {
+    throw device_error("{} is not available: this machine has {}; see `kerndock devices`", entry,
+                       plural(survey.gpus.size(), "GPU"));
+  }
+  const Info& gpu = survey.gpus[index];
+  if (!gpu.unusable.empty()) throw device_error("{} ({}) {}", entry, gpu.name, gpu.unusable);
+  return {gpu};
+}
+
+}  // namespace
+
+std::string Info::id() const { return kind == Kind::emu ? "emu" : fmt::format("cuda:{}", index); }
+
+void check_spelling(std::string_view list) {
+  if (to_lower(list) == "auto") return;
+  for (const std::string& entry : split(to_lower(list), ',')) {
+    if (entry == "emu" || entry == "cuda" || entry == "cuda:all" || gpu_index(entry)) continue;
+    throw input_error(
+        "unknown device \"{}\"; give auto, or any of emu, cuda, cuda:N and cuda:all with commas "
+        "between",
+        entry);
+  }
+}
+
+Choice choose(std::string_view list) {
+  check_spelling(list);
+  if (to_lower(list) == "auto") {
+    const Survey survey = survey_gpus();
+    const std::vector<Info> gpus = usable(survey.gpus);
+    if (gpus.empty()) return {{emu_info()}, why_none(survey)};
+    return {{gpus[0]}, {}};
+  }
+  Choice choice;
+  for (const std::string& entry : split(to_lower(list), ',')) {
+    const std::vector<Info> named = entry == "emu" ? std::vector{emu_info()} : gpus_named(entry);
+    choice.devices.insert(choice.devices.end(), named.begin(), named.end());
+  }
+  return choice;
+}
+
+}  // namespace kerndock::device

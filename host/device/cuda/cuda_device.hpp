@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+
+#include "device/cuda/driver.hpp"
+#include "device/cuda/guarded_memory.hpp"
+#include "device/cuda/staging.hpp"
+#include "device/device.hpp"
+
+namespace kerndock::device {
+
+/// A GPU's primary context, which each plugin's own runtime shares. The context is never released:
+/// a runtime may still be using it when the process ends.
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(const Info& info);
+  ~CudaDevice() override;
+
+  void activate() override;
+  void* stream() override { return stream_.get(); }
+  void synchronize() override;
+  int attribute(int attribute) override;
+  std::unique_ptr<Module> load(std::span<const std::byte> image) override;
+
+  size_t free_memory() override;
+  bool holds(const void* address) override;
+  void relabel(const void* address, const Label& label) override;
+  void copy(void* to, const void* from, size_t bytes) override;
+  void fill(void* to, std::span<const std::byte> element, size_t count) override;
+  void upload(void* to, size_t bytes, const std::function<void(void*)>& produce) override;
+  void download(const void* from, size_t bytes, void* to) override;
+
+  size_t mark() override;
+  double milliseconds(size_t from, size_t to) override;
+  void clear_marks() override { marks_ = 0; }
+
+  void set_sanitizing(bool on) override;
+  std::vector<Finding> take_findings() override;
+  bool is_lost() override;
+
+ private:
+  std::byte* acquire(size_t bytes, const Label& label) override;
+  void release(std::byte* address, size_t bytes) noexcept override;
+  void inspect(GuardedMemory& memory);
+
+  CUdevice handle_ = 0;
+  CUcontext context_ = nullptr;
+  Stream stream_;
+  Owned<CUmemoryPool, &Driver::cuMemPoolDestroy> pool_;
+  Staging staging_;
+  std::vector<Owned<CUevent, &Driver::cuEventDestroy>> events_;
+  size_t marks_ = 0;
+
+  bool sanitizing_ = false;
+  std::map<const void*, std::unique_ptr<GuardedMemory>> guarded_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace kerndock::device

@@ -1,0 +1,107 @@
+#include "device/cuda/cuda_module.hpp"
+
+#include <array>
+
+#include "core/error.hpp"
+#include "ptx/fatbin.hpp"
+
+namespace kerndock::device {
+namespace {
+
+constexpr size_t longest_header = 64;
+
+}  // namespace
+
+CudaModule::CudaModule(Device& device, std::span<const std::byte> image) : device_(device) {
+  // The driver takes no length, so text needs a zero at its end, and a binary must be whole.
+  std::string copy(reinterpret_cast<const char*>(image.data()), image.size());
+  copy.append(longest_header, '\0');
+  if (ptx::fatbin_size(copy.data()) > image.size() + 1) {
+    throw plugin_error("its image is truncated: it ends after {} bytes", image.size());
+  }
+  std::array<char, 4096> log{};
+  std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  std::array values{static_cast<void*>(log.data()), reinterpret_cast<void*>(log.size() - 1)};
+  CUmodule module = nullptr;
+  const CUresult result = driver().cuModuleLoadDataEx(&module, copy.c_str(), options.size(),
+                                                      options.data(), values.data());
+  module_.reset(module);
+  switch (result) {
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+      throw plugin_error("it has no code for this GPU (sm_{0}); rebuild it with -arch=sm_{0}",
+                         device.info().capability);
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+      throw plugin_error(
+          "its PTX is newer than the driver; update that, or rebuild with -arch=sm_{}",
+          device.info().capability);
+    case CUDA_ERROR_INVALID_PTX:
+    case CUDA_ERROR_INVALID_IMAGE:
+    case CUDA_ERROR_INVALID_SOURCE:
+      throw plugin_error("the driver rejects its code (error {})\n{}", static_cast<int>(result),
+                         log.data());
+    default:
+      check(result, "cannot load its code");
+  }
+}
+
+CudaModule::Function& CudaModule::find(const std::string& kernel) {
+  Function& function = functions_[kernel];
+  if (function.handle != nullptr) return function;
+  const CUresult result =
+      driver().cuModuleGetFunction(&function.handle, module_.get(), kernel.c_str());
+  if (result == CUDA_ERROR_NOT_FOUND) throw plugin_error("the image has no kernel \"{}\"", kernel);
+  check(result, "cannot load a kernel");
+  return function;
+}
+
+/// Past 48 KiB, static and dynamic together, a kernel has to opt in.
+void CudaModule::allow_shared(const std::string& kernel, size_t bytes) {
+  const size_t most = device_.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
+                      attribute(kernel, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  if (bytes > most) {
+    throw input_error("{} bytes of dynamic shared memory are too many; {} allows this kernel {}",
+                      bytes, device_.info().id(), most);
+  }
+  Function& function = find(kernel);
+  check(
+      driver().cuFuncSetAttribute(function.handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                  static_cast<int>(bytes)),
+      "cannot allow a kernel more shared memory");
+  function.allowed_shared = bytes;
+}
+
+void CudaModule::launch(const std::string& kernel, const Launch& launch, void* const* arguments) {
+  const Function& function = find(kernel);
+  if (launch.shared > function.allowed_shared) allow_shared(kernel, launch.shared);
+  const auto& [grid, block, shared] = launch;
+  const CUresult result = driver().cuLaunchKernel(
+      function.handle, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared,
+      static_cast<CUstream>(device_.stream()), const_cast<void**>(arguments), nullptr);
+  if (result == CUDA_SUCCESS) return;
+  check_limits(launch);
+  const int most_threads = attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  if (block.count() > static_cast<uint64_t>(most_threads)) {
+    throw input_error("a block of {} threads is too large; this kernel allows {} on {}",
+                      block.count(), most_threads, device_.info().id());
+  }
+  check(result, "cannot launch the kernel");
+}
+
+std::span<std::byte> CudaModule::symbol(const std::string& name) {
+  CUdeviceptr address = 0;
+  size_t bytes = 0;
+  const CUresult result = driver().cuModuleGetGlobal(&address, &bytes, module_.get(), name.c_str());
+  if (result == CUDA_ERROR_NOT_FOUND) throw plugin_error("the image has no variable \"{}\"", name);
+  check(result, "cannot find a variable");
+  return {reinterpret_cast<std::byte*>(address), bytes};
+}
+
+int CudaModule::attribute(const std::string& kernel, int attribute) {
+  int value = 0;
+  check(driver().cuFuncGetAttribute(&value, static_cast<CUfunction_attribute>(attribute),
+                                    find(kernel).handle),
+        "cannot query a kernel");
+  return value;
+}
+
+}  // namespace kerndock::device

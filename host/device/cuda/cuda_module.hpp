@@ -1,0 +1,32 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "device/cuda/driver.hpp"
+#include "device/device.hpp"
+
+namespace kerndock::device {
+
+class CudaModule final : public Module {
+ public:
+  CudaModule(Device& device, std::span<const std::byte> image);
+
+  void launch(const std::string& kernel, const Launch& launch, void* const* arguments) override;
+  std::span<std::byte> symbol(const std::string& name) override;
+  int attribute(const std::string& kernel, int attribute) override;
+
+ private:
+  struct Function {
+    CUfunction handle = nullptr;
+    size_t allowed_shared = 0;
+  };
+
+  Function& find(const std::string& kernel);
+  void allow_shared(const std::string& kernel, size_t bytes);
+
+  Device& device_;
+  Owned<CUmodule, &Driver::cuModuleUnload> module_;
+  std::unordered_map<std::string, Function> functions_;
+};
+
+}  // namespace kerndock::device

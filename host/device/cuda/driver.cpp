@@ -1,0 +1,100 @@
+#include "device/cuda/driver.hpp"
+
+#include "core/error.hpp"
+#include "platform/shared_library.hpp"
+
+namespace kerndock::device {
+namespace {
+
+constexpr const char* library_name = "libcuda.so.1";
+constexpr int oldest_version = 12040;
+
+platform::SharedLibrary open_library() {
+  try {
+    return platform::SharedLibrary(library_name);
+  } catch (const Error& error) {
+    throw device_error("no NVIDIA driver is installed ({}: {})", library_name, error.what());
+  }
+}
+
+void explain(CUresult result) {
+  switch (result) {
+    case CUDA_SUCCESS:
+      return;
+    case CUDA_ERROR_STUB_LIBRARY:
+      throw device_error(
+          "{} is the toolkit's stub, not a driver; take the stubs folder out of LD_LIBRARY_PATH",
+          library_name);
+    case CUDA_ERROR_NO_DEVICE:
+      throw device_error(
+          "the NVIDIA driver finds no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+      throw device_error("the NVIDIA driver's library and kernel module differ in version; reboot");
+    default:
+      throw device_error("the NVIDIA driver does not start (error {}); check nvidia-smi",
+                         static_cast<int>(result));
+  }
+}
+
+Driver start() {
+  platform::SharedLibrary library = open_library();
+  const auto get_version =
+      reinterpret_cast<PFN_cuDriverGetVersion_v2020>(library.find("cuDriverGetVersion"));
+  const auto initialise = reinterpret_cast<PFN_cuInit_v2000>(library.find("cuInit"));
+  const auto get_address =
+      reinterpret_cast<PFN_cuGetProcAddress_v12000>(library.find("cuGetProcAddress_v2"));
+  library.keep_forever();
+  if (get_version == nullptr || initialise == nullptr) {
+    throw device_error("{} is not NVIDIA's driver; check LD_LIBRARY_PATH", library_name);
+  }
+
+  Driver api;
+  explain(get_version(&api.version));
+  if (api.version < oldest_version || get_address == nullptr) {
+    throw device_error(
+        "the NVIDIA driver is too old: it runs CUDA {}.{}; install one for {}.{} or later",
+        api.version / 1000, api.version % 1000 / 10, oldest_version / 1000,
+        oldest_version % 1000 / 10);
+  }
+  explain(initialise(0));
+
+  const auto find = [&](const char* name, int since) {
+    void* address = nullptr;  // stays null, with success, for a function that is missing
+    get_address(name, &address, since, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+    if (address == nullptr) throw device_error("the NVIDIA driver lacks {}; update it", name);
+    return address;
+  };
+#define KERNDOCK_FIND(name, since) \
+  api.name = reinterpret_cast<decltype(api.name)>(find(#name, since));
+  KERNDOCK_DRIVER_FUNCTIONS(KERNDOCK_FIND)
+#undef KERNDOCK_FIND
+  return api;
+}
+
+}  // namespace
+
+const Driver& driver() {
+  static const Driver started = start();
+  return started;
+}
+
+void check(CUresult result, std::string_view action) {
+  if (result == CUDA_SUCCESS) return;
+  const char* name = nullptr;
+  const char* words = nullptr;
+  driver().cuGetErrorName(result, &name);
+  driver().cuGetErrorString(result, &words);
+  const bool bad_access =
+      result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_MISALIGNED_ADDRESS;
+  throw device_error("{}: {} ({}){}", action, words != nullptr ? words : "unknown error",
+                     name != nullptr ? name : std::to_string(result),
+                     bad_access ? "; to find the line, run with --device emu --sanitize" : "");
+}
+
+Stream make_stream() {
+  CUstream stream = nullptr;
+  check(driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "cannot make a stream");
+  return Stream(stream);
+}
+
+}  // namespace kerndock::device

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+
+// Each function is asked for at the version of its typedef: newer versions change some signatures.
+#define KERNDOCK_DRIVER_FUNCTIONS(X)      \
+  X(cuGetErrorName, 6000)                 \
+  X(cuGetErrorString, 6000)               \
+  X(cuDeviceGetCount, 2000)               \
+  X(cuDeviceGet, 2000)                    \
+  X(cuDeviceGetName, 2000)                \
+  X(cuDeviceTotalMem, 3020)               \
+  X(cuDeviceGetAttribute, 2000)           \
+  X(cuDevicePrimaryCtxRetain, 7000)       \
+  X(cuCtxSetCurrent, 4000)                \
+  X(cuStreamCreate, 2000)                 \
+  X(cuStreamDestroy, 4000)                \
+  X(cuStreamSynchronize, 2000)            \
+  X(cuEventCreate, 2000)                  \
+  X(cuEventDestroy, 4000)                 \
+  X(cuEventRecord, 2000)                  \
+  X(cuEventSynchronize, 2000)             \
+  X(cuEventElapsedTime, 2000)             \
+  X(cuMemGetInfo, 3020)                   \
+  X(cuMemPoolCreate, 11020)               \
+  X(cuMemPoolDestroy, 11020)              \
+  X(cuMemPoolSetAttribute, 11020)         \
+  X(cuMemAllocFromPoolAsync, 11020)       \
+  X(cuMemFreeAsync, 11020)                \
+  X(cuMemHostAlloc, 2020)                 \
+  X(cuMemFreeHost, 2000)                  \
+  X(cuMemcpyAsync, 4000)                  \
+  X(cuMemsetD8Async, 3020)                \
+  X(cuMemsetD16Async, 3020)               \
+  X(cuMemsetD32Async, 3020)               \
+  X(cuPointerGetAttribute, 4000)          \
+  X(cuMemGetAllocationGranularity, 10020) \
+  X(cuMemAddressReserve, 10020)           \
+  X(cuMemAddressFree, 10020)              \
+  X(cuMemCreate, 10020)                   \
+  X(cuMemRelease, 10020)                  \
+  X(cuMemMap, 10020)                      \
+  X(cuMemUnmap, 10020)                    \
+  X(cuMemSetAccess, 10020)                \
+  X(cuModuleLoadDataEx, 2010)             \
+  X(cuModuleUnload, 2000)                 \
+  X(cuModuleGetFunction, 2000)            \
+  X(cuModuleGetGlobal, 3020)              \
+  X(cuFuncGetAttribute, 2020)             \
+  X(cuFuncSetAttribute, 9000)             \
+  X(cuLaunchKernel, 4000)
+
+namespace kerndock::device {
+
+/// The NVIDIA driver, opened at run time.
+struct Driver {
+  int version = 0;
+#define KERNDOCK_DECLARE(name, since) PFN_##name##_v##since name = nullptr;
+  KERNDOCK_DRIVER_FUNCTIONS(KERNDOCK_DECLARE)
+#undef KERNDOCK_DECLARE
+};
+
+/// Starts the driver the first time, and never closes it: its threads outlive any owner. If it is
+/// missing, a stub, too old or has no GPU, the error says which and what to do.
+const Driver& driver();
+
+/// Throws a device error with the driver's own words.
+void check(CUresult result, std::string_view action);
+
+inline CUdeviceptr on_device(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
+
+/// Owns a handle that the driver's function `End` releases.
+template <auto End>
+struct EndWith {
+  void operator()(auto* handle) const { (driver().*End)(handle); }
+};
+template <class Handle, auto End>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, EndWith<End>>;
+
+using Stream = Owned<CUstream, &Driver::cuStreamDestroy>;
+
+/// A stream that does not wait for the default one.
+Stream make_stream();
+
+}  // namespace kerndock::device

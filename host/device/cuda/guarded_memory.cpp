@@ -1,0 +1,95 @@
+#include "device/cuda/guarded_memory.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.hpp"
+
+namespace kerndock::device {
+namespace {
+
+constexpr size_t alignment = 16;
+constexpr size_t canary_before = 1024;
+constexpr unsigned char canary = 0xa5;
+/// Unmapped on each side, to catch an index that is wrong by many rows.
+constexpr size_t moat_pages = 512;
+
+size_t round_up(size_t bytes, size_t step) { return (bytes + step - 1) / step * step; }
+
+}  // namespace
+
+std::unique_ptr<GuardedMemory> GuardedMemory::make(int gpu, size_t bytes, Label label,
+                                                   CUstream stream) {
+  const Driver& api = driver();
+  constexpr std::string_view action = "cannot map guarded memory";
+  CUmemAllocationProp properties{};
+  properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, gpu};
+  size_t page = 0;
+  check(api.cuMemGetAllocationGranularity(&page, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM),
+        action);
+
+  std::unique_ptr<GuardedMemory> memory(new GuardedMemory(bytes, std::move(label), stream));
+  const size_t mapped_bytes = round_up(canary_before + round_up(bytes, alignment), page);
+  memory->reserved_bytes_ = mapped_bytes + 2 * moat_pages * page;
+  check(api.cuMemAddressReserve(&memory->reserved_, memory->reserved_bytes_, 0, 0, 0), action);
+
+  CUmemGenericAllocationHandle physical = 0;
+  const CUresult created = api.cuMemCreate(&physical, mapped_bytes, &properties, 0);
+  if (created == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
+  check(created, action);
+  memory->mapped_ = memory->reserved_ + moat_pages * page;
+  const CUresult mapped = api.cuMemMap(memory->mapped_, mapped_bytes, 0, physical, 0);
+  api.cuMemRelease(physical);  // the mapping keeps it
+  check(mapped, action);
+  memory->mapped_bytes_ = mapped_bytes;
+  const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  check(api.cuMemSetAccess(memory->mapped_, mapped_bytes, &access, 1), action);
+
+  memory->start_ = memory->mapped_ + mapped_bytes - round_up(bytes, alignment);
+  memory->paint();
+  return memory;
+}
+
+GuardedMemory::~GuardedMemory() {
+  const Driver& api = driver();
+  api.cuStreamSynchronize(stream_);
+  if (mapped_bytes_ != 0) api.cuMemUnmap(mapped_, mapped_bytes_);
+  if (reserved_ != 0) api.cuMemAddressFree(reserved_, reserved_bytes_);
+}
+
+void GuardedMemory::paint() {
+  const size_t after = round_up(bytes_, alignment) - bytes_;
+  check(driver().cuMemsetD8Async(start_ - canary_before, canary, canary_before, stream_),
+        "cannot write a canary");
+  if (after == 0) return;
+  check(driver().cuMemsetD8Async(start_ + bytes_, canary, after, stream_), "cannot write a canary");
+}
+
+std::optional<std::string> GuardedMemory::inspect() {
+  const Driver& api = driver();
+  const size_t after = round_up(bytes_, alignment) - bytes_;
+  std::array<unsigned char, canary_before + alignment> seen{};
+  seen.fill(canary);
+  constexpr std::string_view action = "cannot read a canary";
+  check(api.cuMemcpyAsync(on_device(seen.data()), start_ - canary_before, canary_before, stream_),
+        action);
+  if (after != 0) {
+    check(api.cuMemcpyAsync(on_device(&seen[canary_before]), start_ + bytes_, after, stream_),
+          action);
+  }
+  check(api.cuStreamSynchronize(stream_), action);
+
+  const auto* changed =
+      std::ranges::find_if(seen, [](unsigned char byte) { return byte != canary; });
+  if (changed == seen.end()) return std::nullopt;
+  paint();
+  const auto element = static_cast<int64_t>(label_.element_size);
+  const int64_t offset = changed - seen.begin() - int64_t{canary_before};
+  const int64_t index = offset < 0 ? (offset - element + 1) / element
+                                   : (static_cast<int64_t>(bytes_) + offset) / element;
+  return fmt::format("a kernel wrote \"{}\"[{}], outside its {} elements", label_.name, index,
+                     bytes_ / label_.element_size);
+}
+
+}  // namespace kerndock::device

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "device/cuda/driver.hpp"
+#include "device/device.hpp"
+
+namespace kerndock::device {
+
+/// GPU memory that ends at an unmapped page, so that an overrun faults at full speed. Its start is
+/// 16-byte aligned, which leaves up to 15 bytes after it; those and the bytes before it hold a
+/// canary.
+class GuardedMemory {
+ public:
+  /// Null if there is no room.
+  static std::unique_ptr<GuardedMemory> make(int gpu, size_t bytes, Label label, CUstream stream);
+  ~GuardedMemory();
+  GuardedMemory(const GuardedMemory&) = delete;
+  GuardedMemory& operator=(const GuardedMemory&) = delete;
+
+  std::byte* data() const { return reinterpret_cast<std::byte*>(start_); }
+  void relabel(Label label) { label_ = std::move(label); }
+
+  /// Says where the canary was overwritten, if it was, and mends it.
+  std::optional<std::string> inspect();
+
+ private:
+  GuardedMemory(size_t bytes, Label label, CUstream stream)
+      : bytes_(bytes), label_(std::move(label)), stream_(stream) {}
+
+  void paint();
+
+  size_t bytes_;
+  Label label_;
+  CUstream stream_;
+  CUdeviceptr reserved_ = 0;
+  size_t reserved_bytes_ = 0;
+  CUdeviceptr mapped_ = 0;
+  size_t mapped_bytes_ = 0;
+  CUdeviceptr start_ = 0;
+};
+
+}  // namespace kerndock::device

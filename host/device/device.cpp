@@ -1,0 +1,39 @@
+#include "device/device.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "device/cuda/cuda_device.hpp"
+#include "device/emu/emu_device.hpp"
+
+namespace kerndock::device {
+
+void Release::operator()(std::byte* address) const {
+  device->release(address, bytes);
+  device->used_ -= bytes;
+}
+
+Memory Device::allocate(size_t bytes, const Label& label) {
+  std::byte* address = bytes <= Device::free_memory() ? acquire(bytes, label) : nullptr;
+  if (address == nullptr) {
+    throw device_error("{} is out of memory: \"{}\" needs {} ({} bytes), and {} of {} are free",
+                       info_.id(), label.name, format_bytes(bytes), bytes,
+                       format_bytes(free_memory()), format_bytes(limit_));
+  }
+  used_ += bytes;
+  return {address, Release{this, bytes}};
+}
+
+void Device::set_memory_limit(std::optional<size_t> bytes) {
+  limit_ = std::min(bytes.value_or(info_.memory), info_.memory);
+}
+
+size_t Device::free_memory() { return limit_ - std::min<size_t>(used_, limit_); }
+
+std::unique_ptr<Device> open(const Info& info, platform::ThreadPool& pool) {
+  if (info.kind == Kind::emu) return std::make_unique<EmuDevice>(info, pool);
+  return at(info.id(), [&] { return std::make_unique<CudaDevice>(info); });
+}
+
+}  // namespace kerndock::device

@@ -1,0 +1,143 @@
+#include <elf.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "platform/shared_library.hpp"
+
+namespace kerndock::platform {
+namespace {
+
+#ifdef __aarch64__
+constexpr uint16_t own_machine = EM_AARCH64;
+#else
+constexpr uint16_t own_machine = EM_X86_64;
+#endif
+
+std::string machine_name(uint16_t machine) {
+  constexpr std::array<std::pair<uint16_t, const char*>, 5> names{{{EM_X86_64, "x86-64"},
+                                                                   {EM_AARCH64, "AArch64"},
+                                                                   {EM_PPC64, "PowerPC"},
+                                                                   {EM_RISCV, "RISC-V"},
+                                                                   {EM_CUDA, "a GPU (a cubin)"}}};
+  for (const auto& [code, name] : names) {
+    if (code == machine) return name;
+  }
+  return fmt::format("machine type {}", machine);
+}
+
+class Elf {
+ public:
+  explicit Elf(std::string_view bytes) : bytes_(bytes) {}
+
+  std::string_view range(uint64_t offset, uint64_t size) const {
+    if (offset > bytes_.size() || size > bytes_.size() - offset) {
+      throw plugin_error("it is truncated: it ends after {}; let its build or copy finish",
+                         plural(bytes_.size(), "byte"));
+    }
+    return bytes_.substr(offset, size);
+  }
+
+  template <class T>
+  std::vector<T> array(uint64_t offset, uint64_t bytes) const {
+    const std::string_view source = range(offset, bytes);
+    std::vector<T> items(bytes / sizeof(T));
+    source.copy(reinterpret_cast<char*>(items.data()), items.size() * sizeof(T));
+    return items;
+  }
+
+ private:
+  std::string_view bytes_;
+};
+
+Error damaged(std::string_view what) {
+  return plugin_error("it is damaged or half-written ({}); build it again", what);
+}
+
+Elf64_Ehdr read_header(std::string_view bytes) {
+  if (bytes.starts_with("MZ")) throw plugin_error("it is a Windows DLL; rebuild it for Linux");
+  if (!std::string_view(ELFMAG).starts_with(bytes.substr(0, SELFMAG))) {
+    throw plugin_error("it is not a shared library; build it with kerndock_add_plugin");
+  }
+  const Elf file(bytes);
+  if (file.range(0, EI_NIDENT)[EI_CLASS] == ELFCLASS32) {
+    throw plugin_error("it is a 32-bit library, and Kerndock is 64-bit; rebuild it for 64 bits");
+  }
+  const auto header = file.array<Elf64_Ehdr>(0, sizeof(Elf64_Ehdr))[0];
+  if (header.e_machine != own_machine) {
+    throw plugin_error("it was built for {}, and this machine is {}; rebuild it here",
+                       machine_name(header.e_machine), machine_name(own_machine));
+  }
+  if (header.e_type != ET_DYN) {
+    throw plugin_error(
+        "it is an object file or a program, not a shared library; link with -shared");
+  }
+  if (header.e_phentsize != sizeof(Elf64_Phdr)) throw damaged("a wrong header");
+  return header;
+}
+
+std::string text_at(std::string_view strings, uint64_t offset) {
+  const size_t end = strings.find('\0', offset);
+  if (end == strings.npos) throw damaged("a name outside the table of names");
+  return std::string(strings.substr(offset, end - offset));
+}
+
+void add_own_folders(const std::string& search_path, LibraryFile& library) {
+  for (const std::string& folder : split(search_path, ':')) {
+    for (const std::string_view origin : {"$ORIGIN", "${ORIGIN}"}) {
+      if (folder.starts_with(origin))
+        library.own_folders.push_back(fmt::format(".{}", folder.substr(origin.size())));
+    }
+  }
+}
+
+void read_section(const Elf& file, const Elf64_Shdr& section, std::string_view strings,
+                  LibraryFile& library) {
+  if (section.sh_type == SHT_DYNAMIC) {
+    for (const auto& entry : file.array<Elf64_Dyn>(section.sh_offset, section.sh_size)) {
+      if (entry.d_tag == DT_NEEDED) library.needed.push_back(text_at(strings, entry.d_un.d_val));
+      if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) {
+        add_own_folders(text_at(strings, entry.d_un.d_val), library);
+      }
+    }
+    return;
+  }
+  for (const auto& symbol : file.array<Elf64_Sym>(section.sh_offset, section.sh_size)) {
+    const bool defined = symbol.st_shndx != SHN_UNDEF && symbol.st_shndx != SHN_ABS;
+    if (defined && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL) {
+      library.exported.push_back(text_at(strings, symbol.st_name));
+    }
+  }
+}
+
+}  // namespace
+
+LibraryFile inspect_library(std::string_view bytes) {
+  const Elf64_Ehdr header = read_header(bytes);
+  const Elf file(bytes);
+  bool dynamic = false;
+  for (const auto& segment :
+       file.array<Elf64_Phdr>(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr))) {
+    file.range(segment.p_offset, segment.p_filesz);
+    dynamic = dynamic || segment.p_type == PT_DYNAMIC;
+  }
+  if (!dynamic) throw damaged("no dynamic segment");
+
+  // Linkers write the sections' table last, so an empty one marks a file still being written.
+  const auto sections = file.array<Elf64_Shdr>(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+  if (!sections.empty() && sections.back().sh_type == SHT_NULL) throw damaged("its end is blank");
+
+  LibraryFile library;
+  for (const uint32_t wanted : {SHT_DYNAMIC, SHT_DYNSYM}) {
+    const auto section = std::ranges::find(sections, wanted, &Elf64_Shdr::sh_type);
+    if (section == sections.end()) continue;
+    if (section->sh_link >= sections.size()) throw damaged("no table of names");
+    const Elf64_Shdr& strings = sections[section->sh_link];
+    read_section(file, *section, file.range(strings.sh_offset, strings.sh_size), library);
+  }
+  return library;
+}
+
+}  // namespace kerndock::platform

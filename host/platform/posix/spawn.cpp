@@ -1,0 +1,126 @@
+#include "platform/posix/spawn.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "core/error.hpp"
+#include "platform/posix/errors.hpp"
+
+namespace kerndock::platform {
+namespace {
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> environment_of(const Command& command) {
+  std::vector<std::string> variables;
+  variables.reserve(command.environment.size());
+  for (const auto& [name, value] : command.environment) variables.push_back(name + "=" + value);
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string variable = *entry;
+    if (!command.environment.contains(variable.substr(0, variable.find('=')))) {
+      variables.push_back(variable);
+    }
+  }
+  return variables;
+}
+
+int milliseconds_until(Deadline deadline) {
+  const auto left =
+      std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+  return static_cast<int>(std::clamp<int64_t>(left.count(), 0, INT32_MAX));
+}
+
+}  // namespace
+
+Handle out_of_the_way(Handle handle) {
+  Handle moved(fcntl(handle.get(), F_DUPFD_CLOEXEC, 10));
+  if (!moved) throw device_error("cannot start a process: {}", last_error());
+  return moved;
+}
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw device_error("cannot make a pipe: {}", last_error());
+  Pipe pipe{Handle(ends[0]), Handle(ends[1])};
+  return {out_of_the_way(std::move(pipe.read)), out_of_the_way(std::move(pipe.write))};
+}
+
+int spawn(const Command& command, const std::vector<std::pair<int, int>>& descriptors,
+          bool own_group) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  for (const auto& [from, to] : descriptors) posix_spawn_file_actions_adddup2(&actions, from, to);
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSIGMASK | (own_group ? POSIX_SPAWN_SETPGROUP : 0));
+
+  std::vector<std::string> arguments = command.arguments;
+  arguments.insert(arguments.begin(), command.program.string());
+  std::vector<std::string> variables = environment_of(command);
+  pid_t id = -1;
+  const int status = posix_spawn(&id, command.program.c_str(), &actions, &attributes,
+                                 pointers_to(arguments).data(), pointers_to(variables).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  errno = status;
+  if (status != 0) throw device_error("cannot start {}: {}", arguments[0], last_error());
+  return id;
+}
+
+ProgramResult run_program(const Command& command) {
+  Pipe pipe = make_pipe();
+  const int id =
+      spawn(command, {{pipe.write.get(), STDOUT_FILENO}, {pipe.write.get(), STDERR_FILENO}}, false);
+  pipe.write = {};
+  ProgramResult result;
+  LineReader reader(std::move(pipe.read));
+  while (const auto line = reader.read()) result.output += *line + '\n';
+  int status = -1;
+  uninterrupted([&] { return waitpid(id, &status, 0); });
+  result.succeeded = status == 0;
+  return result;
+}
+
+std::optional<std::string> LineReader::read(Deadline deadline) {
+  size_t end = unread_.find('\n');
+  while (end == unread_.npos && !ended_) {
+    pollfd wanted{pipe_.get(), POLLIN, 0};
+    if (uninterrupted([&] { return poll(&wanted, 1, milliseconds_until(deadline)); }) == 0) {
+      if (deadline == Deadline::max()) continue;
+      return std::nullopt;
+    }
+    std::array<char, 16384> piece;
+    const ssize_t count =
+        uninterrupted([&] { return ::read(pipe_.get(), piece.data(), piece.size()); });
+    ended_ = count <= 0;
+    const size_t searched = unread_.size();
+    if (!ended_) unread_.append(piece.data(), count);
+    end = unread_.find('\n', searched);
+  }
+  if (unread_.empty()) return std::nullopt;
+  std::string line = unread_.substr(0, end);
+  unread_.erase(0, line.size() + 1);
+  return line;
+}
+
+}  // namespace kerndock::platform

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "platform/process.hpp"
+
+namespace kerndock::platform {
+
+struct Pipe {
+  Handle read;
+  Handle write;
+};
+
+/// Moves a descriptor above those that a child is given, so that handing one over cannot overwrite
+/// another.
+Handle out_of_the_way(Handle handle);
+
+Pipe make_pipe();
+
+/// Starts a process with no standard input, in which each pair's first descriptor has the number of
+/// its second. Spawned, never forked: a fork of a process that uses CUDA is of no use.
+int spawn(const Command& command, const std::vector<std::pair<int, int>>& descriptors,
+          bool own_group);
+
+}  // namespace kerndock::platform

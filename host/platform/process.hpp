@@ -1,0 +1,107 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "platform/handle.hpp"
+#include "platform/pages.hpp"
+
+namespace kerndock::platform {
+
+struct Command {
+  std::filesystem::path program;
+  std::vector<std::string> arguments;
+  std::map<std::string, std::string> environment;  // besides this process's own
+};
+
+struct ProgramResult {
+  bool succeeded = false;
+  std::string output;  // standard output and standard error together
+};
+
+/// Runs a program to its end, without a shell.
+ProgramResult run_program(const Command& command);
+
+using Deadline = std::chrono::steady_clock::time_point;
+
+/// Lines of text from a pipe.
+class LineReader {
+ public:
+  explicit LineReader(Handle pipe = {}) : pipe_(std::move(pipe)) {}
+
+  /// Nothing at the deadline, or at the end.
+  std::optional<std::string> read(Deadline deadline = Deadline::max());
+  bool ended() const { return ended_; }
+
+ private:
+  Handle pipe_;
+  std::string unread_;
+  bool ended_ = false;
+};
+
+/// A supervised process. It exchanges lines with its parent, and leaves notes that outlast it.
+/// What it prints goes to standard error, and the terminal's Ctrl-C does not reach it.
+class Child {
+ public:
+  explicit Child(const Command& command);
+  /// Kills the child.
+  ~Child();
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+
+  /// A child that has gone shows in receive().
+  void send(std::string_view line);
+
+  /// Nothing at the deadline, or once the child has ended.
+  std::optional<std::string> receive(Deadline deadline);
+  bool has_ended() const;
+
+  /// Tells the child that no more lines will come, and gives it until the deadline to end.
+  void finish(Deadline deadline);
+
+  /// Kills the child and what it started, if they still run, and says how it ended:
+  /// "crashed with a segmentation fault (SIGSEGV)".
+  std::string stop();
+
+  std::string last_note() const;
+  int id() const { return id_; }
+
+ private:
+  int id_ = -1;
+  Handle to_child_;
+  LineReader from_child_;
+  Handle lifeline_;
+  Pages note_;
+  std::optional<std::string> ending_;
+};
+
+/// A Child's view of its parent.
+class Parent {
+ public:
+  /// If the parent goes, this process calls `clean_up` and dies, whatever its threads are doing.
+  explicit Parent(std::function<void()> clean_up);
+
+  /// Nothing once the parent has no more to say.
+  std::optional<std::string> receive() { return from_parent_.read(); }
+  void send(std::string_view line);
+
+  /// Costs only a copy, into memory that the parent shares.
+  void leave_note(std::string_view text);
+
+ private:
+  LineReader from_parent_;
+  Handle to_parent_;
+  Pages note_;
+};
+
+/// On Ctrl-C or a request to terminate, calls `clean_up` on another thread and then lets the signal
+/// end the process. Call it before any other thread starts.
+void on_interrupt(std::function<void()> clean_up);
+
+}  // namespace kerndock::platform

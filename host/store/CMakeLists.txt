@@ -1,0 +1,1 @@
+kerndock_host_library(store DEPENDS core platform)

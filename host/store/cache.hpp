@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kerndock::storage {
+
+/// KERNDOCK_CACHE_DIR, or the user's cache folder.
+std::optional<std::filesystem::path> cache_folder();
+
+/// A name for some bytes, of 32 hexadecimal digits.
+std::string digest(std::string_view bytes);
+
+/// Results that can be made again, kept on disk. Writers replace whole files, so any number may
+/// work at once or be killed.
+class Cache {
+ public:
+  /// A folder of its own within cache_folder().
+  explicit Cache(std::string_view name);
+
+  /// Nothing for an entry that is missing or damaged.
+  std::optional<std::vector<std::string>> find(std::string_view key) const;
+  /// An error if the folder cannot be written.
+  void keep(std::string_view key, const std::vector<std::string>& fields) const;
+
+ private:
+  std::optional<std::filesystem::path> folder_;
+};
+
+}  // namespace kerndock::storage

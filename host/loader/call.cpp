@@ -1,0 +1,153 @@
+#include "loader/call.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "loader/signature.hpp"
+
+namespace kerndock::loader {
+namespace {
+
+kerndock_dim3 to_abi(const std::optional<Dim3>& dim) {
+  return dim ? kerndock_dim3{dim->x, dim->y, dim->z} : kerndock_dim3{};
+}
+
+Shape without_ones(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+/// What an output is shaped like if the op's plan does not say.
+Shape default_shape(const Op& op, std::span<const Given> given, size_t output) {
+  const auto input = std::ranges::find_if(op.args, &Arg::is_read);
+  if (input != op.args.end()) return given[input - op.args.begin()].type->shape;
+  if (given[output].type) return given[output].type->shape;
+  if (op.plan != nullptr) return {};
+  throw input_error("{}: {} has no input to shape \"{}\" by; declare it under \"buffers\"",
+                    given[output].place, op.full_name, given[output].buffer);
+}
+
+/// An output that exists keeps its shape, which may differ from the op's by axes of extent 1.
+Shape fit_output(const Op& op, const Given& given, const Shape& planned, bool bounded) {
+  const Shape& own = given.type->shape;
+  if (without_ones(own) == without_ones(planned)) return bounded ? planned : own;
+  if (given.may_reshape) return planned;
+  throw input_error(
+      "{}: \"{}\" is shaped {}, but {} gives {}; change its shape, or name a new buffer",
+      given.place, given.buffer, to_string(own), op.full_name, to_string(planned));
+}
+
+std::string list_inputs(const Op& op, std::span<const Given> given) {
+  std::vector<std::string> inputs;
+  for (size_t index = 0; index < given.size(); ++index) {
+    if (!op.args[index].is_read()) continue;
+    inputs.push_back(fmt::format("{} is {}", op.args[index].name, to_string(*given[index].type)));
+  }
+  return inputs.empty() ? "" : " (" + join(inputs) + ")";
+}
+
+}  // namespace
+
+Call::Call(PluginPtr plugin, const Op& op, std::span<const Given> given,
+           const LaunchRequest& launch, std::string_view place)
+    : plugin_(std::move(plugin)),
+      op_(op),
+      variant_(choose_variant(op, given)),
+      launch_(launch),
+      slots_(op.args.size()) {
+  check_tensors(op, given);
+  for (size_t index = 0; index < slots_.size(); ++index) {
+    const Arg& arg = op.args[index];
+    Slot& slot = slots_[index];
+    slot.type.dtype = arg.dtypes[variant_];
+    slot.arg = {sizeof slot.arg, loader::to_abi(slot.type.dtype), nullptr, slot.shape.data()};
+    pointers_.push_back(&slot.arg);
+    if (arg.is_tensor()) {
+      set_shape(index, arg.is_read() ? given[index].type->shape : default_shape(op, given, index));
+    } else {
+      slot.arg.value = parameter_value(op, arg, variant_, given[index]);
+    }
+  }
+  plan(given, place);
+}
+
+void Call::set_shape(size_t arg, const Shape& shape) {
+  Slot& slot = slots_[arg];
+  slot.type.shape = shape;
+  slot.arg.rank = std::ssize(shape);
+  std::ranges::copy(shape, slot.shape.begin());
+}
+
+void Call::plan(std::span<const Given> given, std::string_view place) {
+  try {
+    Frame frame;
+    describe(frame);
+    if (op_.plan != nullptr) frame.invoke(op_.plan);
+  } catch (const Error& error) {
+    throw Error(error.kind(), fmt::format("{}: {}: {}{}", place, op_.full_name, error.what(),
+                                          list_inputs(op_, given)));
+  }
+
+  bool any_output = false;
+  bool any_element = false;
+  for (size_t index = 0; index < slots_.size(); ++index) {
+    const Arg& arg = op_.args[index];
+    Slot& slot = slots_[index];
+    if (arg.kind == ArgKind::out) {
+      if (slot.arg.rank < (arg.bounded ? 1 : 0) || slot.arg.rank > KERNDOCK_MAX_RANK) {
+        throw plugin_error("{}: the plan of {} gives {} the rank {}", place, op_.full_name,
+                           arg.name, slot.arg.rank);
+      }
+      slot.type.shape.assign(slot.shape.begin(), slot.shape.begin() + slot.arg.rank);
+      at(given[index].place, [&] { validate(slot.type); });
+      if (given[index].type)
+        slot.type.shape = fit_output(op_, given[index], slot.type.shape, arg.bounded);
+    }
+    any_output = any_output || arg.is_written();
+    any_element = any_element || (arg.is_written() && slot.type.size() > 0);
+  }
+  has_work_ = any_element || !any_output;
+}
+
+void Call::describe(Frame& frame) const {
+  frame.variant = variant_;
+  frame.args = pointers_.data();
+  frame.op_data = op_.data;
+  frame.launch = {to_abi(launch_.grid), to_abi(launch_.block), launch_.shared.value_or(0)};
+}
+
+void Call::set_memory(size_t arg, void* data, int64_t* extent) {
+  slots_[arg].arg.data = data;
+  slots_[arg].arg.extent = extent;
+}
+
+void Call::warm_up(device::Device& device) { plugin_->on(device).state(op_); }
+
+void Call::run(device::Device& device) {
+  if (!has_work_) return;
+  Attachment& attachment = plugin_->on(device);
+  Frame frame(&attachment);
+  describe(frame);
+  frame.state = attachment.state(op_);
+  frame.invoke(op_.run);
+  launch_read_ = frame.launch_read;
+}
+
+void Call::run_reference() {
+  if (!has_work_) return;
+  Frame frame;
+  describe(frame);
+  frame.device_kind = KERNDOCK_DEVICE_CPU;
+  frame.invoke(op_.reference);
+}
+
+std::vector<std::string> Call::ignored_launch_keys() const {
+  std::vector<std::string> keys;
+  if (launch_.grid && (launch_read_ & KERNDOCK_READ_GRID) == 0) keys.emplace_back("grid");
+  if (launch_.block && (launch_read_ & KERNDOCK_READ_BLOCK) == 0) keys.emplace_back("block");
+  if (launch_.shared && (launch_read_ & KERNDOCK_READ_SHARED) == 0) keys.emplace_back("shared");
+  return keys;
+}
+
+}  // namespace kerndock::loader

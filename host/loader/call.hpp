@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "core/tensor.hpp"
+#include "loader/plugin.hpp"
+
+namespace kerndock::loader {
+
+/// What a caller gives for one of an op's arguments.
+struct Given {
+  std::string place;               // for messages: "steps[1].args.b"
+  std::string buffer;              // tensors under one name are one piece of memory
+  std::optional<TensorType> type;  // an output without one is shaped by the op
+  std::optional<Number> value;     // a parameter without one takes its default
+  bool may_reshape = false;        // the op may give this output another shape
+};
+
+/// The launch that a job asks for. The op chooses what is left out.
+struct LaunchRequest {
+  std::optional<Dim3> grid;
+  std::optional<Dim3> block;
+  std::optional<size_t> shared;
+};
+
+/// An op with its dtypes, shapes and parameters settled, to be run any number of times.
+class Call {
+ public:
+  /// Checks everything that can be checked without a device. `given` follows the op's arguments.
+  Call(PluginPtr plugin, const Op& op, std::span<const Given> given, const LaunchRequest& launch,
+       std::string_view place);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  const Op& op() const { return op_; }
+  const TensorType& type(size_t arg) const { return slots_[arg].type; }
+
+  /// `extent` is where a bounded output's real first extent goes.
+  void set_memory(size_t arg, void* data, int64_t* extent = nullptr);
+
+  /// Does the work of a first run that should not be timed.
+  void warm_up(device::Device& device);
+  void run(device::Device& device);
+  /// The memory must be the host's.
+  void run_reference();
+
+  /// The keys of the requested launch that the last run took no notice of.
+  std::vector<std::string> ignored_launch_keys() const;
+
+ private:
+  struct Slot {
+    TensorType type;
+    std::array<int64_t, KERNDOCK_MAX_RANK> shape{};
+    kerndock_arg arg{};
+  };
+
+  void set_shape(size_t arg, const Shape& shape);
+  void plan(std::span<const Given> given, std::string_view place);
+  void describe(Frame& frame) const;
+
+  PluginPtr plugin_;
+  const Op& op_;
+  size_t variant_;
+  LaunchRequest launch_;
+  std::vector<Slot> slots_;
+  std::vector<kerndock_arg*> pointers_;
+  bool has_work_ = true;
+  uint32_t launch_read_ = ~0U;
+};
+
+}  // namespace kerndock::loader

@@ -1,0 +1,92 @@
+#include "loader/core_plugin.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "core/tensor.hpp"
+
+namespace kerndock::loader {
+namespace {
+
+TensorType type_of(const kerndock_call& call) {
+  const kerndock_arg& x = *call.args[0];
+  return {dtypes.at(call.variant).dtype, {x.shape, x.shape + x.rank}};
+}
+
+/// A complex tensor is filled with a real number.
+DType value_dtype(DType dtype) { return is_complex(dtype) ? DType::float64 : dtype; }
+
+struct Element {
+  alignas(16) std::array<std::byte, 16> bytes{};
+
+  Element(const kerndock_call& call, DType dtype) {
+    store(from_abi(call.args[1]->value, value_dtype(dtype)), dtype, bytes.data());
+  }
+};
+
+kerndock_status fill(kerndock_call* call) {
+  const TensorType type = type_of(*call);
+  return call->host->fill(call, call->args[0]->data, Element(*call, type.dtype).bytes.data(),
+                          size_of(type.dtype), type.size());
+}
+
+kerndock_status fill_reference(kerndock_call* call) {
+  const TensorType type = type_of(*call);
+  const Element element(*call, type.dtype);
+  auto* next = static_cast<std::byte*>(call->args[0]->data);
+  for (size_t left = type.size(); left > 0; --left) {
+    next = std::copy_n(element.bytes.data(), size_of(type.dtype), next);
+  }
+  return KERNDOCK_OK;
+}
+
+kerndock_status copy(kerndock_call* call) {
+  return call->host->copy(call, call->args[1]->data, call->args[0]->data, type_of(*call).bytes());
+}
+
+kerndock_status copy_reference(kerndock_call* call) {
+  std::memmove(call->args[1]->data, call->args[0]->data, type_of(*call).bytes());
+  return KERNDOCK_OK;
+}
+
+}  // namespace
+
+PluginPtr make_core_plugin() {
+  std::vector<kerndock_dtype> tensors;
+  std::vector<kerndock_dtype> values;
+  for (const DTypeInfo& each : dtypes) {
+    tensors.push_back(to_abi(each.dtype));
+    values.push_back(to_abi(value_dtype(each.dtype)));
+  }
+  constexpr uint32_t size = sizeof(kerndock_arg_info);
+  const kerndock_arg_info filled{size, KERNDOCK_IN_OUT, "x", tensors.data()};
+  const kerndock_arg_info value{size, KERNDOCK_PARAM, "value", values.data()};
+  const kerndock_arg_info x{size, KERNDOCK_IN, "x", tensors.data()};
+  const kerndock_arg_info out{size, KERNDOCK_OUT, "out", tensors.data()};
+  const std::array fill_args{&filled, &value};
+  const std::array copy_args{&x, &out};
+
+  const auto op = [](const char* name, const auto& args, kerndock_function run, const char* doc,
+                     kerndock_function reference) {
+    return kerndock_op{sizeof(kerndock_op),
+                       KERNDOCK_ELEMENTWISE,
+                       name,
+                       args.data(),
+                       2,
+                       dtypes.size(),
+                       run,
+                       doc,
+                       nullptr,
+                       nullptr,
+                       reference};
+  };
+  const kerndock_op fill_op = op("fill", fill_args, fill, "Sets every element", fill_reference);
+  const kerndock_op copy_op = op("copy", copy_args, copy, "out = x", copy_reference);
+  const std::array ops{&fill_op, &copy_op};
+  const kerndock_plugin table{sizeof table, KERNDOCK_ABI_VERSION, "core",     KERNDOCK_VERSION,
+                              ops.data(),   ops.size(),           "Built in."};
+  return std::make_shared<Plugin>(std::string(core_plugin_name), &table);
+}
+
+}  // namespace kerndock::loader

@@ -1,0 +1,61 @@
+#include "loader/plugin.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace kerndock::loader {
+namespace {
+
+const kerndock_plugin* call_entry(const PrivateCopy& library) {
+  const auto entry = reinterpret_cast<decltype(&plugin_entry)>(library.find("plugin_entry"));
+  if (entry == nullptr) {
+    throw plugin_error(
+        "it does not export plugin_entry, so it is no Kerndock plugin; describe its ops with "
+        "KERNDOCK_PLUGIN, or define the function as plugin.h declares it");
+  }
+  try {
+    return entry(KERNDOCK_ABI_VERSION);
+  } catch (const std::exception& thrown) {
+    throw device_error("its plugin_entry threw an exception: {}", thrown.what());
+  } catch (...) {
+    throw device_error("its plugin_entry threw an exception");
+  }
+}
+
+}  // namespace
+
+Plugin::Plugin(const std::filesystem::path& file, std::string_view bytes,
+               const std::filesystem::path& scratch)
+    : name_(file.stem().string()),
+      file_(file),
+      copy_(std::make_unique<PrivateCopy>(file, bytes, scratch)),
+      table_(read_table(call_entry(*copy_), name_)) {}
+
+Plugin::Plugin(std::string name, const kerndock_plugin* table)
+    : name_(std::move(name)), table_(read_table(table, name_)) {}
+
+const Op& Plugin::op(std::string_view name) const {
+  const auto found = std::ranges::find(table_.ops, name, &Op::name);
+  if (found == table_.ops.end()) {
+    throw input_error("plugin \"{}\": {}", name_, unknown_name("op", name, names_of(table_.ops)));
+  }
+  if (!found->missing_features.empty()) {
+    throw plugin_error("{} needs the feature \"{}\", which this host lacks; update Kerndock",
+                       found->full_name, join(found->missing_features, "\", \""));
+  }
+  return *found;
+}
+
+Attachment& Plugin::on(device::Device& device) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = attachments_.find(&device); found != attachments_.end()) {
+    return found->second;
+  }
+  return at(file_.string(), [&]() -> Attachment& {
+    return attachments_.try_emplace(&device, table_, device).first->second;
+  });
+}
+
+}  // namespace kerndock::loader

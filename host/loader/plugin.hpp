@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "loader/attachment.hpp"
+#include "loader/private_copy.hpp"
+#include "loader/table.hpp"
+
+namespace kerndock::loader {
+
+/// One version of a plugin, loaded. Whoever holds it can finish with it, whatever becomes of its
+/// file. Devices must outlast the plugins that have run on them.
+class Plugin {
+ public:
+  /// `bytes` are the contents of `file`. A copy of them is kept in `scratch`.
+  Plugin(const std::filesystem::path& file, std::string_view bytes,
+         const std::filesystem::path& scratch);
+
+  /// A table that is part of this program.
+  Plugin(std::string name, const kerndock_plugin* table);
+
+  const std::string& name() const { return name_; }
+  /// Empty for a plugin that is built in.
+  const std::filesystem::path& file() const { return file_; }
+  const PrivateCopy* copy() const { return copy_.get(); }
+  const Table& table() const { return table_; }
+
+  /// Refuses a name that is unknown, and an op that needs what this host lacks.
+  const Op& op(std::string_view name) const;
+
+  /// `device` must be active.
+  Attachment& on(device::Device& device);
+
+ private:
+  std::string name_;
+  std::filesystem::path file_;
+  std::unique_ptr<PrivateCopy> copy_;
+  Table table_;
+  std::mutex mutex_;
+  std::map<const device::Device*, Attachment> attachments_;
+};
+
+using PluginPtr = std::shared_ptr<Plugin>;
+
+}  // namespace kerndock::loader

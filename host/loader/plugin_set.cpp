@@ -1,0 +1,109 @@
+#include "loader/plugin_set.hpp"
+
+#include <chrono>
+
+#include "core/error.hpp"
+#include "loader/core_plugin.hpp"
+#include "platform/output_file.hpp"
+
+namespace kerndock::loader {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+/// File times tick coarsely, so a file that has just changed can change again under the same stamp.
+bool is_settled(const platform::FileStamp& stamp) {
+  const auto tick = stamp.changed_ns % 1'000'000'000 == 0 ? 2000ms : 20ms;
+  const auto age = std::chrono::system_clock::now().time_since_epoch() -
+                   std::chrono::nanoseconds(stamp.changed_ns);
+  return std::chrono::abs(age) > tick;
+}
+
+bool holds(const fs::path& file, std::string_view bytes) {
+  const auto stamp = platform::stamp_of(file);
+  return stamp && stamp->size == bytes.size() && platform::read_file(file) == bytes;
+}
+
+/// Stands while a file is being loaded, and so is left behind if that ends the process.
+class LoadMarker {
+ public:
+  LoadMarker(fs::path path, const std::string& identity) : path_(std::move(path)) {
+    platform::write_file(path_, identity);
+  }
+  ~LoadMarker() {
+    std::error_code ignored;
+    fs::remove(path_, ignored);
+  }
+  LoadMarker(const LoadMarker&) = delete;
+  LoadMarker& operator=(const LoadMarker&) = delete;
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace
+
+PluginSet::PluginSet(fs::path scratch, const Observer& observer)
+    : scratch_(std::move(scratch)), observer_(observer) {}
+
+fs::path PluginSet::folder_for(const fs::path& file) const {
+  return scratch_ / fmt::format("{:016x}", fs::hash_value(file));
+}
+
+PluginPtr PluginSet::get(const std::string& name, const SearchPath& search_path) {
+  if (name == core_plugin_name) return core_ ? core_ : core_ = make_core_plugin();
+  return get(search_path.find(name, observer_));
+}
+
+PluginPtr PluginSet::get(const fs::path& file) {
+  const fs::path key = fs::absolute(file).lexically_normal();
+  const fs::path folder = folder_for(key);
+  Entry& entry = entries_[key];
+  try {
+    refresh(file, folder, entry);
+  } catch (const Error& error) {
+    const std::string problem = fmt::format("cannot load {}: {}", file.string(), error.what());
+    if (!entry.plugin && fs::exists(folder / "good")) {
+      entry.plugin = std::make_shared<Plugin>(file, platform::read_file(folder / "good"), folder);
+    }
+    if (!entry.plugin) throw Error(std::max(error.kind(), ErrorKind::plugin), problem);
+    observer_.log(LogLevel::warning, problem + "; its last good version is used instead");
+  }
+  return entry.plugin;
+}
+
+void PluginSet::refresh(const fs::path& file, const fs::path& folder, Entry& entry) {
+  const auto stamp = platform::stamp_of(file);
+  if (stamp && entry.stamp == stamp) return;
+  entry.stamp.reset();
+  const bool settled = stamp && is_settled(*stamp);
+  const std::string bytes = platform::read_file(file);
+  if (!stamp || platform::stamp_of(file) != stamp) {
+    throw plugin_error("it is being written; let its build or copy finish");
+  }
+  if (!entry.plugin || !holds(entry.plugin->copy()->path(), bytes)) {
+    PluginPtr loaded = load(file, bytes, *stamp, folder);
+    observer_.activity(fmt::format("unloading the old version of {}", file.string()));
+    entry.plugin = std::move(loaded);
+  }
+  if (settled) entry.stamp = stamp;
+}
+
+PluginPtr PluginSet::load(const fs::path& file, const std::string& bytes,
+                          const platform::FileStamp& stamp, const fs::path& folder) {
+  const std::string identity =
+      fmt::format("{} {} {}", stamp.identity, stamp.size, stamp.changed_ns);
+  if (fs::exists(folder / "good") && holds(folder / "loading", identity)) {
+    throw plugin_error("it crashed or hung when it was loaded");
+  }
+  const LoadMarker marker(folder / "loading", identity);
+  observer_.activity(fmt::format("loading the plugin {}", file.string()));
+  auto plugin = std::make_shared<Plugin>(file, bytes, folder);
+  fs::remove(folder / "good");
+  fs::create_hard_link(plugin->copy()->path(), folder / "good");
+  observer_.log(LogLevel::debug, fmt::format("loaded {}", file.string()));
+  return plugin;
+}
+
+}  // namespace kerndock::loader

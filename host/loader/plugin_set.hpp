@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+
+#include "core/observer.hpp"
+#include "loader/plugin.hpp"
+#include "loader/search_path.hpp"
+#include "platform/input_file.hpp"
+
+namespace kerndock::loader {
+
+/// The plugins that a host has loaded, each kept up to date with its file.
+class PluginSet {
+ public:
+  /// `scratch` holds the last good version of each plugin. Give a new process the same folder, and
+  /// it goes on where one that crashed left off.
+  PluginSet(std::filesystem::path scratch, const Observer& observer);
+
+  /// The newest version that loads. While its file is broken, that is an older one, and the
+  /// observer gets a warning each time.
+  PluginPtr get(const std::string& name, const SearchPath& search_path);
+  PluginPtr get(const std::filesystem::path& file);
+
+ private:
+  struct Entry {
+    PluginPtr plugin;
+    std::optional<platform::FileStamp> stamp;  // of the file, while that is known to be `plugin`
+  };
+
+  void refresh(const std::filesystem::path& file, const std::filesystem::path& folder,
+               Entry& entry);
+  PluginPtr load(const std::filesystem::path& file, const std::string& bytes,
+                 const platform::FileStamp& stamp, const std::filesystem::path& folder);
+  std::filesystem::path folder_for(const std::filesystem::path& file) const;
+
+  std::filesystem::path scratch_;
+  const Observer& observer_;
+  PluginPtr core_;
+  std::map<std::filesystem::path, Entry> entries_;
+};
+
+}  // namespace kerndock::loader

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "platform/shared_library.hpp"
+#include "platform/temp_folder.hpp"
+
+namespace kerndock::loader {
+
+/// A library loaded from a copy under a fresh name. Writing over a loaded file crashes the process,
+/// and loading a name again returns the old code whenever the old library would not unload.
+class PrivateCopy {
+ public:
+  /// `bytes` are those of `original`, whose neighbours the copy still finds.
+  PrivateCopy(const std::filesystem::path& original, std::string_view bytes,
+              const std::filesystem::path& scratch);
+
+  const std::filesystem::path& path() const { return path_; }
+  const platform::LibraryFile& file() const { return file_; }
+  void* find(const char* symbol) const { return library_->find(symbol); }
+
+ private:
+  void load_neighbours(const platform::LibraryFile& file, const std::filesystem::path& folder);
+
+  platform::LibraryFile file_;
+  platform::TempFolder folder_;
+  std::filesystem::path path_;
+  std::vector<platform::SharedLibrary> neighbours_;
+  std::optional<platform::SharedLibrary> library_;
+};
+
+}  // namespace kerndock::loader

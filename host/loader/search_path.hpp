@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/observer.hpp"
+
+namespace kerndock::loader {
+
+/// Where plugins are looked for, in order.
+class SearchPath {
+ public:
+  /// `first` comes before KERNDOCK_PLUGIN_PATH, the user's folder and the installed one.
+  explicit SearchPath(std::vector<std::filesystem::path> first);
+
+  const std::vector<std::filesystem::path>& folders() const { return folders_; }
+
+  /// The first file for the plugin `name`. If there is none, the error says where we looked.
+  std::filesystem::path find(const std::string& name, const Observer& observer) const;
+
+  /// The first file of each name, sorted by name.
+  std::vector<std::filesystem::path> list() const;
+
+ private:
+  std::vector<std::filesystem::path> folders_;
+};
+
+/// The folder above bin/, in an installed tree or a build folder.
+std::filesystem::path installation_folder();
+
+}  // namespace kerndock::loader

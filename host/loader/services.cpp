@@ -1,0 +1,103 @@
+#include "loader/services.hpp"
+
+#include <bit>
+
+#include "core/error.hpp"
+#include "loader/attachment.hpp"
+
+namespace kerndock::loader {
+namespace {
+
+/// Makes a C function of `Body`, keeping what it throws for Frame::invoke.
+template <auto Body>
+struct Service;
+
+template <class... Args, void (*Body)(Frame&, Args...)>
+struct Service<Body> {
+  static kerndock_status call(kerndock_call* raw, Args... args) noexcept {
+    auto& frame = static_cast<Frame&>(*raw);
+    try {
+      Body(frame, args...);
+      return KERNDOCK_OK;
+    } catch (...) {
+      if (!frame.service_failure) frame.service_failure = std::current_exception();
+      return KERNDOCK_FAILED;
+    }
+  }
+};
+
+device::Device& device_of(Frame& frame) { return frame.attachment->device(); }
+Dim3 from_abi(kerndock_dim3 dim) { return {dim.x, dim.y, dim.z}; }
+
+void launch(Frame& frame, kerndock_image image, const char* kernel, const kerndock_launch* shape,
+            void* const* arguments) {
+  frame.attachment->module(image).launch(
+      kernel, {from_abi(shape->grid), from_abi(shape->block), shape->shared}, arguments);
+}
+
+void scratch(Frame& frame, uint64_t bytes, void** address) {
+  *address = frame.scratch.emplace_back(device_of(frame).allocate(bytes, {"scratch"})).get();
+}
+
+void allocate(Frame& frame, uint64_t bytes, void** address) {
+  *address = frame.attachment->allocate(bytes);
+}
+
+void release(Frame& frame, void* address) { frame.attachment->release(address); }
+
+void copy(Frame& frame, void* to, const void* from, uint64_t bytes) {
+  device_of(frame).copy(to, from, bytes);
+}
+
+void fill(Frame& frame, void* to, const void* element, uint64_t size, uint64_t count) {
+  if (!std::has_single_bit(size) || size > 16 || count > SIZE_MAX / size) {
+    throw device_error("it asks to fill with {} elements of {} bytes", count, size);
+  }
+  device_of(frame).fill(to, {static_cast<const std::byte*>(element), size}, count);
+}
+
+void synchronize(Frame& frame) { device_of(frame).synchronize(); }
+
+void symbol(Frame& frame, kerndock_image image, const char* name, void** address, uint64_t* bytes) {
+  const std::span<std::byte> variable = frame.attachment->module(image).symbol(name);
+  *address = variable.data();
+  *bytes = variable.size();
+}
+
+void device_attribute(Frame& frame, int32_t attribute, int32_t* value) {
+  *value = device_of(frame).attribute(attribute);
+}
+
+void kernel_attribute(Frame& frame, kerndock_image image, const char* kernel, int32_t attribute,
+                      int32_t* value) {
+  *value = frame.attachment->module(image).attribute(kernel, attribute);
+}
+
+void device_memory(Frame& frame, uint64_t* free_bytes, uint64_t* total_bytes) {
+  *free_bytes = device_of(frame).free_memory();
+  *total_bytes = device_of(frame).memory_limit();
+}
+
+void locate(Frame& frame, const void* address, int32_t* inside) {
+  *inside = device_of(frame).holds(address) ? 1 : 0;
+}
+
+}  // namespace
+
+const kerndock_host services{
+    .struct_size = sizeof(kerndock_host),
+    .launch = Service<launch>::call,
+    .scratch = Service<scratch>::call,
+    .allocate = Service<allocate>::call,
+    .release = Service<release>::call,
+    .copy = Service<copy>::call,
+    .fill = Service<fill>::call,
+    .synchronize = Service<synchronize>::call,
+    .symbol = Service<symbol>::call,
+    .device_attribute = Service<device_attribute>::call,
+    .kernel_attribute = Service<kernel_attribute>::call,
+    .device_memory = Service<device_memory>::call,
+    .locate = Service<locate>::call,
+};
+
+}  // namespace kerndock::loader

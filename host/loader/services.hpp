@@ -1,0 +1,10 @@
+#pragma once
+
+#include <kerndock/plugin.h>
+
+namespace kerndock::loader {
+
+/// Each takes a kerndock_call that is part of a Frame.
+extern const kerndock_host services;
+
+}  // namespace kerndock::loader

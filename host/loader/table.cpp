@@ -1,0 +1,163 @@
+#include "loader/table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <set>
+
+#include "core/error.hpp"
+
+namespace kerndock::loader {
+namespace {
+
+constexpr std::array<std::string_view, 4> features{"launch", "scratch", "state", "bounded"};
+constexpr size_t most_entries = 4096;  // ops, arguments or variants; more is surely garbage
+
+void require(bool condition, std::string_view problem) {
+  if (!condition) throw plugin_error("{}", problem);
+}
+
+/// What the struct lacks reads as zero, and what it has beyond ours is ignored.
+template <class Struct>
+Struct copy_of(const Struct* given, size_t least_size) {
+  require(given != nullptr, "a null pointer");
+  require(given->struct_size >= least_size, "struct_size is not set");
+  Struct copy{};
+  std::memcpy(&copy, given, std::min<size_t>(given->struct_size, sizeof copy));
+  return copy;
+}
+
+std::string text(const char* pointer) { return pointer != nullptr ? pointer : ""; }
+
+template <class Entries>
+void require_distinct_names(const Entries& entries, std::string_view noun) {
+  std::set<std::string_view> seen;
+  for (const auto& entry : entries) {
+    require(seen.insert(entry.name).second,
+            fmt::format("two {} are named \"{}\"", noun, entry.name));
+  }
+}
+
+DType read_dtype(kerndock_dtype dtype) {
+  const auto known = find_dtype(static_cast<DTypeClass>(dtype.code), dtype.bits / 8);
+  require(known && dtype.lanes == 1 && dtype.bits % 8 == 0,
+          fmt::format("no dtype has code {}, {} bits and {} lanes", dtype.code, dtype.bits,
+                      dtype.lanes));
+  return *known;
+}
+
+Arg read_arg(const kerndock_arg_info* given, size_t variants) {
+  const auto info = copy_of(given, offsetof(kerndock_arg_info, doc));
+  Arg arg{text(info.name), text(info.doc)};
+  require(!arg.name.empty(), "it has no name");
+  require(info.kind >= KERNDOCK_IN && info.kind <= KERNDOCK_PARAM, "its kind is unknown");
+  require(info.dtypes != nullptr, "it has no dtypes");
+  arg.kind = static_cast<ArgKind>(info.kind);
+  for (size_t variant = 0; variant < variants; ++variant) {
+    arg.dtypes.push_back(read_dtype(info.dtypes[variant]));
+    require(arg.is_tensor() || !is_complex(arg.dtypes.back()), "a parameter cannot be complex");
+  }
+  arg.bounded = (info.flags & KERNDOCK_BOUNDED) != 0;
+  require(!arg.bounded || arg.kind == ArgKind::out, "only an output can be bounded");
+  for (size_t rank = 0; rank < 32; ++rank) {
+    if ((info.ranks >> rank & 1) != 0) arg.ranks.push_back(rank);
+  }
+  if ((info.flags & KERNDOCK_HAS_DEFAULT) != 0) arg.default_value = info.default_value;
+  if ((info.flags & KERNDOCK_HAS_RANGE) != 0) arg.range = {info.lowest, info.highest};
+  require(!arg.is_tensor() || (!arg.default_value && !arg.range),
+          "only a parameter can have a default or a range");
+  return arg;
+}
+
+void read_behaviour(const kerndock_op& entry, Op& op) {
+  require(entry.run != nullptr, "it has no run function");
+  require(entry.variant_count >= 1 && entry.variant_count <= most_entries,
+          "its variant_count is zero or absurd");
+  require(entry.arg_count <= most_entries && (entry.args != nullptr || entry.arg_count == 0),
+          "its args are missing, or arg_count is absurd");
+  op.variants = entry.variant_count;
+  for (size_t index = 0; index < entry.arg_count; ++index) {
+    op.args.push_back(at(fmt::format("argument {}", index),
+                         [&] { return read_arg(entry.args[index], op.variants); }));
+  }
+  require_distinct_names(op.args, "arguments");
+
+  op.elementwise = (entry.flags & KERNDOCK_ELEMENTWISE) != 0;
+  op.in_place = op.elementwise || (entry.flags & KERNDOCK_IN_PLACE) != 0;
+  op.capturable = op.elementwise || (entry.flags & KERNDOCK_CAPTURABLE) != 0;
+  op.gpu_only = (entry.flags & KERNDOCK_GPU_ONLY) != 0;
+  require(!op.elementwise || std::ranges::none_of(op.args, &Arg::bounded),
+          "an elementwise op cannot have a bounded output");
+  op.data = entry.data;
+  op.run = entry.run;
+  op.plan = entry.plan;
+  op.reference = entry.reference;
+  op.create = entry.create;
+  op.destroy = entry.destroy;
+}
+
+Op read_op(const kerndock_op* given, size_t index, const std::string& plugin) {
+  const auto entry = at(fmt::format("op {}", index), [&] {
+    const auto copy = copy_of(given, offsetof(kerndock_op, doc));
+    require(!text(copy.name).empty(), "it has no name");
+    return copy;
+  });
+  Op op{entry.name, plugin + "." + entry.name, text(entry.doc)};
+  for (auto* feature = entry.features; feature != nullptr && *feature != nullptr; ++feature) {
+    if (std::ranges::count(features, *feature) == 0) op.missing_features.emplace_back(*feature);
+  }
+  // Such an op may use dtypes or kinds of argument that came with the feature.
+  if (!op.missing_features.empty()) return op;
+  at(fmt::format("op \"{}\"", op.name), [&] {
+    require(op.name.find('.') == op.name.npos, "a name cannot hold a dot");
+    read_behaviour(entry, op);
+  });
+  return op;
+}
+
+Table read_ops(const kerndock_plugin* given, const std::string& name) {
+  const auto plugin = copy_of(given, offsetof(kerndock_plugin, doc));
+  require(plugin.problem == nullptr, text(plugin.problem));
+  require(plugin.op_count <= most_entries && (plugin.ops != nullptr || plugin.op_count == 0),
+          "its ops are missing, or op_count is absurd");
+  Table table{text(plugin.version), text(plugin.doc), {}, plugin.attach};
+  for (size_t index = 0; index < plugin.op_count; ++index) {
+    table.ops.push_back(read_op(plugin.ops[index], index, name));
+  }
+  require_distinct_names(table.ops, "ops");
+  return table;
+}
+
+}  // namespace
+
+Table read_table(const kerndock_plugin* table, const std::string& name) {
+  if (table == nullptr) {
+    throw plugin_error(
+        "its plugin_entry gives no table to a host of ABI {}.{}; rebuild it with this SDK",
+        KERNDOCK_ABI_MAJOR, KERNDOCK_ABI_MINOR);
+  }
+  const uint32_t major = table->abi_version >> 16;
+  if (major != KERNDOCK_ABI_MAJOR) {
+    throw plugin_error("it was built for ABI {}.{}, and this host has ABI {}.{}; {}", major,
+                       table->abi_version & 0xffff, KERNDOCK_ABI_MAJOR, KERNDOCK_ABI_MINOR,
+                       major > KERNDOCK_ABI_MAJOR ? "update Kerndock, or rebuild it with this SDK"
+                                                  : "rebuild it with this SDK");
+  }
+  try {
+    return read_ops(table, name);
+  } catch (const Error& error) {
+    throw plugin_error("its table is malformed: {}; correct its source and rebuild it",
+                       error.what());
+  }
+}
+
+kerndock_dtype to_abi(DType dtype) {
+  return {static_cast<uint8_t>(info(dtype).kind), static_cast<uint8_t>(8 * size_of(dtype)), 1};
+}
+
+Number from_abi(kerndock_number number, DType dtype) {
+  if (dtype == DType::uint64) return unsigned_number(static_cast<uint64_t>(number.integer));
+  return is_exact(dtype) ? Number(number.integer) : Number(number.real);
+}
+
+}  // namespace kerndock::loader

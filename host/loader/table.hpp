@@ -1,0 +1,66 @@
+#pragma once
+
+#include <kerndock/plugin.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/dtype.hpp"
+#include "core/number.hpp"
+
+namespace kerndock::loader {
+
+enum class ArgKind { in = KERNDOCK_IN, out, in_out, param };
+
+struct Arg {
+  std::string name;
+  std::string doc;
+  ArgKind kind = ArgKind::in;
+  std::vector<DType> dtypes;  // one for each variant
+  bool bounded = false;
+  std::vector<size_t> ranks;  // empty allows any
+  std::optional<kerndock_number> default_value;
+  std::optional<std::pair<kerndock_number, kerndock_number>> range;
+
+  bool is_tensor() const { return kind != ArgKind::param; }
+  bool is_read() const { return kind == ArgKind::in || kind == ArgKind::in_out; }
+  bool is_written() const { return kind == ArgKind::out || kind == ArgKind::in_out; }
+};
+
+struct Op {
+  std::string name;
+  std::string full_name;  // "vector.add"
+  std::string doc;
+  std::vector<Arg> args;
+  size_t variants = 0;
+  bool in_place = false;
+  bool capturable = false;
+  bool elementwise = false;
+  bool gpu_only = false;
+  /// What the op requires and this host lacks. If there is any, only the name and doc are filled.
+  std::vector<std::string> missing_features;
+
+  const void* data = nullptr;
+  kerndock_function run = nullptr;
+  kerndock_function plan = nullptr;
+  kerndock_function reference = nullptr;
+  kerndock_function create = nullptr;
+  kerndock_function destroy = nullptr;
+};
+
+/// The host's own copy of a plugin's table.
+struct Table {
+  std::string version;
+  std::string doc;
+  std::vector<Op> ops;
+  kerndock_function attach = nullptr;
+};
+
+/// Refuses another ABI major and a malformed table. `name` is what jobs call the plugin.
+Table read_table(const kerndock_plugin* table, const std::string& name);
+
+kerndock_dtype to_abi(DType dtype);
+Number from_abi(kerndock_number number, DType dtype);
+
+}  // namespace kerndock::loader

@@ -1,0 +1,57 @@
+#include "loader/toolkit.hpp"
+
+#include "loader/search_path.hpp"
+#include "platform/system.hpp"
+
+namespace kerndock::loader {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> candidate_roots() {
+  std::vector<fs::path> roots;
+  const auto add_root_of = [&](const fs::path& nvcc) {
+    std::error_code ignored;
+    roots.push_back(fs::canonical(nvcc, ignored).parent_path().parent_path());
+  };
+  if (const auto nvcc = platform::environment("CUDACXX")) add_root_of(*nvcc);
+  for (const char* variable : {"CUDA_PATH", "CUDA_HOME"}) {
+    if (const auto root = platform::environment(variable)) roots.emplace_back(*root);
+  }
+  if (const auto nvcc = platform::find_program("nvcc")) add_root_of(*nvcc);
+  roots.push_back(installation_folder().parent_path() / "cuda");
+  roots.emplace_back("/usr/local/cuda");
+  return roots;
+}
+
+std::optional<fs::path> first_existing(const fs::path& root, const std::vector<fs::path>& folders,
+                                       const std::vector<std::string>& names) {
+  for (const fs::path& folder : folders) {
+    for (const std::string& name : names) {
+      std::error_code ignored;
+      if (fs::exists(root / folder / name, ignored)) return root / folder / name;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Toolkit find_toolkit() {
+  for (const fs::path& root : candidate_roots()) {
+    if (root.empty()) continue;
+    Toolkit toolkit{
+        first_existing(root, {"bin"}, {"nvcc"}),
+        first_existing(root, {"lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"},
+                       {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"})};
+    if (!toolkit.nvcc && !toolkit.nvrtc) continue;
+    const auto header = first_existing(
+        root, {"include", "targets/x86_64-linux/include", "targets/sbsa-linux/include"},
+        {"cuda_runtime.h"});
+    if (header) toolkit.include_dirs = {header->parent_path(), header->parent_path() / "cccl"};
+    return toolkit;
+  }
+  return {};
+}
+
+}  // namespace kerndock::loader

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+namespace kerndock::loader {
+
+/// The CUDA toolkit, which only source modules need.
+struct Toolkit {
+  std::optional<std::filesystem::path> nvcc;
+  std::optional<std::filesystem::path> nvrtc;
+  std::vector<std::filesystem::path> include_dirs;
+};
+
+/// The first of: CUDACXX, CUDA_PATH, CUDA_HOME, nvcc on PATH, one that `./dev` put in the build
+/// folder, and /usr/local/cuda.
+Toolkit find_toolkit();
+
+}  // namespace kerndock::loader

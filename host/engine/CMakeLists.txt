@@ -1,0 +1,1 @@
+kerndock_host_library(engine DEPENDS core platform expr formats job device loader)

@@ -1,0 +1,38 @@
+#include "engine/action.hpp"
+
+namespace kerndock::engine {
+namespace {
+
+std::optional<Dim3> extents(const std::vector<job::Value>& values, const Scope& scope,
+                            Dim3 (*limit)(std::span<const int64_t>)) {
+  if (values.empty()) return std::nullopt;
+  try {
+    const std::vector<int64_t> numbers = scope.integers(values);
+    const std::string& place = values[0].place;
+    return at(place.ends_with("[0]") ? place.substr(0, place.size() - 3) : place,
+              [&] { return limit(numbers); });
+  } catch (const NotYetKnown&) {
+    return Dim3{};
+  }
+}
+
+}  // namespace
+
+void collect(const job::Launch& launch, const Variables& variables, Mentions& into) {
+  for (const job::Value& value : launch.grid) variables.collect(value.expression, into);
+  for (const job::Value& value : launch.block) variables.collect(value.expression, into);
+  if (launch.shared) variables.collect(launch.shared->expression, into);
+}
+
+loader::LaunchRequest evaluate(const job::Launch& launch, const Scope& scope) {
+  loader::LaunchRequest request{extents(launch.grid, scope, device::to_grid),
+                                extents(launch.block, scope, device::to_block)};
+  try {
+    if (launch.shared) request.shared = scope.count(*launch.shared);
+  } catch (const NotYetKnown&) {
+    request.shared = 1;
+  }
+  return request;
+}
+
+}  // namespace kerndock::engine

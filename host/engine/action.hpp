@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "engine/buffers.hpp"
+#include "loader/call.hpp"
+
+// A plugin's op and a module's kernel, made into the same kind of step.
+namespace kerndock::engine {
+
+struct Operand {
+  std::string buffer;
+  TensorType type;  // of an output, as the step leaves it
+  bool read = false;
+  bool written = false;
+  bool bounded = false;
+};
+
+/// Where an operand is for one run.
+struct Placement {
+  std::byte* data = nullptr;
+  int64_t* extent = nullptr;  // for a bounded output
+};
+
+/// A step with its values and shapes settled. Placements follow the order of its operands.
+class Work {
+ public:
+  virtual ~Work() = default;
+
+  std::vector<Operand> operands;
+  /// While planning: a value had to be guessed, because it reads what earlier steps compute.
+  bool guessed = false;
+
+  /// Loads code and makes state, so that the run's time is the kernel's.
+  virtual void warm_up(device::Device& device) = 0;
+  virtual void run(device::Device& device, std::span<const Placement> placements) = 0;
+  /// Only if the action has a reference.
+  virtual void run_reference(std::span<const Placement> /*placements*/) {}
+  /// What the user should know after the first run, if anything.
+  virtual std::string warning() const { return {}; }
+};
+
+class Action {
+ public:
+  virtual ~Action() = default;
+
+  /// "vector.add", or "damp<float> in mine.cu"
+  std::string title;
+  /// The names that its values use.
+  Mentions mentions;
+  bool has_reference = false;
+  bool gpu_only = false;
+
+  /// Holds the step against the buffers as they are now.
+  virtual std::unique_ptr<Work> bind(const Scope& scope, const Buffers& buffers) const = 0;
+};
+
+void collect(const job::Launch& launch, const Variables& variables, Mentions& into);
+
+/// Evaluates a launch and holds it to the limits. What is not yet known counts as 1.
+loader::LaunchRequest evaluate(const job::Launch& launch, const Scope& scope);
+
+}  // namespace kerndock::engine

@@ -1,0 +1,86 @@
+#include "engine/buffers.hpp"
+
+#include <utility>
+
+#include "core/text.hpp"
+#include "device/transfer.hpp"
+
+namespace kerndock::engine {
+namespace {
+
+class UnknownSource final : public Source {
+ public:
+  using Source::Source;
+  void read(size_t /*first*/, size_t /*count*/, void* /*to*/) const override {
+    throw NotYetKnown();
+  }
+};
+
+}  // namespace
+
+Buffers::Buffers(const InitialBuffers& initial, device::Device* device)
+    : initial_(initial), device_(device) {
+  for (const auto& [name, buffer] : initial) {
+    buffers_[name] = {buffer.source->type(), buffer, nullptr, true};
+  }
+}
+
+SourcePtr Buffers::source(std::string_view name) const {
+  const Buffer* buffer = find(name);
+  if (buffer == nullptr) return nullptr;
+  if (buffer->initial) return buffer->initial->source;
+  if (!buffer->memory) return std::make_shared<UnknownSource>(buffer->type);
+  return device::device_source(*device_, buffer->memory.get(), buffer->type);
+}
+
+SourcePtr Buffers::initial(std::string_view name) const {
+  const auto found = initial_.find(name);
+  return found != initial_.end() ? found->second.source : nullptr;
+}
+
+std::vector<std::string> Buffers::names() const {
+  std::vector<std::string> names;
+  for (const auto& [name, buffer] : buffers_) names.push_back(name);
+  return names;
+}
+
+const Buffer* Buffers::find(std::string_view name) const {
+  const auto found = buffers_.find(name);
+  return found != buffers_.end() ? &found->second : nullptr;
+}
+
+const Buffer& Buffers::get(std::string_view name, std::string_view place) const {
+  if (const Buffer* buffer = find(name)) return *buffer;
+  throw input_error("{}: {}", place, unknown_name("buffer", name, names()));
+}
+
+Buffer& Buffers::get(std::string_view name, std::string_view place) {
+  return const_cast<Buffer&>(std::as_const(*this).get(name, place));
+}
+
+Buffer& Buffers::set_type(const std::string& name, const TensorType& type) {
+  const auto [entry, is_new] = buffers_.try_emplace(name);
+  if (!is_new && entry->second.type != type) ++epoch_;
+  entry->second.type = type;
+  return entry->second;
+}
+
+void Buffers::swap(const job::Text& first, const job::Text& second) {
+  Buffer& a = get(first.text, first.place);
+  Buffer& b = get(second.text, second.place);
+  if (a.type != b.type) ++epoch_;
+  std::swap(a, b);
+  if (a.memory) device_->relabel(a.memory.get(), {first.text, size_of(a.type.dtype)});
+  if (b.memory) device_->relabel(b.memory.get(), {second.text, size_of(b.type.dtype)});
+}
+
+Buffers Buffers::planning_copy() const {
+  Buffers copy(initial_, nullptr);
+  for (const auto& [name, buffer] : buffers_) {
+    copy.buffers_[name] = {buffer.type, buffer.initial, nullptr, buffer.declared,
+                           buffer.provisional};
+  }
+  return copy;
+}
+
+}  // namespace kerndock::engine

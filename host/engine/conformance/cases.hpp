@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/source.hpp"
+#include "loader/call.hpp"
+
+namespace kerndock::engine {
+
+/// Arguments that an op's plan accepts, made up from its table alone.
+struct TestCase {
+  std::vector<loader::Given> given;
+  std::vector<SourcePtr> inputs;  // for each argument; null unless the op reads it
+  std::string description;        // "x float32[7], sigma 1.5"
+  bool is_large = false;
+  bool is_empty = false;
+};
+
+/// Empty, odd and large shapes; the large ones only for the first dtypes.
+std::vector<TestCase> make_test_cases(const loader::PluginPtr& plugin, const loader::Op& op);
+
+}  // namespace kerndock::engine

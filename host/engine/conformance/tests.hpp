@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/host.hpp"
+
+namespace kerndock::engine {
+
+struct Verdict {
+  std::vector<std::string> faults;
+  std::string note;  // what was tried, or why something was not
+};
+
+/// One of the tests of `kerndock validate`: "exports", "unloading", or "op" with an op's name.
+/// It may crash or hang, so it belongs in a process of its own.
+Verdict test_plugin(Host& host, const std::filesystem::path& file, const std::string& test,
+                    const std::string& op);
+
+}  // namespace kerndock::engine

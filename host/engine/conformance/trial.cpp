@@ -1,0 +1,121 @@
+#include "engine/conformance/trial.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/error.hpp"
+
+namespace kerndock::engine {
+namespace {
+
+constexpr size_t guard_bytes = 4096;
+
+/// A tensor on the device between two guards, and what all of that held before the run.
+class GuardedTensor {
+ public:
+  GuardedTensor(device::Device& device, std::string name, TensorType type, const Source* contents,
+                const TrialSetup& setup)
+      : device_(device), name_(std::move(name)), type_(std::move(type)) {
+    const size_t element = size_of(type_.dtype);
+    const size_t guard = setup.sanitized ? 0 : guard_bytes;
+    offset_ = guard + (setup.skewed ? element : 0);
+    before_.assign(offset_ + type_.bytes() + guard, setup.poison);
+    if (contents != nullptr && type_.size() > 0) contents->read(0, type_.size(), &before_[offset_]);
+    memory_ = device.allocate(before_.size(), {name_, element});
+    device.copy(memory_.get(), before_.data(), before_.size());
+    device.synchronize();
+  }
+
+  std::byte* data() const { return memory_.get() + offset_; }
+
+  Result read(bool is_written) const {
+    std::vector<std::byte> after(before_.size());
+    device_.download(memory_.get(), after.size(), after.data());
+    const auto start = after.begin() + static_cast<ptrdiff_t>(offset_);
+    const auto end = start + static_cast<ptrdiff_t>(type_.bytes());
+    Result result{name_, type_, {start, end}};
+    if (is_written)
+      std::copy(before_.begin() + (start - after.begin()), before_.begin() + (end - after.begin()),
+                start);
+
+    const auto changed = std::ranges::mismatch(after, before_).in1;
+    if (changed == after.end()) return result;
+    const auto element = static_cast<int64_t>(size_of(type_.dtype));
+    const int64_t index = (changed - start - (changed < start ? element - 1 : 0)) / element;
+    if (changed >= start && changed < end) {
+      throw device_error("it changes its input {}, at index {}", name_, index);
+    }
+    throw device_error("it writes outside {}, at index {} of {} elements", name_, index,
+                       type_.size());
+  }
+
+ private:
+  device::Device& device_;
+  std::string name_;
+  TensorType type_;
+  size_t offset_ = 0;
+  std::vector<std::byte> before_;
+  device::Memory memory_;
+};
+
+void shrink(Result& result, const Result& extent) {
+  int64_t rows = 0;
+  std::memcpy(&rows, extent.bytes.data(), sizeof rows);
+  if (result.type.size() == 0) return;
+  if (rows < 0 || rows > result.type.shape[0]) {
+    throw device_error("it does not give {} an extent from 0 to {}", result.name,
+                       result.type.shape[0]);
+  }
+  result.type.shape[0] = rows;
+  result.bytes.resize(result.type.bytes());
+}
+
+}  // namespace
+
+std::vector<Result> run_trial(const loader::PluginPtr& plugin, const std::string& op_name,
+                              const TestCase& test, device::Device& device,
+                              const TrialSetup& setup) {
+  const loader::Op& op = plugin->op(op_name);
+  device.activate();
+  device.set_sanitizing(setup.sanitized);
+  loader::Call call(plugin, op, test.given, {}, "plan");
+  const size_t first_output =
+      std::ranges::find(op.args, loader::ArgKind::out, &loader::Arg::kind) - op.args.begin();
+
+  std::map<size_t, GuardedTensor> tensors;
+  std::map<size_t, GuardedTensor> extents;
+  for (size_t index = 0; index < op.args.size(); ++index) {
+    const loader::Arg& arg = op.args[index];
+    if (!arg.is_tensor() || index == setup.in_place_of) continue;
+    const size_t filled_as = index == first_output ? setup.in_place_of.value_or(index) : index;
+    const auto tensor = tensors
+                            .try_emplace(index, device, arg.name, call.type(index),
+                                         test.inputs[filled_as].get(), setup)
+                            .first;
+    std::byte* extent = nullptr;
+    if (arg.bounded) {
+      extent = extents
+                   .try_emplace(index, device, "the extent of " + arg.name,
+                                TensorType{DType::int64, {}}, nullptr, setup)
+                   .first->second.data();
+    }
+    call.set_memory(filled_as, tensor->second.data());
+    call.set_memory(index, tensor->second.data(), reinterpret_cast<int64_t*>(extent));
+  }
+
+  setup.by_reference ? call.run_reference() : call.run(device);
+  for (const device::Finding& finding : device.take_findings()) {
+    throw device_error("{}:{}: {}", finding.file, finding.line, finding.message);
+  }
+  device.synchronize();
+
+  std::vector<Result> results;
+  for (const auto& [index, tensor] : tensors) {
+    Result result = tensor.read(op.args[index].is_written());
+    if (op.args[index].bounded) shrink(result, extents.at(index).read(true));
+    if (op.args[index].is_written()) results.push_back(std::move(result));
+  }
+  return results;
+}
+
+}  // namespace kerndock::engine

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/conformance/cases.hpp"
+
+namespace kerndock::engine {
+
+/// How one run of a test case lays out its memory.
+struct TrialSetup {
+  /// Fills the outputs, and the guards on both sides of each tensor, beforehand.
+  std::byte poison{0xff};
+  /// Aligned for one element and no more.
+  bool skewed = false;
+  /// No guards: the device's own sanitizer watches instead.
+  bool sanitized = false;
+  bool by_reference = false;
+  /// The first output is the memory of this input.
+  std::optional<size_t> in_place_of;
+};
+
+/// A tensor's contents after a run.
+struct Result {
+  std::string name;
+  TensorType type;
+  std::vector<std::byte> bytes;
+
+  SourcePtr source() const { return memory_source(type, bytes); }
+};
+
+/// Runs the op once and gives what it wrote. A write outside an output is an error.
+std::vector<Result> run_trial(const loader::PluginPtr& plugin, const std::string& op,
+                              const TestCase& test, device::Device& device,
+                              const TrialSetup& setup);
+
+}  // namespace kerndock::engine

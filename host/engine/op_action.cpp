@@ -1,0 +1,173 @@
+#include "engine/op_action.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace kerndock::engine {
+namespace {
+
+using loader::ArgKind;
+
+class OpWork final : public Work {
+ public:
+  OpWork(const loader::PluginPtr& plugin, const loader::Op& op,
+         const std::vector<loader::Given>& given, const loader::LaunchRequest& launch,
+         const std::string& place)
+      : call_(plugin, op, given, launch, place) {
+    for (size_t index = 0; index < op.args.size(); ++index) {
+      const loader::Arg& arg = op.args[index];
+      if (!arg.is_tensor()) continue;
+      operands.push_back(
+          {given[index].buffer, call_.type(index), arg.is_read(), arg.is_written(), arg.bounded});
+    }
+  }
+
+  void warm_up(device::Device& device) override { call_.warm_up(device); }
+
+  void run(device::Device& device, std::span<const Placement> placements) override {
+    place(placements);
+    call_.run(device);
+  }
+
+  void run_reference(std::span<const Placement> placements) override {
+    place(placements);
+    call_.run_reference();
+  }
+
+  std::string warning() const override {
+    const std::vector<std::string> keys = call_.ignored_launch_keys();
+    return keys.empty() ? "" : fmt::format("the op chooses its own {}", join(keys, " and "));
+  }
+
+ private:
+  void place(std::span<const Placement> placements) {
+    auto next = placements.begin();
+    for (size_t index = 0; index < call_.op().args.size(); ++index) {
+      if (!call_.op().args[index].is_tensor()) continue;
+      call_.set_memory(index, next->data, next->extent);
+      ++next;
+    }
+  }
+
+  loader::Call call_;
+};
+
+class OpAction final : public Action {
+ public:
+  OpAction(const job::Step& step, loader::PluginPtr plugin, const Variables& variables)
+      : place_(step.place),
+        spec_(std::get<job::OpStep>(step.action)),
+        plugin_(std::move(plugin)),
+        op_(*at(place_ + ".op", [&] { return &plugin_->op(spec_.op); })) {
+    title = op_.full_name;
+    has_reference = op_.reference != nullptr;
+    gpu_only = op_.gpu_only;
+    for (const auto& [name, term] : spec_.args) {
+      if (std::ranges::count(op_.args, name, &loader::Arg::name) > 0) continue;
+      throw input_error("{}.args: {}: {}", place_, title,
+                        unknown_name("argument", name, names_of(op_.args)));
+    }
+    for (const loader::Arg& arg : op_.args) read_argument(arg, variables);
+    collect(spec_.launch, variables, mentions);
+  }
+
+  std::unique_ptr<Work> bind(const Scope& scope, const Buffers& buffers) const override {
+    std::vector<loader::Given> given = given_;
+    bool guessed = false;
+    for (size_t index = 0; index < given.size(); ++index) {
+      const loader::Arg& arg = op_.args[index];
+      if (arg.is_read())
+        given[index].type = buffers.get(given[index].buffer, given[index].place).type;
+      try {
+        if (values_[index]) given[index].value = scope.number(*values_[index]);
+      } catch (const NotYetKnown&) {
+        guessed = true;
+        given[index].value = guess(arg);
+      }
+    }
+    const bool provisional = settle_provisional(given, buffers) || guessed;
+    for (size_t index = 0; index < given.size(); ++index) {
+      if (op_.args[index].kind == ArgKind::out) describe_output(given, index, buffers, provisional);
+    }
+    auto work =
+        std::make_unique<OpWork>(plugin_, op_, given, evaluate(spec_.launch, scope), place_);
+    work->guessed = guessed;
+    return work;
+  }
+
+ private:
+  void read_argument(const loader::Arg& arg, const Variables& variables) {
+    loader::Given& given = given_.emplace_back(loader::Given{place_ + ".args." + arg.name});
+    std::optional<job::Value>& value = values_.emplace_back();
+    const auto found = spec_.args.find(arg.name);
+    if (found == spec_.args.end()) {
+      if (arg.default_value) return;
+      throw input_error("{}.args: \"{}\" is missing; {} takes {}", place_, arg.name, title,
+                        join(names_of(op_.args)));
+    }
+    if (!arg.is_tensor()) {
+      value = found->second.value();
+      variables.collect(value->expression, mentions);
+    } else if (const auto* name = std::get_if<std::string>(&found->second.content)) {
+      given.buffer = *name;
+    } else {
+      throw input_error("{}: {} needs a buffer's name here, not a number", given.place, title);
+    }
+  }
+
+  static std::optional<Number> guess(const loader::Arg& arg) {
+    if (arg.default_value) return std::nullopt;
+    return arg.range ? loader::from_abi(arg.range->first, arg.dtypes[0]) : Number(int64_t{1});
+  }
+
+  /// Says whether an input's shape is only a bound. An elementwise op will then need it to have
+  /// come out as the other inputs' shape.
+  bool settle_provisional(std::vector<loader::Given>& given, const Buffers& buffers) const {
+    const auto is_provisional = [&](const loader::Given& one) {
+      return one.type && buffers.find(one.buffer)->provisional;
+    };
+    if (std::ranges::none_of(given, is_provisional)) return false;
+    const auto fixed = std::ranges::find_if(
+        given, [&](const loader::Given& one) { return one.type && !is_provisional(one); });
+    for (loader::Given& one : given) {
+      if (op_.elementwise && fixed != given.end() && is_provisional(one)) {
+        one.type->shape = fixed->type->shape;
+      }
+    }
+    return true;
+  }
+
+  void describe_output(std::vector<loader::Given>& given, size_t index, const Buffers& buffers,
+                       bool provisional) const {
+    loader::Given& output = given[index];
+    for (size_t other = 0; other < given.size(); ++other) {
+      if (op_.args[other].is_read() && given[other].buffer == output.buffer) {
+        output.type = given[other].type;
+        return;
+      }
+    }
+    const Buffer* buffer = buffers.find(output.buffer);
+    if (buffer == nullptr) return;
+    if (buffer->declared || std::ranges::none_of(op_.args, &loader::Arg::is_read)) {
+      output.type = buffer->type;
+      output.may_reshape = provisional || buffer->provisional;
+    }
+  }
+
+  const std::string& place_;
+  const job::OpStep& spec_;
+  loader::PluginPtr plugin_;
+  const loader::Op& op_;
+  std::vector<loader::Given> given_;  // as far as it is the same each time
+  std::vector<std::optional<job::Value>> values_;
+};
+
+}  // namespace
+
+std::unique_ptr<Action> make_op_action(const job::Step& step, loader::PluginPtr plugin,
+                                       const Variables& variables) {
+  return std::make_unique<OpAction>(step, std::move(plugin), variables);
+}
+
+}  // namespace kerndock::engine

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/action.hpp"
+
+namespace kerndock::engine {
+
+/// `step` must outlast the action.
+std::unique_ptr<Action> make_op_action(const job::Step& step, loader::PluginPtr plugin,
+                                       const Variables& variables);
+
+}  // namespace kerndock::engine

@@ -1,0 +1,162 @@
+#include "engine/plan.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/text.hpp"
+#include "engine/step_planner.hpp"
+
+namespace kerndock::engine {
+namespace {
+
+double tolerance(const std::optional<job::Value>& value, double otherwise, const Scope& scope) {
+  if (!value) return otherwise;
+  const double result = to_double(scope.number(*value));
+  if (!(result >= 0))
+    throw input_error("{}: {} is no tolerance; give 0 or more", value->place, result);
+  return result;
+}
+
+PlannedCheck plan_check(const job::Check& spec, const Buffers& buffers, const Scope& scope,
+                        const Observer& observer) {
+  const Buffer& buffer = buffers.get(spec.buffer.text, spec.buffer.place);
+  const DType dtype = buffer.type.dtype;
+  PlannedCheck check{&spec, nullptr, tolerance(spec.rtol, info(dtype).rtol, scope),
+                     tolerance(spec.atol, info(dtype).atol, scope)};
+  if (is_exact(dtype) && (check.rtol > 0 || check.atol > 0)) {
+    observer.log(
+        LogLevel::warning,
+        fmt::format("{}: integers match exactly, so the tolerance is not used", spec.place));
+  }
+  if (const auto* values = std::get_if<job::Values>(&spec.expected)) {
+    check.expected = values_source(*values, dtype, scope);
+  } else if (const auto* file = std::get_if<job::File>(&spec.expected)) {
+    check.expected = open_file(*file, dtype, scope, observer);
+  } else if (const auto* equals = std::get_if<job::Value>(&spec.expected)) {
+    const auto is_provisional = [&](const std::string& name) {
+      return buffers.find(name) != nullptr && buffers.find(name)->provisional;
+    };
+    if (!buffer.provisional && std::ranges::none_of(equals->expression.names(), is_provisional)) {
+      at(equals->place, [&] { expr::tabulate(equals->expression, scope, buffer.type); });
+    }
+  }
+  if (check.expected && !buffer.provisional &&
+      check.expected->type().size() != buffer.type.size()) {
+    throw input_error("{}: \"{}\" has {}, but it is compared with {}", spec.place, spec.buffer.text,
+                      plural(buffer.type.size(), "element"), check.expected->type().size());
+  }
+  return check;
+}
+
+PlannedOutput plan_output(const job::Output& spec, const Buffers& buffers, const Scope& scope) {
+  const Buffer& buffer = buffers.get(spec.buffer, "outputs");
+  PlannedOutput output{&spec, scope.path(spec.path), {spec.format}, buffer.type};
+  if (!spec.range.empty()) {
+    // A range that reads elements is evaluated again after the steps.
+    output.options.range = {0, 1};
+    try {
+      output.options.range = {to_double(scope.number(spec.range[0])),
+                              to_double(scope.number(spec.range[1]))};
+    } catch (const NotYetKnown&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+  output.bytes = at(spec.path.place, [&] {
+    return formats::check_writable(output.path, buffer.type, output.options);
+  });
+  if (buffer.provisional) output.bytes.reset();
+  return output;
+}
+
+void plan_results(Plan& plan, const Buffers& buffers, const Observer& observer) {
+  const Scope scope(*plan.variables, buffers);
+  Mentions results;
+  for (const job::Check& check : plan.job->checks) {
+    try {
+      plan.checks.push_back(plan_check(check, buffers, scope, observer));
+    } catch (const NotYetKnown&) {
+      throw input_error("{}: only \"equals\" can use what the steps compute", check.place);
+    }
+    if (const auto* equals = std::get_if<job::Value>(&check.expected)) {
+      plan.variables->collect(equals->expression, results);
+    }
+    results.names.insert(check.buffer.text);
+  }
+  std::map<std::filesystem::path, std::string> writers;
+  for (const job::Output& spec : plan.job->outputs) {
+    const PlannedOutput& output = plan.outputs.emplace_back(plan_output(spec, buffers, scope));
+    std::error_code ignored;
+    const auto file =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(output.path), ignored);
+    if (const auto [other, is_new] = writers.emplace(file, spec.buffer); !is_new && !ignored) {
+      throw input_error("{}: {} is also the file of \"{}\"; give each output its own",
+                        spec.path.place, output.path.string(), other->second);
+    }
+    for (const job::Value& end : spec.range) plan.variables->collect(end.expression, results);
+    results.names.insert(spec.buffer);
+  }
+  plan.results = results.names;
+}
+
+bool meet(const std::set<std::string>& few, const std::set<std::string>& many) {
+  return std::ranges::any_of(few, [&](const std::string& name) { return many.contains(name); });
+}
+
+/// Adds, going backwards, the steps that the buffers in `needed` come from.
+void trace(const std::vector<PlannedStep>& steps, std::set<std::string>& needed,
+           std::set<const PlannedStep*>& found, const std::string& place) {
+  for (const PlannedStep& step : std::views::reverse(steps)) {
+    if (!meet(step.writes, needed)) continue;
+    found.insert(&step);
+    needed.insert(step.reads.begin(), step.reads.end());
+    if (!step.action) {
+      trace(step.body, needed, found, place);
+    } else if (!step.action->has_reference) {
+      throw input_error("{}: {} has no reference; check with \"equals\", \"values\" or \"file\"",
+                        place, step.label);
+    }
+  }
+}
+
+/// A mistake in a var is a mistake even if nothing uses the var.
+void check_variables(const Variables& variables, const Scope& scope) {
+  for (const auto& [name, var] : variables.all()) {
+    try {
+      if (var.expression && !var.text) scope.find(name);
+    } catch (const NotYetKnown&) {  // NOLINT(bugprone-empty-catch): its names are good
+    }
+  }
+  variables.refuse_unknown_settings();
+}
+
+}  // namespace
+
+Plan make_plan(job::Job job, const Settings& settings, const PlanContext& context) {
+  Plan plan{std::make_unique<const job::Job>(std::move(job))};
+  plan.variables = std::make_unique<const Variables>(*plan.job, settings);
+  plan.buffers = std::make_unique<const InitialBuffers>(
+      define_buffers(*plan.job, *plan.variables, context.observer));
+
+  Buffers buffers(*plan.buffers, nullptr);
+  StepPlanner planner(*plan.job, *plan.variables, context, Scope(*plan.variables, buffers));
+  plan.steps = planner.plan(buffers);
+  plan.step_count = planner.step_count();
+  context.observer.activity("planning the checks and outputs");
+  for (const std::string& name : buffers.names()) plan.final_types[name] = buffers.find(name)->type;
+
+  plan_results(plan, buffers, context.observer);
+  for (const job::Check& check : plan.job->checks) {
+    if (!std::holds_alternative<job::Reference>(check.expected)) continue;
+    std::set<std::string> needed{check.buffer.text};
+    trace(plan.steps, needed, plan.reference_steps, check.place + ".reference");
+  }
+  check_variables(*plan.variables, Scope(*plan.variables, buffers, planner.indexes()));
+  return plan;
+}
+
+void for_each_action(const std::vector<PlannedStep>& steps,
+                     const std::function<void(const PlannedStep&)>& visit) {
+  for (const PlannedStep& step : steps)
+    step.action ? visit(step) : for_each_action(step.body, visit);
+}
+
+}  // namespace kerndock::engine

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "engine/action.hpp"
+#include "loader/plugin_set.hpp"
+
+namespace kerndock::engine {
+
+struct PlannedStep {
+  const job::Step* spec = nullptr;
+  /// "steps[1] (vector.add)"
+  std::string label;
+  /// The buffers and vars that it reads, and the buffers that it writes; a repeat's include its
+  /// body's.
+  std::set<std::string> reads;
+  std::set<std::string> writes;
+
+  // An op or a kernel:
+  std::shared_ptr<const Action> action;
+  size_t number = 0;              // among all of those, in the job's order
+  std::vector<Operand> operands;  // as in its first pass
+  /// Its values use a repeat's index or a buffer's elements, so every run binds it anew.
+  bool varies = false;
+
+  // A repeat:
+  std::vector<PlannedStep> body;
+  bool looks_into_buffers = false;
+};
+
+struct PlannedCheck {
+  const job::Check* spec = nullptr;
+  SourcePtr expected;  // for values and a file
+  double rtol = 0;
+  double atol = 0;
+};
+
+struct PlannedOutput {
+  const job::Output* spec = nullptr;
+  std::filesystem::path path;
+  formats::WriteOptions options;
+  TensorType type;
+  std::optional<size_t> bytes;  // of the file, where that is known
+};
+
+/// Everything that can be settled, and refused, before any work on a device.
+struct Plan {
+  std::unique_ptr<const job::Job> job;
+  std::unique_ptr<const Variables> variables;
+  std::unique_ptr<const InitialBuffers> buffers;
+  std::map<std::string, TensorType> final_types;
+  std::vector<PlannedStep> steps;
+  size_t step_count = 0;
+  std::vector<PlannedCheck> checks;
+  std::vector<PlannedOutput> outputs;
+  /// What checks and outputs need after the last step.
+  std::set<std::string> results;
+  /// The steps that must run again for checks against the references.
+  std::set<const PlannedStep*> reference_steps;
+};
+
+struct PlanContext {
+  loader::PluginSet& plugins;
+  std::vector<std::filesystem::path> plugin_dirs;
+  const Observer& observer;
+};
+
+Plan make_plan(job::Job job, const Settings& settings, const PlanContext& context);
+
+/// Calls `visit` for each op and kernel, in the job's order.
+void for_each_action(const std::vector<PlannedStep>& steps,
+                     const std::function<void(const PlannedStep&)>& visit);
+
+}  // namespace kerndock::engine

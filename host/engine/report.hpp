@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/tensor.hpp"
+#include "device/device.hpp"
+
+namespace kerndock::engine {
+
+struct StepReport {
+  std::string name;
+  std::string place;
+  std::string ran;       // "reference" if that stood in for the kernels
+  std::string compiler;  // of a source module
+  size_t runs = 0;
+  std::optional<double> ms;  // of all its runs
+  std::vector<std::string> writes;
+};
+
+struct CheckReport {
+  std::string buffer;
+  size_t elements = 0;
+  size_t mismatches = 0;
+  std::string failure;  // empty if it passed
+  std::optional<size_t> worst_index;
+  std::string got;
+  std::string want;
+};
+
+struct OutputReport {
+  std::string buffer;
+  std::filesystem::path path;
+};
+
+/// What became of a job.
+struct Report {
+  std::vector<device::Info> devices;
+  std::map<std::string, TensorType> buffers;
+  std::vector<StepReport> steps;
+  std::vector<CheckReport> checks;
+  std::vector<device::Finding> findings;
+  std::vector<OutputReport> outputs;
+  /// The device's time for all the steps.
+  std::optional<double> ms;
+  /// Why the job failed although it ran to its end, if not for a check or a finding.
+  std::string failure;
+  std::optional<Error> error;
+  /// Milliseconds by the host's clock.
+  std::vector<std::pair<std::string, double>> phases;
+
+  int exit_status() const;
+};
+
+}  // namespace kerndock::engine

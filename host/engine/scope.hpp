@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+
+#include "core/error.hpp"
+#include "engine/variables.hpp"
+#include "expr/evaluate.hpp"
+
+namespace kerndock::engine {
+
+inline constexpr size_t max_definition_depth = 500;
+
+/// The buffers that expressions can see.
+class BufferLookup {
+ public:
+  virtual ~BufferLookup() = default;
+  /// Null if there is no such buffer.
+  virtual SourcePtr source(std::string_view name) const = 0;
+  /// Null for a buffer that a step makes.
+  virtual SourcePtr initial(std::string_view name) const = 0;
+  virtual std::vector<std::string> names() const = 0;
+};
+
+/// Thrown while planning, on reading an element that only the steps will tell.
+struct NotYetKnown : std::exception {};
+
+/// The indexes of the repeats around a step.
+using Locals = std::vector<std::pair<std::string, Number>>;
+
+/// Evaluates a job's values at one moment; errors start with the value's place.
+class Scope final : public expr::Scope {
+ public:
+  Scope(const Variables& variables, const BufferLookup& buffers, Locals locals = {})
+      : variables_(variables), buffers_(buffers), locals_(std::move(locals)) {}
+
+  std::optional<expr::Binding> find(std::string_view name) const override;
+  SourcePtr initial(std::string_view buffer) const override;
+  std::vector<std::string> names() const override;
+
+  /// Whether `name` is a numeric var or an index.
+  bool is_number(std::string_view name) const;
+
+  Number number(const job::Value& value) const;
+  int64_t integer(const job::Value& value) const;
+  /// An integer that is not negative.
+  size_t count(const job::Value& value) const;
+  std::vector<int64_t> integers(const std::vector<job::Value>& values) const;
+
+  std::string text(const job::Text& text) const;
+  /// Relative to the job; but a setting that is the whole path, or its first folder, is relative to
+  /// where it was given.
+  std::filesystem::path path(const job::Text& text) const;
+
+  /// Runs the definition of a var or a buffer, and refuses one that leads back to itself.
+  void define(std::string_view name, const std::function<void()>& definition) const;
+
+ private:
+  std::string expand(std::string_view text) const;
+  std::string text_of(const std::string& name) const;
+
+  const Variables& variables_;
+  const BufferLookup& buffers_;
+  Locals locals_;
+  mutable std::map<std::string, Number, std::less<>> known_;
+  mutable std::vector<std::string> defining_;
+};
+
+/// As at(), but an error in a var's or a buffer's definition keeps only that innermost place, so
+/// that a long chain of definitions does not make a long message.
+template <class Body>
+decltype(auto) at_definition(std::string_view place, Body&& body) {
+  try {
+    return std::forward<Body>(body)();
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    if (message.starts_with("vars.") || message.starts_with("buffers.")) throw;
+    throw Error(error.kind(), fmt::format("{}: {}", place, message));
+  }
+}
+
+}  // namespace kerndock::engine

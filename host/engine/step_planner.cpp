@@ -1,0 +1,168 @@
+#include "engine/step_planner.hpp"
+
+#include <algorithm>
+
+#include "engine/op_action.hpp"
+
+namespace kerndock::engine {
+namespace {
+
+std::vector<std::filesystem::path> plugin_folders(const job::Job& job, const PlanContext& context,
+                                                  const Scope& scope) {
+  std::vector<std::filesystem::path> folders = context.plugin_dirs;
+  for (const job::Text& folder : job.plugin_dirs) {
+    folders.push_back(std::filesystem::absolute(scope.path(folder)).lexically_normal());
+  }
+  return folders;
+}
+
+void check_swap(const job::Text& first, const job::Text& second, const Buffers& buffers) {
+  const DType a = buffers.get(first.text, first.place).type.dtype;
+  const DType b = buffers.get(second.text, second.place).type.dtype;
+  if (first.text == second.text) {
+    throw input_error("{}: \"{}\" is swapped with itself", second.place, second.text);
+  }
+  if (a != b) {
+    throw input_error("{}: \"{}\" is {} and \"{}\" is {}; swapped buffers need one dtype",
+                      second.place, first.text, name_of(a), second.text, name_of(b));
+  }
+}
+
+}  // namespace
+
+StepPlanner::StepPlanner(const job::Job& job, const Variables& variables,
+                         const PlanContext& context, const Scope& before_steps)
+    : job_(job),
+      variables_(variables),
+      context_(context),
+      search_path_(plugin_folders(job, context, before_steps)) {
+  for (const auto& [name, buffer] : job.buffers) check_new_name(name, buffer.place);
+}
+
+std::vector<PlannedStep> StepPlanner::plan(Buffers& buffers) {
+  std::vector<PlannedStep> steps = prepare(job_.steps);
+  walk(steps, buffers);
+  return steps;
+}
+
+void StepPlanner::check_new_name(const std::string& name, const std::string& place) const {
+  if (name.empty()) throw input_error("{}: the name is empty", place);
+  if (name == "i") throw input_error("{}: \"i\" is the flat index; choose another name", place);
+  if (variables_.all().contains(name) ||
+      std::ranges::count(locals_, name, &Locals::value_type::first) > 0) {
+    throw input_error("{}: \"{}\" is already a var or an index; choose another name", place, name);
+  }
+}
+
+std::unique_ptr<Action> StepPlanner::make_action(const job::Step& step) {
+  const auto& op = std::get<job::OpStep>(step.action);
+  loader::PluginPtr& plugin = plugins_[op.plugin];
+  if (!plugin) {
+    plugin = at(step.place + ".op", [&] { return context_.plugins.get(op.plugin, search_path_); });
+  }
+  return make_op_action(step, plugin, variables_);
+}
+
+std::vector<PlannedStep> StepPlanner::prepare(const std::vector<job::Step>& steps) {
+  std::vector<PlannedStep> planned;
+  for (const job::Step& spec : steps) {
+    PlannedStep& step = planned.emplace_back(PlannedStep{&spec, spec.place});
+    if (const auto* repeat = std::get_if<job::Repeat>(&spec.action)) {
+      Mentions mentions;
+      variables_.collect(repeat->count.expression, mentions);
+      if (repeat->condition) variables_.collect(repeat->condition->expression, mentions);
+      step.reads = mentions.names;
+      step.looks_into_buffers = mentions.elements;
+      step.body = prepare(repeat->steps);
+    } else {
+      step.action = make_action(spec);
+      step.number = step_count_++;
+      step.label += " (" + step.action->title + ")";
+      step.reads = step.action->mentions.names;
+    }
+  }
+  return planned;
+}
+
+void StepPlanner::walk(std::vector<PlannedStep>& steps, Buffers& buffers) {
+  for (PlannedStep& step : steps) {
+    step.action ? walk_action(step, buffers) : walk_repeat(step, buffers);
+  }
+}
+
+void StepPlanner::walk_action(PlannedStep& step, Buffers& buffers) {
+  context_.observer.activity("planning " + step.label);
+  const Mentions& mentions = step.action->mentions;
+  const std::unique_ptr<Work> work =
+      step.action->bind(Scope(variables_, buffers, locals_), buffers);
+  const bool uses_index = std::ranges::any_of(
+      locals_, [&](const auto& local) { return mentions.names.contains(local.first); });
+  step.varies = uses_index || mentions.elements;
+  if (step.operands.empty()) step.operands = work->operands;
+
+  const bool provisional =
+      work->guessed || std::ranges::any_of(work->operands, [&](const Operand& one) {
+        return one.read && buffers.find(one.buffer)->provisional;
+      });
+  for (const Operand& operand : work->operands) {
+    if (operand.read) step.reads.insert(operand.buffer);
+    if (!operand.written) continue;
+    step.writes.insert(operand.buffer);
+    check_new_name(operand.buffer, step.spec->place + ".args");
+    Buffer& buffer = buffers.set_type(operand.buffer, operand.type);
+    buffer.initial.reset();
+    if (!operand.read) buffer.provisional = provisional || operand.bounded;
+  }
+}
+
+void StepPlanner::walk_repeat(PlannedStep& step, Buffers& buffers) {
+  const auto& repeat = std::get<job::Repeat>(step.spec->action);
+  size_t count = 2;
+  try {
+    count = Scope(variables_, buffers, locals_).count(repeat.count);
+  } catch (const NotYetKnown&) {  // NOLINT(bugprone-empty-catch): plan for several passes
+  }
+  const size_t before = buffers.epoch();
+  if (count == 0 && locals_.empty()) {  // its mistakes count, but it makes no buffer
+    Buffers unused = buffers.planning_copy();
+    walk_pass(step, unused, 0);
+  } else {
+    walk_pass(step, buffers, 0);
+  }
+  for (const PlannedStep& inner : step.body) {
+    step.reads.insert(inner.reads.begin(), inner.reads.end());
+    step.writes.insert(inner.writes.begin(), inner.writes.end());
+  }
+  if (count < 2 || buffers.epoch() == before) return;
+  // Shapes change from pass to pass: a second shows most mistakes, and the last is left to the run.
+  walk_pass(step, buffers, 1);
+  for (const std::string& name : step.writes)
+    buffers.get(name, step.spec->place).provisional = true;
+}
+
+void StepPlanner::walk_pass(PlannedStep& step, Buffers& buffers, int64_t pass) {
+  const auto& repeat = std::get<job::Repeat>(step.spec->action);
+  if (const auto& index = repeat.index) {
+    check_new_name(index->text, index->place);
+    if (!expr::is_name(index->text) || buffers.find(index->text) != nullptr) {
+      throw input_error("{}: \"{}\" cannot name an index; choose a free name", index->place,
+                        index->text);
+    }
+    locals_.emplace_back(index->text, pass);
+    if (pass == 0) all_indexes_.push_back(locals_.back());
+  }
+  walk(step.body, buffers);
+  for (const auto& [first, second] : repeat.swaps) {
+    check_swap(first, second, buffers);
+    buffers.swap(first, second);
+    step.reads.insert({first.text, second.text});
+    step.writes.insert({first.text, second.text});
+  }
+  try {
+    if (repeat.condition) Scope(variables_, buffers, locals_).number(*repeat.condition);
+  } catch (const NotYetKnown&) {  // NOLINT(bugprone-empty-catch): its names are good
+  }
+  if (repeat.index) locals_.pop_back();
+}
+
+}  // namespace kerndock::engine

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/plan.hpp"
+
+namespace kerndock::engine {
+
+/// Takes the buffers' types through a job's steps, as a run takes their contents.
+class StepPlanner {
+ public:
+  StepPlanner(const job::Job& job, const Variables& variables, const PlanContext& context,
+              const Scope& before_steps);
+
+  std::vector<PlannedStep> plan(Buffers& buffers);
+
+  size_t step_count() const { return step_count_; }
+  /// Every repeat's index, at its first value.
+  const Locals& indexes() const { return all_indexes_; }
+
+ private:
+  std::vector<PlannedStep> prepare(const std::vector<job::Step>& steps);
+  std::unique_ptr<Action> make_action(const job::Step& step);
+  void walk(std::vector<PlannedStep>& steps, Buffers& buffers);
+  void walk_action(PlannedStep& step, Buffers& buffers);
+  void walk_repeat(PlannedStep& step, Buffers& buffers);
+  void walk_pass(PlannedStep& step, Buffers& buffers, int64_t pass);
+  void check_new_name(const std::string& name, const std::string& place) const;
+
+  const job::Job& job_;
+  const Variables& variables_;
+  const PlanContext& context_;
+  loader::SearchPath search_path_;
+  std::map<std::string, loader::PluginPtr> plugins_;  // one version for the whole job
+  Locals locals_;
+  Locals all_indexes_;
+  size_t step_count_ = 0;
+};
+
+}  // namespace kerndock::engine

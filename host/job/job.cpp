@@ -1,0 +1,179 @@
+#include "job/job.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/text.hpp"
+#include "job/json_text.hpp"
+#include "job/node.hpp"
+#include "job/steps.hpp"
+#include "platform/input_file.hpp"
+
+namespace kerndock::job {
+namespace {
+
+constexpr int64_t newest_version = 1;
+
+/// The keys that may stand beside "file" wherever one is read.
+std::vector<std::string> with_file_keys(std::vector<std::string> keys) {
+  keys.insert(keys.end(), {"file", "format", "channels"});
+  return keys;
+}
+
+void refuse_file_keys(const Node& node) {
+  for (const std::string& key : with_file_keys({})) {
+    if (const auto stray = node.find(key)) throw stray->error("this key goes with \"file\"");
+  }
+}
+
+File parse_file(const Node& node) {
+  File file{node.get("file").path()};
+  if (const auto format = node.find("format")) file.options.format = format->string();
+  if (const auto channels = node.find("channels")) {
+    const double count = to_double(channels->number());
+    if (count != 1 && count != 3 && count != 4) throw channels->expected("1, 3 or 4");
+    file.options.channels = static_cast<int>(count);
+  }
+  return file;
+}
+
+Random parse_random(const Node& node) {
+  const std::vector<std::string> kinds{"uniform", "normal", "integers"};  // as Distribution::Kind
+  node.allow({"uniform", "normal", "integers", "seed"});
+  const auto kind = node.one_of(kinds);
+  if (!kind) throw node.error("it needs \"uniform\", \"normal\" or \"integers\", with two values");
+  const std::vector<Value> values = node.get(*kind).values(2, 2);
+  const auto seed = node.find("seed");
+  return {static_cast<Distribution::Kind>(std::ranges::find(kinds, *kind) - kinds.begin()),
+          values[0], values[1], seed ? seed->value() : Value{node.place()}};
+}
+
+Buffer parse_buffer(const Node& node) {
+  node.allow(with_file_keys({"dtype", "shape", "fill", "random", "values", "description"}));
+  Buffer buffer{node.place(), {}, {}, Value{node.place()}};
+  if (const auto dtype = node.find("dtype")) buffer.dtype = dtype->text();
+  if (const auto shape = node.find("shape")) buffer.shape = shape->values(0, max_rank);
+
+  const auto source = node.one_of({"file", "fill", "random", "values"});
+  if (source == "file") {
+    buffer.source = parse_file(node);
+    return buffer;
+  }
+  refuse_file_keys(node);
+  if (source == "values") {
+    buffer.source = node.get("values").array();
+  } else if (!buffer.shape) {
+    throw node.error("it needs a \"shape\", or a \"file\" or \"values\" to take one from");
+  } else if (source == "random") {
+    buffer.source = parse_random(node.get("random"));
+  } else if (const auto fill = node.find("fill")) {
+    if (fill->is_text() && fill->string() == "undefined") {
+      buffer.source = Undefined{};
+    } else {
+      buffer.source = fill->value();
+    }
+  }
+  return buffer;
+}
+
+Var parse_var(const std::string& name, const Node& node) {
+  if (!expr::is_name(name)) {
+    throw node.error(
+        "a var's name is letters, digits and _, does not start with a digit, and is "
+        "not i or a keyword");
+  }
+  if (node.is_object()) {
+    node.allow({"text"});
+    return node.get("text").text();
+  }
+  try {
+    return node.value();
+  } catch (const Error& error) {
+    throw input_error("{}\nIf this is text, write {{\"text\": \"...\"}}", error.what());
+  }
+}
+
+Check parse_check(const Node& node) {
+  node.allow(with_file_keys(
+      {"buffer", "equals", "values", "reference", "rtol", "atol", "equal_nan", "description"}));
+  Check check{node.place(), node.get("buffer").text()};
+  const auto kind = node.one_of({"equals", "values", "file", "reference"});
+  if (kind != "file") refuse_file_keys(node);
+  if (kind == "equals") {
+    check.expected = node.get("equals").value();
+  } else if (kind == "values") {
+    check.expected = node.get("values").array();
+  } else if (kind == "file") {
+    check.expected = parse_file(node);
+  } else if (kind && node.get("reference").flag()) {
+    check.expected = Reference{};
+  } else {
+    throw node.error("a check needs \"equals\", \"values\", \"file\" or \"reference\": true");
+  }
+  if (const auto rtol = node.find("rtol")) check.rtol = rtol->value();
+  if (const auto atol = node.find("atol")) check.atol = atol->value();
+  if (const auto equal_nan = node.find("equal_nan")) check.equal_nan = equal_nan->flag();
+  return check;
+}
+
+Output parse_output(const std::string& buffer, const Node& node) {
+  if (node.is_text()) return {buffer, node.path()};
+  if (!node.is_object()) throw node.expected("a path, or an object with \"file\"");
+  node.allow({"file", "format", "range"});
+  Output output{buffer, node.get("file").path()};
+  if (const auto format = node.find("format")) output.format = format->string();
+  if (const auto range = node.find("range")) output.range = range->values(2, 2);
+  return output;
+}
+
+void check_version(const Node& version) {
+  if (to_double(version.number()) == newest_version) return;
+  throw version.error(fmt::format("this Kerndock reads version {} of the job format, not {}",
+                                  newest_version, to_string(version.number())));
+}
+
+void check_size(size_t bytes) {
+  if (bytes <= max_job_bytes) return;
+  throw input_error("it is {} long, and a job may be {}; move its data into files",
+                    format_bytes(bytes), format_bytes(max_job_bytes));
+}
+
+Job parse_job(const Node& root) {
+  if (const auto version = root.find("version")) check_version(*version);
+  root.allow({"version", "vars", "require", "buffers", "steps", "checks", "outputs", "plugin_dirs",
+              "defines", "include_dirs", "options", "description", "$schema"});
+  const auto members = [&](const std::string& key) {
+    return root.find(key) ? root.get(key).members() : std::vector<std::pair<std::string, Node>>();
+  };
+  const auto items = [&](const std::string& key) {
+    return root.find(key) ? root.get(key).one_or_more() : std::vector<Node>();
+  };
+  Job job;
+  for (const auto& [name, node] : members("vars")) job.vars.emplace(name, parse_var(name, node));
+  for (const Node& node : items("require")) job.require.push_back(node.value());
+  for (const Node& node : items("plugin_dirs")) job.plugin_dirs.push_back(node.path());
+  job.compile = parse_compile_options(root);
+  for (const auto& [name, node] : members("buffers")) job.buffers.emplace(name, parse_buffer(node));
+  if (const auto steps = root.find("steps")) job.steps = parse_steps(*steps);
+  for (const Node& node : items("checks")) job.checks.push_back(parse_check(node));
+  for (const auto& [name, node] : members("outputs"))
+    job.outputs.push_back(parse_output(name, node));
+  return job;
+}
+
+}  // namespace
+
+Job parse(std::string_view text, std::filesystem::path folder) {
+  check_size(text.size());
+  const nlohmann::json json = parse_json(text);
+  Job job = parse_job(Node(json, ""));
+  job.folder = std::move(folder);
+  return job;
+}
+
+Job read(const std::filesystem::path& file) {
+  check_size(platform::InputFile(file).size());
+  return parse(platform::read_file(file), file.parent_path());
+}
+
+}  // namespace kerndock::job

@@ -1,0 +1,118 @@
+#include "job/json_text.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "core/error.hpp"
+
+namespace kerndock::job {
+namespace {
+
+using nlohmann::json;
+
+constexpr size_t longest_reason = 200;
+
+/// Says in a user's terms what the usual slips are; `end` is just past the character at fault.
+std::string explain(std::string_view text, size_t end, std::string reason) {
+  const std::string_view before = text.substr(0, end - 1);
+  const size_t last = before.find_last_not_of(" \t\r\n");
+  const bool closes = end <= text.size() && (text[end - 1] == '}' || text[end - 1] == ']');
+  if (closes && last != text.npos && text[last] == ',') return "a trailing comma; remove it";
+  if (reason.find("after backslash") != reason.npos || reason.find("'\\u'") != reason.npos) {
+    return "a lone backslash; in a path, write / or \\\\";
+  }
+  if (reason.find("ill-formed UTF-8") != reason.npos) return "this is not UTF-8; save it as UTF-8";
+  if (end <= text.size() && (text[end - 1] == '\'' || text[end - 1] == '\xe2')) {
+    return "JSON takes only straight double quotes (\") around text";
+  }
+  if (const size_t dash = reason.find(" - "); dash != reason.npos) reason.erase(0, dash + 3);
+  return "not valid JSON: " + reason.substr(0, longest_reason);
+}
+
+/// Finds what the library's own parser lets pass: repeated keys, and nesting without end.
+class Inspector final : public nlohmann::json_sax<json> {
+ public:
+  explicit Inspector(std::string_view text) : text_(text) {}
+
+  bool null() override { return next(); }
+  bool boolean(bool /*value*/) override { return next(); }
+  bool number_integer(number_integer_t /*value*/) override { return next(); }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return next(); }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return next(); }
+  bool string(string_t& /*value*/) override { return next(); }
+  bool binary(binary_t& /*value*/) override { return next(); }
+  bool start_object(size_t /*size*/) override { return enter(); }
+  bool start_array(size_t /*size*/) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+
+  bool key(string_t& name) override {
+    Level& level = levels_.back();
+    level.key = name;
+    if (!level.keys.insert(name).second) {
+      throw input_error("{}: the key \"{}\" is repeated; keep one", place(), name);
+    }
+    return true;
+  }
+
+  bool parse_error(size_t end, const std::string& /*token*/,
+                   const json::exception& error) override {
+    end = std::max<size_t>(end, 1);
+    const std::string_view before = text_.substr(0, end - 1);
+    throw input_error("line {}, column {}: {}", std::ranges::count(before, '\n') + 1,
+                      before.size() - before.rfind('\n'), explain(text_, end, error.what()));
+  }
+
+ private:
+  struct Level {
+    std::set<std::string> keys;
+    std::string key;
+    size_t index = 0;
+  };
+
+  bool next() {
+    if (!levels_.empty()) ++levels_.back().index;
+    return true;
+  }
+
+  bool enter() {
+    if (levels_.size() == max_json_depth) {
+      throw input_error("lists and objects nest more than {} deep", max_json_depth);
+    }
+    levels_.emplace_back();
+    return true;
+  }
+
+  bool leave() {
+    levels_.pop_back();
+    return next();
+  }
+
+  std::string place() const {
+    std::string path;
+    for (const Level& level : levels_) {
+      path += level.keys.empty() ? fmt::format("[{}]", level.index)
+                                 : (path.empty() ? "" : ".") + level.key;
+    }
+    return path;
+  }
+
+  std::string_view text_;
+  std::vector<Level> levels_;
+};
+
+}  // namespace
+
+json parse_json(std::string_view text) {
+  if (text.substr(0, 4).find('\0') != text.npos) {
+    throw input_error("line 1: this is UTF-16 or binary data; save it as UTF-8");
+  }
+  if (text.find_first_not_of(" \t\r\n") == text.npos) throw input_error("it is empty");
+  Inspector inspector(text);
+  json::sax_parse(text, static_cast<nlohmann::json_sax<json>*>(&inspector),
+                  json::input_format_t::json, true, true);
+  return json::parse(text, nullptr, true, true);
+}
+
+}  // namespace kerndock::job

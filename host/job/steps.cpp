@@ -1,0 +1,164 @@
+#include "job/steps.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace kerndock::job {
+namespace {
+
+Launch parse_launch(const std::optional<Node>& node) {
+  Launch launch;
+  if (!node) return launch;
+  node->allow({"grid", "block", "shared"});
+  if (const auto grid = node->find("grid")) launch.grid = grid->values(1, 3);
+  if (const auto block = node->find("block")) launch.block = block->values(1, 3);
+  if (const auto shared = node->find("shared")) launch.shared = shared->value();
+  return launch;
+}
+
+OpStep parse_op(const Node& node) {
+  node.allow({"op", "args", "launch", "name", "description"});
+  const std::string name = node.get("op").string();
+  const size_t dot = name.rfind('.');
+  if (dot == name.npos || dot == 0 || dot + 1 == name.size()) {
+    throw node.get("op").expected("PLUGIN.OP, such as \"vector.add\"");
+  }
+  OpStep step{name.substr(0, dot), name.substr(dot + 1), {}, parse_launch(node.find("launch"))};
+  if (const auto args = node.find("args")) {
+    for (const auto& [key, value] : args->members()) step.args.emplace(key, value.term());
+  }
+  return step;
+}
+
+KernelArg parse_kernel_arg(const Node& node) {
+  using Kind = KernelArg::Kind;
+  if (node.is_null()) return {Kind::null, {node.place()}};
+  if (node.is_list()) throw node.expected("one argument; a struct is written {\"struct\": [...]}");
+  if (!node.is_object()) return {Kind::term, node.term()};
+  if (const auto buffer = node.find("buffer")) {
+    node.allow({"buffer", "as"});
+    const Term name{node.place(), buffer->string()};
+    const auto as = node.find("as");
+    if (!as) return {Kind::term, name};
+    const std::string dtype = as->string();
+    return {Kind::buffer_as, name, at(as->place(), [&] { return parse_dtype(dtype); })};
+  }
+  if (const auto fields = node.find("struct")) {
+    node.allow({"struct"});
+    KernelArg arg{Kind::structure, {node.place()}};
+    for (const Node& field : fields->items()) arg.fields.push_back(parse_kernel_arg(field));
+    return arg;
+  }
+  const auto members = node.members();
+  const auto dtype = members.size() == 1 ? find_dtype(members[0].first) : std::nullopt;
+  if (dtype) return {Kind::typed, members[0].second.term(), *dtype};
+  std::vector<std::string> keys = names_of(dtypes);
+  keys.insert(keys.begin(), {"buffer", "struct"});
+  node.allow(keys);
+  throw node.expected("one dtype with its value, such as {\"float32\": 0.5}");
+}
+
+ModuleStep parse_module(const Node& node) {
+  node.allow({"module", "kernel", "args", "launch", "symbols", "defines", "include_dirs", "options",
+              "name", "description"});
+  ModuleStep step{node.get("module").path(), node.get("kernel").text()};
+  if (const auto args = node.find("args")) {
+    for (const Node& arg : args->items()) step.args.push_back(parse_kernel_arg(arg));
+  }
+  if (const auto symbols = node.find("symbols")) {
+    for (const auto& [name, buffer] : symbols->members()) step.symbols.emplace(name, buffer.text());
+  }
+  step.compile = parse_compile_options(node);
+  step.launch = parse_launch(node.find("launch"));
+  if (step.launch.grid.empty() || step.launch.block.empty()) {
+    throw node.error("a kernel needs \"launch\": {\"grid\": ..., \"block\": ...}");
+  }
+  return step;
+}
+
+class StepParser {
+ public:
+  std::vector<Step> list(const Node& node) {
+    std::vector<Step> steps;
+    for (const Node& item : node.items()) steps.push_back(step(item));
+    return steps;
+  }
+
+ private:
+  Step step(const Node& node) {
+    if (++count_ > max_steps) {
+      throw node.error(fmt::format("a job may have {} steps; use \"repeat\"", max_steps));
+    }
+    const auto kind = node.is_object() ? node.one_of({"op", "module", "repeat"}) : std::nullopt;
+    if (!kind) {
+      node.allow({"op", "module", "repeat", "args", "kernel", "launch", "steps", "name"});
+      throw node.error("a step needs \"op\", \"module\" or \"repeat\"");
+    }
+    Step step{node.place(), "repeat"};
+    if (*kind == "op") {
+      step.action = parse_op(node);
+      step.name = node.get("op").string();
+    } else if (*kind == "module") {
+      step.action = parse_module(node);
+      step.name = node.get("kernel").string();
+    } else {
+      step.action = repeat(node);
+    }
+    if (const auto name = node.find("name")) step.name = name->string();
+    return step;
+  }
+
+  Repeat repeat(const Node& node) {
+    node.allow({"repeat", "steps", "index", "swap", "while", "name", "description"});
+    if (++depth_ > max_repeat_depth) {
+      throw node.error(fmt::format("repeats may nest {} deep", max_repeat_depth));
+    }
+    Repeat repeat{node.get("repeat").value()};
+    if (const auto index = node.find("index")) repeat.index = index->text();
+    if (const auto condition = node.find("while")) repeat.condition = condition->value();
+    for (const Node& pair : node.find("swap") ? node.get("swap").items() : std::vector<Node>()) {
+      const std::vector<Node> names = pair.one_or_more();
+      if (names.size() != 2)
+        throw pair.expected("a pair of buffers, as in \"swap\": [[\"u\", \"v\"]]");
+      repeat.swaps.emplace_back(names[0].text(), names[1].text());
+    }
+    repeat.steps = list(node.get("steps"));
+    --depth_;
+    return repeat;
+  }
+
+  size_t count_ = 0;
+  size_t depth_ = 0;
+};
+
+}  // namespace
+
+std::vector<Step> parse_steps(const Node& list) { return StepParser().list(list); }
+
+CompileOptions parse_compile_options(const Node& object) {
+  CompileOptions compile;
+  if (const auto defines = object.find("defines")) {
+    for (const auto& [name, value] : defines->members()) {
+      const std::string text = value.is_text()   ? value.string()
+                               : value.is_null() ? ""
+                                                 : cpp_literal(value.number());
+      compile.defines.emplace(name, Text{value.place(), text});
+    }
+  }
+  if (const auto folders = object.find("include_dirs")) {
+    for (const Node& folder : folders->one_or_more()) compile.include_dirs.push_back(folder.path());
+  }
+  if (const auto options = object.find("options")) {
+    for (const Node& option : options->one_or_more()) compile.options.push_back(option.text());
+  }
+  return compile;
+}
+
+std::string cpp_literal(const Number& number) {
+  const auto* real = std::get_if<double>(&number);
+  const std::string digits = real != nullptr ? fmt::format("{}", *real) : to_string(number);
+  return real != nullptr && digits.find_first_of(".en") == digits.npos ? digits + ".0" : digits;
+}
+
+}  // namespace kerndock::job

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "job/node.hpp"
+
+namespace kerndock::job {
+
+std::vector<Step> parse_steps(const Node& list);
+
+/// The keys "defines", "include_dirs" and "options" of a step or of the job.
+CompileOptions parse_compile_options(const Node& object);
+
+}  // namespace kerndock::job

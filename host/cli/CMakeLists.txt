@@ -1,0 +1,9 @@
+find_package(CLI11 CONFIG REQUIRED)
+kerndock_host_library(cli DEPENDS core platform job device store loader engine worker
+  LIBRARIES CLI11::CLI11 spdlog::spdlog)
+
+add_executable(kerndock main.cpp)
+target_link_libraries(kerndock PRIVATE kerndock_cli)
+set_target_properties(kerndock PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_dependencies(kerndock_all kerndock)
+install(TARGETS kerndock RUNTIME DESTINATION bin)

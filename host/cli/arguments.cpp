@@ -1,0 +1,119 @@
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace kerndock::cli {
+namespace {
+
+/// Each use takes one value, so that a job's name may follow it.
+void add_repeated(CLI::App& app, const std::string& flag, std::vector<std::string>& values,
+                  const std::string& form, const std::string& help) {
+  app.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+void add_common(CLI::App& app, Arguments& arguments) {
+  app.add_flag("--json", arguments.json, "Print one JSON object a line, and nothing else");
+  app.add_option("--device", arguments.device, "auto, cuda, cuda:N or emu")->type_name("DEVICE");
+  add_repeated(app, "--plugin-dir", arguments.plugin_dirs, "DIR", "Look for plugins here first");
+  app.add_option("--log-level", arguments.log_level, "What to print on standard error")
+      ->transform(CLI::IsMember({"trace", "debug", "info", "warn", "warning", "error", "off"},
+                                CLI::ignore_case));
+}
+
+void add_timeout(CLI::App& app, Arguments& arguments, const std::string& help) {
+  app.add_option_function<double>(
+         "--timeout",
+         [&](double seconds) {
+           if (!(seconds > 0)) throw CLI::ValidationError("--timeout", "give more than 0 seconds");
+           arguments.timeout = seconds;
+         },
+         help)
+      ->type_name("SECONDS");
+}
+
+void add_job_options(CLI::App& app, Arguments& arguments) {
+  add_repeated(app, "--set", arguments.set, "NAME=VALUE", "Give a var another value");
+  app.add_flag("--sanitize", arguments.sanitize,
+               "Look for accesses out of bounds and, on emu, for races and unwritten memory");
+  add_timeout(app, arguments, "Stop a job that takes longer");
+  app.add_option_function<uint64_t>(
+         "--memory-limit", [&](uint64_t bytes) { arguments.memory_limit = bytes; },
+         "The most of a device's memory to use, such as 512MiB")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->type_name("BYTES");
+}
+
+void add_commands(CLI::App& app, Arguments& arguments) {
+  const auto command = [&](const std::string& name, const std::string& help) -> CLI::App& {
+    CLI::App& added = *app.add_subcommand(name, help);
+    added.parse_complete_callback([&arguments, name] { arguments.command = name; });
+    add_common(added, arguments);
+    return added;
+  };
+
+  CLI::App& run = command("run", "Run jobs");
+  run.add_option("JOB", arguments.jobs, "JSON files")->required();
+  add_job_options(run, arguments);
+  add_repeated(run, "--sweep", arguments.sweep, "NAME=A,B,C", "Run once for each value of a var");
+  run.add_flag("--dry-run", arguments.dry_run,
+               "Check the job and show its plan, but do not run it");
+
+  CLI::App& watch = command("watch", "Run a job again whenever a file that it uses changes");
+  watch.add_option("JOB", arguments.jobs, "A JSON file")
+      ->required()
+      ->expected(1)
+      ->allow_extra_args(false);
+  add_job_options(watch, arguments);
+
+  add_job_options(command("serve", "Answer each line of standard input with a job's report"),
+                  arguments);
+  command("plugins", "List the plugins and each op's arguments")
+      .add_option("NAME", arguments.name, "Only this plugin");
+  command("devices", "List the devices");
+  command("doctor", "Find what is wrong with this set-up");
+
+  CLI::App& validate = command("validate", "Test that a plugin keeps the rules");
+  validate.add_option("PLUGIN", arguments.name, "A plugin's file, or its name")->required();
+  add_timeout(validate, arguments, "Fail a test that takes longer");
+
+  CLI::App& create = command("new", "Make a plugin project");
+  create.add_option("NAME", arguments.name, "The folder to make, and the plugin's name")
+      ->required();
+  create.add_flag("--c", arguments.plain_c, "In plain C, launching from an embedded image");
+}
+
+Error usage_error(const CLI::App& app, const Arguments& arguments, const CLI::ParseError& error) {
+  const std::vector<std::string> stray = app.remaining();
+  if (app.get_subcommands().empty() && !stray.empty() && !stray[0].starts_with('-')) {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    return input_error("{}", unknown_name("command", stray[0], names));
+  }
+  return input_error("{}; see `kerndock {}{}--help`", error.what(), arguments.command,
+                     arguments.command.empty() ? "" : " ");
+}
+
+}  // namespace
+
+std::optional<Arguments> parse_arguments(int count, const char* const* words) {
+  CLI::App app("Runs CUDA kernel plugins from JSON jobs, on a GPU or on the CPU.", "kerndock");
+  app.set_version_flag("--version", "kerndock " KERNDOCK_VERSION);
+  app.require_subcommand(1);
+  Arguments arguments;
+  add_common(app, arguments);
+  add_commands(app, arguments);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw usage_error(app, arguments, error);
+  }
+  return arguments;
+}
+
+}  // namespace kerndock::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cli/session.hpp"
+
+// Each gives the exit status.
+namespace kerndock::cli {
+
+int run(Session& session);
+int watch(Session& session);
+int serve(Session& session);
+int plugins(Session& session);
+int devices(Session& session);
+int doctor(Session& session);
+int validate(Session& session);
+int create_project(Session& session);
+
+/// How long a plugin may take to load before it counts as hung.
+inline constexpr double load_timeout_seconds = 10;
+
+}  // namespace kerndock::cli

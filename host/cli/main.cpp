@@ -1,0 +1,45 @@
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "cli/commands.hpp"
+#include "worker/worker.hpp"
+
+namespace kerndock::cli {
+namespace {
+
+int dispatch(std::span<const char* const> words) {
+  if (words.size() == 3 && words[1] == worker::worker_flag) {
+    worker::serve_supervisor(words[2]);
+    return 0;
+  }
+  const auto arguments = parse_arguments(static_cast<int>(words.size()), words.data());
+  if (!arguments) return 0;
+  const std::map<std::string, int (*)(Session&)> commands{
+      {"run", run},         {"watch", watch},   {"serve", serve},       {"plugins", plugins},
+      {"devices", devices}, {"doctor", doctor}, {"validate", validate}, {"new", create_project}};
+  Session session(*arguments);
+  return commands.at(arguments->command)(session);
+}
+
+int report(const Error& error, std::span<const char* const> words) {
+  if (std::ranges::count(words, std::string_view("--json")) > 0) {
+    fmt::print("{}\n", worker::to_line(worker::error_report(error)));
+  }
+  print_error(error.what());
+  return static_cast<int>(error.kind());
+}
+
+}  // namespace
+}  // namespace kerndock::cli
+
+int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): if printing fails
+  const std::span<const char* const> words(arguments, count);
+  try {
+    return kerndock::cli::dispatch(words);
+  } catch (const kerndock::Error& error) {
+    return kerndock::cli::report(error, words);
+  } catch (const std::exception& error) {
+    return kerndock::cli::report(kerndock::input_error("{}", error.what()), words);
+  }
+}

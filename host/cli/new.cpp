@@ -1,0 +1,79 @@
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/string/replace.hpp>
+
+#include "cli/commands.hpp"
+#include "platform/output_file.hpp"
+
+namespace kerndock::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The templates are working projects, of a plugin with this name.
+constexpr std::string_view template_name = "example";
+constexpr std::string_view template_hint = "HINTS ../../..";
+
+void check_name(const std::string& name) {
+  constexpr std::string_view letters =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+  if (name.empty() || name[0] == '-' || name.find_first_not_of(letters) != name.npos) {
+    throw input_error("\"{}\" cannot name a plugin; use only ASCII letters, digits, _ and -", name);
+  }
+  constexpr std::array<std::string_view, 9> taken{"core",       "all",           "clean",
+                                                  "help",       "install",       "preinstall",
+                                                  "edit_cache", "rebuild_cache", "kerndock_bridge"};
+  if (std::ranges::count(taken, name) > 0) {
+    throw input_error("\"{}\" is a name that Kerndock or CMake keeps for itself; choose another",
+                      name);
+  }
+}
+
+std::string quoted_for_cmake(const fs::path& path) {
+  std::string text = "\"";
+  for (const char letter : path.generic_string()) {
+    if (std::string_view("\\\"$;").find(letter) != std::string_view::npos) text += '\\';
+    text += letter;
+  }
+  return text + '"';
+}
+
+std::string quoted_for_shell(const std::string& word) {
+  const bool plain = word.find_first_of(" \t\n\"'\\$`&|;<>()*?[]#~!{}") == word.npos;
+  return plain ? word : "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
+}
+
+}  // namespace
+
+int create_project(Session& session) {
+  fs::path folder = fs::path(session.arguments.name).lexically_normal();
+  if (!folder.has_filename()) folder = folder.parent_path();
+  const std::string name = folder.filename().string();
+  check_name(name);
+  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
+    throw input_error("{} already exists; choose another name", folder.string());
+  }
+
+  const fs::path installation = loader::installation_folder();
+  const fs::path source = installation / "share" / "kerndock" / "templates" /
+                          (session.arguments.plain_c ? "c" : "cuda");
+  std::vector<fs::path> files;
+  for (const fs::path& file : fs::directory_iterator(source)) {
+    std::string text = boost::replace_all_copy(platform::read_file(file), template_name, name);
+    boost::replace_all(text, template_hint, "HINTS " + quoted_for_cmake(installation));
+    files.push_back(folder /
+                    boost::replace_all_copy(file.filename().string(), template_name, name));
+    platform::write_file(files.back(), text);
+  }
+  session.print({{"version", 1}, {"status", "passed"}, {"folder", folder}, {"files", files}},
+                fmt::format("Made {}. To build, run and test it:\n"
+                            "  cd {}\n"
+                            "  cmake -B build && cmake --build build\n"
+                            "  kerndock run job.json\n"
+                            "  kerndock validate build/{}{}\n",
+                            folder.string(), quoted_for_shell(folder.string()), name,
+                            platform::library_extension));
+  return 0;
+}
+
+}  // namespace kerndock::cli

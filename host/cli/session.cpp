@@ -1,0 +1,79 @@
+#include "cli/session.hpp"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+
+#include <array>
+#include <cstdio>
+
+namespace kerndock::cli {
+namespace {
+
+std::vector<std::filesystem::path> plugin_folders(const Arguments& arguments) {
+  std::vector<std::filesystem::path> folders;
+  for (const std::string& folder : arguments.plugin_dirs) {
+    if (folder.empty()) throw input_error("--plugin-dir: the path is empty");
+    folders.push_back(std::filesystem::absolute(folder).lexically_normal());
+  }
+  return folders;
+}
+
+}  // namespace
+
+Session::Session(Arguments given)
+    : arguments(std::move(given)),
+      logger_(std::make_shared<spdlog::logger>(
+          "kerndock", std::make_shared<spdlog::sinks::stderr_color_sink_mt>())) {
+  logger_->set_pattern("%^%l%$: %v");
+  logger_->set_level(spdlog::level::from_str(arguments.log_level));
+  device::check_spelling(arguments.device);
+  supervisor_ = std::make_shared<worker::Supervisor>(
+      engine::HostOptions{arguments.device, plugin_folders(arguments)},
+      [this](LogLevel level, const std::string& message) { log(level, message); });
+  platform::on_interrupt([supervisor = std::weak_ptr(supervisor_)] {
+    if (const auto alive = supervisor.lock()) alive->abandon();
+  });
+}
+
+loader::SearchPath Session::search_path() const {
+  return loader::SearchPath(plugin_folders(arguments));
+}
+
+engine::RunRequest Session::run_request() const {
+  engine::RunRequest request{.dry_run = arguments.dry_run,
+                             .sanitize = arguments.sanitize,
+                             .memory_limit = arguments.memory_limit};
+  for (const std::string& assignment : arguments.set) {
+    const auto [name, value] = split_assignment("--set", assignment);
+    request.settings.values[name] = value;
+  }
+  return request;
+}
+
+void Session::print(const Json& json, const std::string& text) const {
+  fmt::print("{}", arguments.json ? worker::to_line(json) + '\n' : text);
+  if (std::fflush(stdout) != 0) throw input_error("cannot write to standard output");
+}
+
+void Session::log(LogLevel level, const std::string& message) const {
+  constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn};
+  logger_->log(levels.at(static_cast<size_t>(level)), spdlog::string_view_t(message));
+}
+
+void print_error(std::string_view message) { fmt::print(stderr, "error: {}\n", message); }
+
+std::pair<std::string, std::string> split_assignment(const std::string& flag,
+                                                     const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == text.npos || equals == 0) {
+    throw input_error("{} {}: expected a name, then =, then its value", flag, text);
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+Json or_throw(Json reply) {
+  if (!reply.contains("error")) return reply;
+  throw Error(static_cast<ErrorKind>(reply["exit_status"].get<int>()), reply["error"]["message"]);
+}
+
+}  // namespace kerndock::cli

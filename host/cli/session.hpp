@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/arguments.hpp"
+#include "worker/supervisor.hpp"
+
+namespace spdlog {
+class logger;
+}
+
+namespace kerndock::cli {
+
+using worker::Json;
+
+/// What every command has: its arguments, the terminal and a worker.
+class Session {
+ public:
+  explicit Session(Arguments given);
+
+  const Arguments arguments;
+
+  worker::Supervisor& supervisor() { return *supervisor_; }
+  loader::SearchPath search_path() const;
+  /// The options that run, watch and serve share.
+  engine::RunRequest run_request() const;
+
+  /// To standard output: `json` under --json, and otherwise `text`.
+  void print(const Json& json, const std::string& text) const;
+  void log(LogLevel level, const std::string& message) const;
+
+ private:
+  std::shared_ptr<spdlog::logger> logger_;
+  std::shared_ptr<worker::Supervisor> supervisor_;
+};
+
+/// To standard error, whatever the log level.
+void print_error(std::string_view message);
+
+/// Splits NAME=VALUE.
+std::pair<std::string, std::string> split_assignment(const std::string& flag,
+                                                     const std::string& text);
+
+/// Throws the error in a worker's reply, if it has one.
+Json or_throw(Json reply);
+
+}  // namespace kerndock::cli

@@ -1,0 +1,76 @@
+#include "cli/commands.hpp"
+#include "core/text.hpp"
+
+namespace kerndock::cli {
+namespace {
+
+constexpr double default_timeout_seconds = 120;
+
+/// A name with no folder and no extension is looked up; anything else is a file.
+std::filesystem::path plugin_file(const Session& session) {
+  const std::filesystem::path given = session.arguments.name;
+  if (!given.has_parent_path() && !given.has_extension())
+    return session.search_path().find(given.string(), {});
+  if (!platform::stamp_of(given))
+    throw plugin_error("cannot load {}: there is no such file", given.string());
+  return given;
+}
+
+class Validation {
+ public:
+  explicit Validation(Session& session) : session_(session), file_(plugin_file(session)) {}
+
+  int run() {
+    const Json device = or_throw(session_.supervisor().ask({{"command", "warm"}}, std::nullopt));
+    const Json plugin = test("table", {{"command", "describe"}, {"attach", true}});
+    if (!plugin.contains("error")) {
+      test("exports", {{"command", "validate"}, {"test", "exports"}});
+      for (const Json& op : plugin["ops"]) {
+        const std::string name = op["name"];
+        test(file_.stem().string() + "." + name,
+             {{"command", "validate"}, {"test", "op"}, {"op", name}});
+      }
+      test("unloading", {{"command", "validate"}, {"test", "unloading"}});
+    }
+    const bool passed = failures_ == 0;
+    session_.print({{"version", 1},
+                    {"status", passed ? "passed" : "failed"},
+                    {"plugin", file_},
+                    {"devices", {device["id"]}},
+                    {"tests", tests_}},
+                   passed
+                       ? fmt::format("{} passed\n", file_.string())
+                       : fmt::format("{} FAILED {}\n", file_.string(), plural(failures_, "test")));
+    return passed ? 0 : 1;
+  }
+
+ private:
+  Json test(const std::string& name, Json request) {
+    request["file"] = file_;
+    Json reply = session_.supervisor().ask(
+        request, session_.arguments.timeout.value_or(default_timeout_seconds));
+    session_.supervisor().retire();
+    auto faults = reply.value("faults", std::vector<std::string>());
+    if (reply.contains("error")) faults.push_back(reply["error"]["message"]);
+    const std::string message = faults.empty() ? reply.value("note", "") : join(faults, "; ");
+    failures_ += faults.empty() ? 0 : 1;
+    tests_.push_back({{"name", name}, {"passed", faults.empty()}, {"message", message}});
+    if (!session_.arguments.json) {
+      session_.print({},
+                     fmt::format("  {:<24} {}{}{}\n", name, faults.empty() ? "passed" : "FAILED",
+                                 message.empty() ? "" : ": ", message));
+    }
+    return reply;
+  }
+
+  Session& session_;
+  std::filesystem::path file_;
+  Json tests_ = Json::array();
+  size_t failures_ = 0;
+};
+
+}  // namespace
+
+int validate(Session& session) { return Validation(session).run(); }
+
+}  // namespace kerndock::cli

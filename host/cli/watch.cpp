@@ -1,0 +1,58 @@
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "cli/report_text.hpp"
+
+namespace kerndock::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Looking at a few files this often costs nothing, and unlike notifications it works on every
+/// system and over a network.
+constexpr auto interval = 25ms;
+
+/// Takes in the files as they now are, and says whether any had changed.
+bool look_again(worker::Dependencies& files) {
+  bool changed = false;
+  for (auto& [file, stamp] : files) {
+    const auto now = platform::stamp_of(file);
+    changed = std::exchange(stamp, now) != now || changed;
+  }
+  return changed;
+}
+
+void wait_for_change(worker::Dependencies& files) {
+  while (!look_again(files)) std::this_thread::sleep_for(interval);
+  do {  // until the editor or the linker has finished
+    std::this_thread::sleep_for(interval);
+  } while (look_again(files));
+}
+
+}  // namespace
+
+int watch(Session& session) {
+  engine::RunRequest request = session.run_request();
+  request.file = session.arguments.jobs.at(0);
+  std::optional<double> previous_ms;
+  for (;;) {
+    worker::Dependencies files{{request.file, platform::stamp_of(request.file)}};
+    Json report = session.supervisor().run(request, session.arguments.timeout, &files);
+    // An output that replaces an input is no reason to run again.
+    for (const Json& output : report["outputs"]) {
+      for (auto& [file, stamp] : files) {
+        std::error_code missing;
+        if (equivalent(file, output["file"].get<std::string>(), missing))
+          stamp = platform::stamp_of(file);
+      }
+    }
+    if (previous_ms) report["previous_ms"] = *previous_ms;
+    if (report["ms"].is_number()) previous_ms = report["ms"].get<double>();
+    show_report(session, report);
+    session.supervisor().warm_up();
+    session.log(LogLevel::info, "waiting for a change; Ctrl-C ends");
+    wait_for_change(files);
+  }
+}
+
+}  // namespace kerndock::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "engine/host.hpp"
+
+// What passes between the command and its worker. Replies are also what --json prints.
+namespace kerndock::worker {
+
+using Json = nlohmann::json;
+
+/// One line; bytes that are not UTF-8 become U+FFFD.
+std::string to_line(const Json& message);
+
+Json encode(const engine::HostOptions& options);
+engine::HostOptions decode_options(const Json& json);
+
+Json encode(const engine::RunRequest& request);
+engine::RunRequest decode_run(const Json& json);
+
+Json encode(const engine::Report& report);
+Json encode(const device::Info& device);
+Json encode(const loader::Plugin& plugin);
+Json encode(const Error& error);
+
+/// The report of a job that has nothing to show but an error.
+Json error_report(const Error& error);
+
+}  // namespace kerndock::worker

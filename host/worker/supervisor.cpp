@@ -1,0 +1,143 @@
+#include "worker/supervisor.hpp"
+
+#include "platform/system.hpp"
+#include "worker/worker.hpp"
+
+namespace kerndock::worker {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long a worker may take to unload its plugins before it is killed.
+constexpr auto grace = 3s;
+constexpr double longest_timeout = 1e9;
+
+platform::Deadline deadline_after(std::optional<double> seconds) {
+  if (!seconds || *seconds > longest_timeout) return platform::Deadline::max();
+  return std::chrono::steady_clock::now() +
+         std::chrono::duration_cast<platform::Deadline::duration>(
+             std::chrono::duration<double>(*seconds));
+}
+
+}  // namespace
+
+Supervisor::Supervisor(engine::HostOptions options, Log log)
+    : options_(std::move(options)), log_(std::move(log)), scratch_(std::in_place) {
+  options_.scratch = scratch_->path();
+}
+
+Supervisor::~Supervisor() {
+  retire();
+  const std::scoped_lock lock(mutex_);
+  scratch_.reset();
+}
+
+void Supervisor::start() {
+  if (child_ && !child_->has_ended()) return;
+  kill();
+  platform::Command command{platform::executable_path(),
+                            {std::string(worker_flag), to_line(encode(options_))}};
+  // One queue to the GPU instead of eight makes the driver start a third faster.
+  if (!platform::environment("CUDA_DEVICE_MAX_CONNECTIONS")) {
+    command.environment["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
+  }
+  const std::scoped_lock lock(mutex_);
+  child_ = std::make_unique<platform::Child>(command);
+}
+
+void Supervisor::kill() {
+  const std::scoped_lock lock(mutex_);
+  child_.reset();
+  warming_ = warmed_ = false;
+}
+
+void Supervisor::retire() {
+  if (child_) child_->finish(std::chrono::steady_clock::now() + grace);
+  kill();
+}
+
+void Supervisor::abandon() {
+  mutex_.lock();
+  if (child_) child_->stop();
+  scratch_.reset();
+}
+
+void Supervisor::warm_up() {
+  start();
+  if (warmed_) return;
+  child_->send(to_line({{"command", "warm"}}));
+  warming_ = warmed_ = true;
+}
+
+Json Supervisor::ask(const Json& request, std::optional<double> timeout_seconds) {
+  // If the device would not open, the request finds that out for itself.
+  if (std::exchange(warming_, false)) await(std::nullopt);
+  start();
+  warnings_.clear();
+  child_->send(to_line(request));
+  return await(timeout_seconds);
+}
+
+Json Supervisor::await(std::optional<double> timeout_seconds) {
+  const platform::Deadline deadline = deadline_after(timeout_seconds);
+  while (const auto line = child_->receive(deadline)) {
+    Json event = Json::parse(*line, nullptr, false);
+    if (!event.is_object()) break;  // cut short by the worker's end
+    if (!event.contains("reply")) {
+      handle(event);
+      continue;
+    }
+    // Whatever failed on the device may have left its memory or its runtime in any state.
+    const bool faulted =
+        event["reply"].value("exit_status", 0) == static_cast<int>(ErrorKind::device);
+    if (faulted || event["spent"] == true) kill();
+    return std::move(event["reply"]);
+  }
+
+  std::unique_lock lock(mutex_);
+  const bool timed_out = !child_->has_ended() && std::chrono::steady_clock::now() >= deadline;
+  const std::string ending = child_->stop();
+  const std::string note = child_->last_note();
+  lock.unlock();
+  kill();
+  return encode(device_error(
+      "{}: it {}", note.empty() ? "the worker" : note,
+      timed_out ? fmt::format("timed out after {} s, and was stopped", *timeout_seconds) : ending));
+}
+
+void Supervisor::handle(const Json& event) {
+  if (event.contains("log")) {
+    const auto level = event["log"].get<LogLevel>();
+    if (level == LogLevel::warning) warnings_.push_back(event["text"]);
+    // Each new worker would say again which device it took.
+    if (level != LogLevel::info || told_.insert(event["text"].get<std::string>()).second) {
+      log_(level, event["text"]);
+    }
+  } else if (dependencies_ != nullptr) {
+    std::optional<platform::FileStamp> stamp;
+    if (event.contains("stamp")) stamp = {event["stamp"][0], event["stamp"][1], event["stamp"][2]};
+    dependencies_->try_emplace(event["depends_on"].get<std::string>(), stamp);
+  }
+}
+
+Json Supervisor::run(const engine::RunRequest& request, std::optional<double> timeout_seconds,
+                     Dependencies* dependencies) {
+  if (timeout_seconds && !request.dry_run) warm_up();  // so that the driver's start does not count
+  Json message = encode(request);
+  message["track"] = dependencies != nullptr;
+  dependencies_ = dependencies;
+  Json report = ask(message, timeout_seconds);
+  dependencies_ = nullptr;
+  if (!report.contains("status")) {
+    report = error_report(
+        Error(static_cast<ErrorKind>(report["exit_status"].get<int>()),
+              request.file.string() + ": " + report["error"]["message"].get<std::string>()));
+  }
+  report["job"] = request.file;
+  report["set"] = request.settings.values;
+  report["dry_run"] = request.dry_run;
+  report["warnings"] = warnings_;
+  return report;
+}
+
+}  // namespace kerndock::worker

@@ -1,0 +1,115 @@
+#include "worker/worker.hpp"
+
+#include <cstdio>
+#include <mutex>
+
+#include "engine/conformance/tests.hpp"
+#include "loader/core_plugin.hpp"
+#include "platform/input_file.hpp"
+#include "platform/process.hpp"
+#include "worker/messages.hpp"
+
+namespace kerndock::worker {
+namespace {
+
+Json run(engine::Host& host, const Json& request) { return encode(host.run(decode_run(request))); }
+
+Json warm(engine::Host& host, const Json& /*request*/) { return encode(host.device().info()); }
+
+Json devices(engine::Host& host, const Json& /*request*/) {
+  host.observer().activity("asking the driver for its GPUs");
+  const device::Survey survey = device::survey_gpus();
+  Json reply{{"auto", device::choose("auto").devices[0].id()}};
+  for (const device::Info& gpu : survey.gpus) reply["devices"].push_back(encode(gpu));
+  reply["devices"].push_back(encode(device::emu_info()));
+  if (!survey.problem.empty()) reply["no_gpu"] = survey.problem;
+  return reply;
+}
+
+Json describe(engine::Host& host, const Json& request) {
+  const std::string file = request.at("file");
+  const loader::PluginPtr plugin =
+      file.empty() ? loader::make_core_plugin() : host.plugins().get(file);
+  if (request.value("attach", false)) plugin->on(host.device());
+  return encode(*plugin);
+}
+
+Json validate(engine::Host& host, const Json& request) {
+  const engine::Verdict verdict = engine::test_plugin(host, request.at("file").get<std::string>(),
+                                                      request.at("test"), request.value("op", ""));
+  return {{"faults", verdict.faults}, {"note", verdict.note}};
+}
+
+class Worker {
+ public:
+  explicit Worker(const engine::HostOptions& options)
+      : parent_([scratch = options.scratch] {
+          std::error_code ignored;
+          std::filesystem::remove_all(scratch, ignored);
+        }),
+        host_(options, observer()) {}
+
+  void serve() {
+    while (const auto line = parent_.receive()) {
+      const Json request = Json::parse(*line);
+      tracking_ = request.value("track", false);
+      Json reply = answer(request);
+      std::ignore = std::fflush(stdout);
+      send({{"reply", std::move(reply)}, {"spent", host_.is_spent()}});
+    }
+    parent_.leave_note("unloading the plugins");
+  }
+
+ private:
+  Json answer(const Json& request) {
+    using Command = Json (*)(engine::Host&, const Json&);
+    static const std::map<std::string, Command> commands{{"run", run},
+                                                         {"warm", warm},
+                                                         {"devices", devices},
+                                                         {"describe", describe},
+                                                         {"validate", validate}};
+    try {
+      return commands.at(request.at("command"))(host_, request);
+    } catch (const Error& error) {
+      return encode(error);
+    } catch (const std::exception& error) {
+      return encode(device_error("{}", error.what()));
+    }
+  }
+
+  Observer observer() {
+    return {.log = [this](LogLevel level,
+                          const std::string& text) { send({{"log", level}, {"text", text}}); },
+            .activity = [this](std::string_view text) { parent_.leave_note(text); },
+            .depends_on = [this](const std::filesystem::path& file) { track(file); }};
+  }
+
+  void track(const std::filesystem::path& file) {
+    if (!tracking_) return;
+    Json event{{"depends_on", file}};
+    if (const auto stamp = platform::stamp_of(file)) {
+      event["stamp"] = {stamp->identity, stamp->size, stamp->changed_ns};
+    }
+    send(event);
+  }
+
+  void send(const Json& message) {
+    const std::scoped_lock lock(sending_);
+    parent_.send(to_line(message));
+  }
+
+  platform::Parent parent_;
+  std::mutex sending_;
+  bool tracking_ = false;
+  engine::Host host_;
+};
+
+}  // namespace
+
+void serve_supervisor(std::string_view options) {
+  // What a plugin prints just before it crashes is what its author most wants to see.
+  std::ignore = std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+  Worker(decode_options(Json::parse(options))).serve();
+}
+
+}  // namespace kerndock::worker

@@ -22,8 +22,9 @@ constexpr Kind kind_of(Type type) {
 }
 
 /// Where a value is held. The first three are a function's registers, one bank for each kind.
-/// A constant or uniform value is one warp's worth, which all warps read.
-enum class Bank : uint8_t { narrow, wide, predicate, constant, uniform, thread, count };
+/// A constant or uniform value is one warp's worth, which all warps read. So is a steady
+/// register, such as a loop's counter, for as long as the whole block writes it together.
+enum class Bank : uint8_t { narrow, wide, predicate, constant, uniform, steady, thread, count };
 
 constexpr Bank bank_of(Kind kind) { return static_cast<Bank>(kind); }
 
@@ -75,8 +76,9 @@ struct Access {
   uint8_t count = 1;    // elements
   bool is_signed = false;
   bool is_async = false;
-  uint8_t unused = 0;  // a bit for each loaded element that nothing reads
-  uint32_t site = 0;   // numbers the program's accesses
+  bool is_fixed = false;  // in shared memory, at an address that is the same in every block
+  uint8_t unused = 0;     // a bit for each loaded element that nothing reads
+  uint32_t site = 0;      // numbers the program's accesses
   uint64_t offset = 0;
 
   uint32_t bytes() const { return element * count; }
@@ -88,7 +90,8 @@ struct Instruction {
   Flow flow = Flow::next;
   bool is_pure = false;  // its outputs depend on its inputs and the launch's arguments alone
   bool is_copy = false;
-  bool negates = false;  // the predicate that it computes
+  bool is_steady = false;  // its output is
+  bool negates = false;    // the predicate that it computes
   bool is_guarded = false;
   bool guard_negated = false;
   uint32_t output_count = 0;
@@ -117,7 +120,7 @@ struct Instruction {
 };
 
 /// The details of a barrier. Its inputs are its number, its count of threads (0 for all), and the
-/// predicate that it reduces, if it does.
+/// predicate that it reduces, if it does. Barrier 0 for all threads has none.
 struct BarrierKind {
   enum class Reduction : uint8_t { none, count, all, any };
 

@@ -9,6 +9,8 @@ namespace kerndock::ptx {
 inline constexpr uint32_t warp_size = 32;
 inline constexpr uint32_t max_block_threads = 1024;
 inline constexpr uint32_t max_warps = max_block_threads / warp_size;
+/// Half a warp, as in a row of a 16 x 16 block: the lanes that often touch consecutive elements.
+inline constexpr uint32_t row_lanes = warp_size / 2;
 inline constexpr uint32_t all_lanes = ~uint32_t{0};
 
 /// One value for each lane of a warp.
@@ -58,8 +60,9 @@ class Lanes {
 
   bool empty() const { return warps_ == 0; }
   uint32_t warp_bits() const { return warps_; }
+  uint32_t whole_warps() const { return whole_; }
   Bits warps() const { return Bits(warps_); }
-  uint32_t operator[](uint32_t warp) const { return words_[warp]; }
+  uint32_t operator[](size_t warp) const { return words_[warp]; }
   uint32_t first_thread() const {
     return lowest(warps_) * warp_size + lowest(words_[lowest(warps_)]);
   }
@@ -67,15 +70,39 @@ class Lanes {
   void set(uint32_t warp, uint32_t word) {
     words_[warp] = word;
     warps_ = (warps_ & ~lane_bit[warp]) | (word != 0 ? lane_bit[warp] : 0);
+    whole_ = (whole_ & ~lane_bit[warp]) | (word == all_lanes ? lane_bit[warp] : 0);
   }
 
   void add(const Lanes& other) {
+    const uint32_t common = warps_ & other.warps_;
     for (uint32_t warp = 0; warp < max_warps; ++warp) words_[warp] |= other.words_[warp];
     warps_ |= other.warps_;
+    whole_ |= other.whole_;
+    for (const uint32_t warp : Bits(common))
+      whole_ |= words_[warp] == all_lanes ? lane_bit[warp] : 0;
   }
 
   void remove(const Lanes& other) {
     for (const uint32_t warp : other.warps()) set(warp, words_[warp] & ~other.words_[warp]);
+  }
+
+  /// Of `part`, a copy of this set, keeps the lanes in `word_of(warp)`; this set keeps the others.
+  template <class WordOf>
+  void divide(Lanes& part, const WordOf& word_of) {
+    uint32_t kept = 0;
+    uint32_t moved = 0;
+    for (const uint32_t warp : warps()) {
+      const uint32_t own = words_[warp];
+      const uint32_t taken = own & word_of(warp);
+      part.words_[warp] = taken;
+      words_[warp] = own ^ taken;
+      moved |= uint32_t{taken != 0} << warp;
+      kept |= uint32_t{taken != own} << warp;
+    }
+    part.warps_ = moved;
+    part.whole_ = whole_ & ~kept;
+    warps_ = kept;
+    whole_ &= ~moved;
   }
 
   template <class Visit>
@@ -89,6 +116,7 @@ class Lanes {
 
  private:
   uint32_t warps_ = 0;  // those with any lane
+  uint32_t whole_ = 0;  // those with all
   std::array<uint32_t, max_warps> words_{};
 };
 

@@ -72,6 +72,7 @@ struct Program {
   SharedVariable dynamic_shared;
   uint32_t parameter_bytes = 0;
   uint32_t uniform_slots = static_cast<uint32_t>(UniformSlot::count);
+  uint32_t steady_slots = 0;
   uint32_t sites = 0;
   bool communicates = false;  // it has atomic or volatile accesses
   bool has_fence = false;

@@ -99,7 +99,7 @@ std::vector<uint32_t> choose_slots(const std::vector<Life>& lives, Code& code) {
 }
 
 void mark_unused_elements(Instruction& instruction, const std::vector<Life>& lives) {
-  if (instruction.output_count != instruction.access.count) return;
+  if (instruction.is_pure || instruction.output_count != instruction.access.count) return;
   for (uint32_t i = 0; i < instruction.output_count; ++i) {
     if (!lives[instruction.output(i).slot].is_read) instruction.access.unused |= 1 << i;
   }

@@ -120,7 +120,10 @@ class BodyReader {
 void decode_body(ProgramBuilder& builder, const Symbol& function, Code& code) {
   const uint32_t registers = BodyReader(builder, function, code).read();
   order_blocks(code.instructions);
-  if (function.function->is_kernel) lift_invariants(builder.program, code, registers);
+  if (function.function->is_kernel) {
+    lift_invariants(builder.program, code, registers);
+    find_steady(builder.program, code, registers);
+  }
   assign_slots(code, registers, function.function->is_kernel ? &builder.program : nullptr);
 }
 

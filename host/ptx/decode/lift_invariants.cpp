@@ -52,6 +52,12 @@ class Lifter {
     return true;
   }
 
+  bool is_fixed(Operand operand) const {
+    if (operand.is_register() && !replacement_[operand.slot]) return false;
+    operand = replaced(operand);
+    return operand.bank != Bank::uniform || !per_block_[operand.slot];
+  }
+
   void rewrite(Instruction& instruction) const {
     for (Operand& operand : instruction.operands) operand = replaced(operand);
     if (instruction.is_guarded) instruction.guard = replaced(instruction.guard);
@@ -79,6 +85,8 @@ void lift_invariants(Program& program, Code& kernel, uint32_t registers) {
     if (!lifter.lift(instruction)) kept.push_back(std::move(instruction));
   }
   for (Instruction& instruction : kept) {
+    instruction.access.is_fixed =
+        instruction.access.space == Space::shared && lifter.is_fixed(instruction.input(0));
     lifter.rewrite(instruction);
     for (uint32_t& target : instruction.targets) target = moved_to[target];
   }

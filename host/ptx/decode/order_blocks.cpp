@@ -24,6 +24,17 @@ struct Node {
   }
 };
 
+/// Threads that branch to the end would wait there, and keep the block from being whole.
+void leave_at_once(std::vector<Instruction>& instructions) {
+  for (Instruction& instruction : instructions) {
+    if (instruction.flow != Flow::branch) continue;
+    const Instruction& target = instructions[instruction.targets[0]];
+    if (target.flow != Flow::exit || target.is_guarded) continue;
+    instruction.flow = Flow::exit;
+    instruction.targets.clear();
+  }
+}
+
 std::vector<Node> find_nodes(const std::vector<Instruction>& instructions) {
   std::vector<uint32_t> node_at(instructions.size() + 1, none);
   node_at[0] = 0;
@@ -143,6 +154,7 @@ class LoopSorter {
 }  // namespace
 
 void order_blocks(std::vector<Instruction>& instructions) {
+  leave_at_once(instructions);
   std::vector<Node> nodes = find_nodes(instructions);
   LoopSorter sorter(nodes);
   sorter.place(walk(nodes), 0);

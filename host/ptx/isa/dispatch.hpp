@@ -11,6 +11,13 @@
 #define KERNDOCK_LANES_ARE_INDEPENDENT
 #endif
 
+// The loop that follows is short, and would be unrolled before it could be vectorized.
+#if defined(__GNUC__) && !defined(__clang__)
+#define KERNDOCK_KEEP_LOOP _Pragma("GCC unroll 4")
+#else
+#define KERNDOCK_KEEP_LOOP
+#endif
+
 namespace kerndock::ptx {
 
 #if defined(__GNUC__) && defined(__x86_64__)

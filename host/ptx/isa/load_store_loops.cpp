@@ -1,5 +1,5 @@
-// A warp whose lanes all stay in the region that the instruction touched last is served here, by
-// vector moves where its addresses allow. Anything else takes the general way, through a Transfer.
+// Lanes that stay in the region that the instruction touched last are served here, by vector moves
+// where their addresses allow. Any others take the general way, through a Transfer.
 
 #include <cstring>
 
@@ -7,9 +7,12 @@
 #include "ptx/isa/op.hpp"
 #include "ptx/link/windows.hpp"
 #include "ptx/run/transfer.hpp"
+#include "ptx/sanitize/watch.hpp"
 
 namespace kerndock::ptx {
 namespace {
+
+constexpr size_t max_elements = 8;
 
 template <class T>
 Storage<T> read(const std::byte* memory) {
@@ -26,71 +29,42 @@ void write(std::byte* memory, Storage<T> stored) {
 
 /// The values of a base register for which an access lies in the hinted region.
 template <class Base>
-class Window {
- public:
-  Window(Block& block, const Access& access) : bytes_(access.bytes()) {
+struct Window {
+  Window(Block& block, const Access& access) : shift(std::countr_zero(access.bytes())) {
     const Region& region = *block.regions.hint(access);
-    if (!region.host || region.bytes < bytes_ || block.watch) return;
-    if (access.is_strong()) return;
+    if (!region.host || access.is_strong()) return;
     host = region.host;
     origin = region.start - window_of(access.space) - access.offset;
-    last_ = region.bytes - bytes_;
+    count = region.bytes >> shift;
   }
 
-  bool holds_run(Base first, uint32_t lanes, uint32_t step) const {
-    const Base offset = first - origin;
-    return offset <= last_ && (lanes - 1) * step <= last_ - offset && (offset & (bytes_ - 1)) == 0;
-  }
+  /// The place of an access among those that fit. A misaligned one gets a huge number.
+  Base index_of(Base base) const { return std::rotr(static_cast<Base>(base - origin), shift); }
+  std::byte* memory_at(Base base) const { return host + static_cast<Base>(base - origin); }
 
-  /// Fills `offsets`, with 0 for idle lanes. False if any is outside or misaligned.
-  bool find_offsets(const Base* bases, uint32_t lanes, WarpOf<Base>& offsets) const {
-    Base outside = 0;
-    Base all = 0;
-    for (uint32_t i = 0; i < warp_size; ++i) {
-      const Base offset = (bases[i] - origin) & ((lanes & lane_bit[i]) != 0 ? ~Base{0} : 0);
-      offsets[i] = offset;
-      all |= offset;
-      outside |= last_ - offset;
+  /// Whether each row of a warp starts anywhere, goes on in steps of `Step` and stays inside.
+  template <uint32_t Step>
+  bool holds_rows(const Base* bases) const {
+    static constexpr auto steps = [] {
+      std::array<Base, row_lanes> all{};
+      for (uint32_t i = 0; i < row_lanes; ++i) all[i] = i * Step;
+      return all;
+    }();
+    const Base* second = bases + row_lanes;
+    Base different = 0;
+    KERNDOCK_KEEP_LOOP
+    for (uint32_t i = 0; i < row_lanes; ++i) {
+      different |= ((bases[i] - steps[i]) ^ bases[0]) | ((second[i] - steps[i]) ^ second[0]);
     }
-    return (all | outside) >> (bits_of<Base> - 1) == 0 && (all & (bytes_ - 1)) == 0;
+    const Base last = std::max(index_of(bases[0]), index_of(second[0]));
+    return different == 0 && last < count && (Step == 0 || count - last >= row_lanes);
   }
 
-  std::byte* host = nullptr;  // null if nothing may take the short way
+  std::byte* host = nullptr;
   Base origin = 0;
-
- private:
-  Base last_ = 0;
-  uint32_t bytes_;
+  Base count = 0;
+  int shift;
 };
-
-/// Whether the addresses of N lanes rise by `Step` from each to the next.
-template <uint32_t N, uint32_t Step, class Base>
-bool rises_by(const Base* bases) {
-  static constexpr auto steps = [] {
-    std::array<Base, N> all{};
-    for (uint32_t i = 0; i < N; ++i) all[i] = i * Step;
-    return all;
-  }();
-  Base different = 0;
-#pragma GCC unroll 1
-  for (uint32_t i = 0; i < N; ++i) different |= (bases[i] - steps[i]) ^ bases[0];
-  return different == 0;
-}
-
-template <uint32_t N, class T, class Base>
-bool load_run(const Window<Base>& window, const Base* bases, Storage<T>* __restrict values) {
-  const Base first = bases[0];
-  if (bases[N - 1] == first) {
-    if (!rises_by<N, 0>(bases) || !window.holds_run(first, N, 0)) return false;
-    const Storage<T> value = read<T>(window.host + Base(first - window.origin));
-    for (uint32_t i = 0; i < N; ++i) values[i] = value;
-    return true;
-  }
-  if (!rises_by<N, sizeof(T)>(bases) || !window.holds_run(first, N, sizeof(T))) return false;
-  const std::byte* memory = window.host + Base(first - window.origin);
-  for (uint32_t i = 0; i < N; ++i) values[i] = read<T>(memory + i * sizeof(T));
-  return true;
-}
 
 template <class T>
 [[gnu::noinline]] void load_anywhere(Block& block, const Instruction& instruction, uint32_t warp,
@@ -120,75 +94,121 @@ template <class T>
   write_lanes(block, transfer, data);
 }
 
-template <class T, class Base>
-void load(Block& block, const Instruction& instruction, const Lanes& lanes) {
-  constexpr uint32_t half = warp_size / 2;  // a row of a 16 x 16 block
-  const uint32_t count = instruction.output_count;
-  const auto bases = block.registers.column<Base>(instruction.input(0));
-  const auto first_output = block.registers.column<Storage<T>>(instruction.output());
-  Window<Base> window(block, instruction.access);
-  for (const uint32_t warp : lanes.warps()) {
-    if (window.host && lanes[warp] == all_lanes && count == 1 &&
-        load_run<half, T>(window, bases[warp], first_output[warp]) &&
-        load_run<half, T>(window, bases[warp] + half, first_output[warp] + half)) {
-      continue;
-    }
-    WarpOf<Base> offsets;
-    if (!window.host || !window.find_offsets(bases[warp], lanes[warp], offsets)) {
-      load_anywhere<T>(block, instruction, warp, lanes[warp]);
-      window = {block, instruction.access};
-      continue;
-    }
+/// Gives the lanes that are left, from the first that is outside the window.
+template <bool Stores, class T, class Base>
+uint32_t move_lanes(const Window<Base>& window, const Base* bases, uint32_t lanes,
+                    Storage<T>* const* values, uint32_t count) {
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const uint32_t lane = lowest(lanes);
+    if (window.index_of(bases[lane]) >= window.count) break;
+    std::byte* memory = window.memory_at(bases[lane]);
     for (uint32_t k = 0; k < count; ++k) {
-      Storage<T>* values = block.registers.column<Storage<T>>(instruction.output(k))[warp];
-      const std::byte* memory = window.host + k * sizeof(T);
-      for (const uint32_t lane : Bits(lanes[warp])) values[lane] = read<T>(memory + offsets[lane]);
+      if constexpr (Stores) {
+        write<T>(memory + k * sizeof(T), values[k][lane]);
+      } else {
+        values[k][lane] = read<T>(memory + k * sizeof(T));
+      }
     }
+  }
+  return lanes;
+}
+
+/// Serves the given warps one lane at a time.
+template <bool Stores, class T, class Base>
+[[gnu::noinline]] void move_scattered(Block& block, const Instruction& instruction,
+                                      const Lanes& lanes, uint32_t warps) {
+  const uint32_t count = instruction.access.count;
+  const Operand* operands = &instruction.operands[Stores ? 1 : 0];
+  const auto bases = block.registers.column<Base>(instruction.input(0));
+  Window<Base> window(block, instruction.access);
+  for (const uint32_t warp : Bits(warps)) {
+    std::array<Storage<T>*, max_elements> values;
+    for (uint32_t k = 0; k < count; ++k)
+      values[k] = block.registers.column<Storage<T>>(operands[k])[warp];
+    uint32_t left = lanes[warp];
+    if (!block.watch) {
+      left = count == 1 ? move_lanes<Stores, T>(window, bases[warp], left, values.data(), 1)
+                        : move_lanes<Stores, T>(window, bases[warp], left, values.data(), count);
+    }
+    if (left == 0) continue;
+    (Stores ? store_anywhere<T> : load_anywhere<T>)(block, instruction, warp, left);
+    window = {block, instruction.access};
   }
 }
 
-template <class T, class Base>
-void store(Block& block, const Instruction& instruction, const Lanes& lanes) {
-  const uint32_t count = instruction.access.count;
-  const auto bases = block.registers.column<Base>(instruction.input(0));
-  const auto first_input = block.registers.column<Storage<T>>(instruction.input(1));
-  Window<Base> window(block, instruction.access);
-  block.progressed |= window.host != nullptr;
-  for (const uint32_t warp : lanes.warps()) {
-    const Base* addresses = bases[warp];
-    if (window.host && lanes[warp] == all_lanes && count == 1 &&
-        rises_by<warp_size, sizeof(T)>(addresses) &&
-        window.holds_run(addresses[0], warp_size, sizeof(T))) {
-      std::byte* memory = window.host + Base(addresses[0] - window.origin);
-      const Storage<T>* values = first_input[warp];
+template <bool Stores, class T>
+void move_rows(const Rows& rows, Storage<T>* values) {
+  for (std::byte* const row : std::array(rows.starts)) {
+    if constexpr (Stores) {
       KERNDOCK_LANES_ARE_INDEPENDENT
-      for (uint32_t i = 0; i < warp_size; ++i) write<T>(memory + i * sizeof(T), values[i]);
-      continue;
+      KERNDOCK_KEEP_LOOP
+      for (uint32_t i = 0; i < row_lanes; ++i) write<T>(row + i * sizeof(T), values[i]);
+    } else if (rows.repeats) {
+      const Storage<T> value = read<T>(row);
+      KERNDOCK_KEEP_LOOP
+      for (uint32_t i = 0; i < row_lanes; ++i) values[i] = value;
+    } else {
+      KERNDOCK_LANES_ARE_INDEPENDENT
+      KERNDOCK_KEEP_LOOP
+      for (uint32_t i = 0; i < row_lanes; ++i) values[i] = read<T>(row + i * sizeof(T));
     }
-    WarpOf<Base> offsets;
-    if (!window.host || !window.find_offsets(addresses, lanes[warp], offsets)) {
-      store_anywhere<T>(block, instruction, warp, lanes[warp]);
-      window = {block, instruction.access};
+    values += row_lanes;
+  }
+}
+
+/// Serves those of `warps` that touch two rows of elements, and gives the others.
+template <bool Stores, class T, class Base>
+uint32_t find_and_move_rows(Block& block, const Instruction& instruction, uint32_t warps,
+                            Column<Storage<T>> values) {
+  const Access& access = instruction.access;
+  const Window<Base> window(block, access);
+  if (!window.host || access.count != 1 || (Stores && block.watch)) return warps;
+  const auto bases = block.registers.column<Base>(instruction.input(0));
+  for (const uint32_t warp : Bits(warps)) {
+    const Base* own = bases[warp];
+    const bool repeats = !Stores && own[0] == own[1];
+    if (!(repeats ? window.template holds_rows<0>(own)
+                  : window.template holds_rows<sizeof(T)>(own)))
       continue;
-    }
-    for (uint32_t k = 0; k < count; ++k) {
-      const Storage<T>* values = block.registers.column<Storage<T>>(instruction.input(1 + k))[warp];
-      std::byte* memory = window.host + k * sizeof(T);
-      for (const uint32_t lane : Bits(lanes[warp])) write<T>(memory + offsets[lane], values[lane]);
+    const Rows rows{{window.memory_at(own[0]), window.memory_at(own[row_lanes])}, repeats};
+    move_rows<Stores, T>(rows, values[warp]);
+    warps &= ~lane_bit[warp];
+    if (block.watch) {
+      block.watch->read_rows(instruction, warp, rows);
+    } else if (access.is_fixed) {
+      block.regions.fixed_rows(access).keep(warp, rows);
     }
   }
+  return warps;
+}
+
+template <bool Stores, class T, class Base>
+void move(Block& block, const Instruction& instruction, const Lanes& lanes) {
+  const auto values = block.registers.column<Storage<T>>(instruction.operands[Stores ? 1 : 0]);
+  if (Stores) block.progressed |= block.regions.hint(instruction.access)->host != nullptr;
+  uint32_t whole = lanes.whole_warps();
+  if (instruction.access.is_fixed) {
+    const FixedRows& fixed = block.regions.fixed_rows(instruction.access);
+    const Rows* const rows = fixed.rows.data();
+    for (const uint32_t warp : Bits(whole & fixed.known))
+      move_rows<Stores, T>(rows[warp], values[warp]);
+    whole &= ~fixed.known;
+  }
+  if (whole != 0) whole = find_and_move_rows<Stores, T, Base>(block, instruction, whole, values);
+  const uint32_t left = whole | (lanes.warp_bits() & ~lanes.whole_warps());
+  if (left != 0) move_scattered<Stores, T, Base>(block, instruction, lanes, left);
 }
 
 template <class T>
 Handler load_of(Kind base) {
-  return base == Kind::wide ? for_this_processor<load<T, uint64_t>>()
-                            : for_this_processor<load<T, uint32_t>>();
+  return base == Kind::wide ? for_this_processor<move<false, T, uint64_t>>()
+                            : for_this_processor<move<false, T, uint32_t>>();
 }
 
 template <class T>
 Handler store_of(Kind base) {
-  return base == Kind::wide ? for_this_processor<store<T, uint64_t>>()
-                            : for_this_processor<store<T, uint32_t>>();
+  return base == Kind::wide ? for_this_processor<move<true, T, uint64_t>>()
+                            : for_this_processor<move<true, T, uint32_t>>();
 }
 
 }  // namespace

@@ -60,15 +60,18 @@ struct Lanewise<Call, R (F::*)(A...) const, std::index_sequence<I...>> {
     const Operand* operands = instruction.operands.data();
     const auto output = block.registers.column<Storage<R>>(operands[0]);
     const Column<std::byte> inputs[] = {block.registers.column<std::byte>(operands[1 + I])...};
-    for (const uint32_t warp : lanes.warps()) {
-      const std::byte* const in[] = {inputs[I][warp]...};
+    const uint32_t flip = instruction.negates ? all_lanes : 0;
+    const uint32_t end = std::bit_width(lanes.warp_bits());
+    for (size_t warp = lowest(lanes.warp_bits()); warp < end; ++warp) {
       const uint32_t active = lanes[warp];
+      if (active == 0) continue;
+      const std::byte* const in[] = {inputs[I][warp]...};
       if constexpr (std::is_same_v<R, bool>) {
         uint32_t bits = 0;
         for (uint32_t i = 0; i < warp_size; ++i) {
           bits |= (F{}.*Call)(lane_value<A>(in[I], i)...) ? lane_bit[i] : 0;
         }
-        commit_bits(output[warp], instruction.negates ? ~bits : bits, active);
+        commit_bits(output[warp], bits ^ flip, active);
       } else {
         WarpOf<Storage<R>> partial;
         Storage<R>* const out = active == all_lanes ? output[warp] : partial.data();

@@ -178,7 +178,9 @@ void decode_barrier(Decoder& d) {
   if (form != 2) {
     const Operand number = d.source(0, Type::u32);
     const Operand threads = d.operand_count() > 1 ? d.source(1, Type::u32) : d.u32(0);
-    d.emit(Flow::barrier, {}, std::array{number, threads}).details = kind;
+    const std::array inputs{number, threads};
+    const bool is_usual = number == d.u32(0) && threads == d.u32(0);
+    d.emit(Flow::barrier, {}, std::span(inputs).first(is_usual ? 0 : 2)).details = kind;
     return;
   }
   const auto reduction = d.take_any({"popc", "and", "or"});

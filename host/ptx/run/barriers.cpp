@@ -19,15 +19,8 @@ void Barriers::reset() {
   in_use_ = 0;
 }
 
-bool Barriers::is_whole_block(const Group& group) const {
-  const Instruction& instruction = *group.pc;
-  return in_use_ == 0 && instruction.output_count == 0 && instruction.input(0).is_uniform() &&
-         instruction.input(1).is_uniform() && block_.registers.get(instruction.input(1), 0) == 0 &&
-         group.lanes == block_.alive;
-}
-
-bool Barriers::arrive(Group& group) {
-  if (is_whole_block(group)) {
+bool Barriers::arrive(Group& group, bool is_whole_block) {
+  if (is_whole_block && group.pc->operands.empty()) {
     if (block_.watch) block_.watch->sync_block();
     ++group.pc;
     return true;
@@ -44,8 +37,12 @@ void Barriers::arrive_warp(Group part) {
   const auto& kind = instruction.get<BarrierKind>();
   const uint32_t thread = part.lanes.first_thread();
   const uint32_t warp = thread / warp_size;
-  const uint64_t number = block_.registers.get(instruction.input(0), thread);
-  const uint64_t threads = block_.registers.get(instruction.input(1), thread);
+  const auto input = [&](size_t index) -> uint64_t {
+    return instruction.operands.empty() ? 0
+                                        : block_.registers.get(instruction.input(index), thread);
+  };
+  const uint64_t number = input(0);
+  const uint64_t threads = input(1);
   if (number >= barriers_.size() || threads % warp_size != 0) {
     throw block_.fault(instruction, thread,
                        fmt::format("barrier {} for {} threads: there are 16 barriers, and they "

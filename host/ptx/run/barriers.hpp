@@ -13,9 +13,10 @@ class Barriers {
   Barriers(Block& block, GroupQueue& ready) : block_(block), ready_(ready) {}
 
   void reset();
+  bool is_idle() const { return in_use_ == 0; }
 
   /// Takes the running group, which stands at a barrier. True if it goes straight on.
-  bool arrive(Group& group);
+  bool arrive(Group& group, bool is_whole_block);
 
   /// Opens the barriers that only waited for threads that have now ended.
   void release();
@@ -33,7 +34,6 @@ class Barriers {
     GroupQueue waiting;
   };
 
-  bool is_whole_block(const Group& group) const;
   void arrive_warp(Group part);
   void settle(uint32_t number);
   void open(uint32_t number);

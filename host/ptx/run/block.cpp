@@ -67,7 +67,7 @@ void Block::fill_thread_bank() {
 void Block::run_lifted(const std::vector<Instruction>& instructions) {
   for (const Instruction& instruction : instructions) {
     instruction.handler(*this, instruction,
-                        instruction.output().is_uniform() ? one_warp_ : everyone_);
+                        instruction.output().is_uniform() ? one_warp : everyone_);
   }
 }
 
@@ -75,6 +75,7 @@ Group Block::start(uint64_t block_number) {
   number = block_number;
   alive = everyone_;
   polled = progressed = false;
+  registers.share_steady();
   fill_three(registers, UniformSlot::index_x, coordinates(number, grid.launch.grid));
   run_lifted(grid.program.before_block);
   if (watch) watch->start();

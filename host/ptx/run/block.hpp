@@ -32,7 +32,9 @@ class Block {
   void set_local_top(const Instruction& instruction, uint64_t bytes);
 
   /// The place to blame for an instruction of the running group, or of another one.
-  uint32_t locate(const Instruction& instruction) const { return locate(instruction, *group_); }
+  uint32_t locate(const Instruction& instruction) const {
+    return group_->callers.empty() ? instruction.location : locate(instruction, *group_);
+  }
   uint32_t locate(const Instruction& instruction, const Group& group) const;
 
   std::string describe_location(uint32_t location) const;
@@ -46,6 +48,7 @@ class Block {
   Registers registers;
   Regions regions;
   std::unique_ptr<Watch> watch;  // with a sanitizer
+  const Lanes one_warp = Lanes::first(warp_size);
   uint64_t number = 0;
   Lanes alive;
 
@@ -58,7 +61,7 @@ class Block {
   void run_lifted(const std::vector<Instruction>& instructions);
 
   const Lanes everyone_;
-  const Lanes one_warp_ = Lanes::first(warp_size);
+
   Group* group_ = nullptr;
 };
 

@@ -4,7 +4,7 @@
 
 namespace kerndock::ptx {
 
-std::strong_ordering compare_places(const Group& a, const Group& b) {
+std::strong_ordering compare_calls(const Group& a, const Group& b) {
   const size_t common = std::min(a.callers.size(), b.callers.size());
   for (size_t depth = 0; depth <= common; ++depth) {
     const Position& left = a.at_depth(depth);
@@ -22,13 +22,14 @@ void GroupQueue::add(Group&& group) {
     Group& other = place[-1];
     const auto order = compare_places(group, other);
     if (order < 0) break;
-    if (order == 0) {
-      other.lanes.add(group.lanes);
-      other.local_top = std::max(other.local_top, group.local_top);
-      return;
-    }
+    if (order == 0) return other.join(group);
   }
   groups_.insert(place, std::move(group));
+}
+
+void GroupQueue::merge_next_into(Group& group) {
+  group.join(groups_.back());
+  groups_.pop_back();
 }
 
 Group GroupQueue::take() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <vector>
 
@@ -24,6 +25,11 @@ struct Group : Position {
     return depth < callers.size() ? callers[depth] : *this;
   }
 
+  void join(const Group& other) {
+    lanes.add(other.lanes);
+    local_top = std::max(local_top, other.local_top);
+  }
+
   /// Moves some lanes into a group of their own.
   Group split(const Lanes& part) {
     lanes.remove(part);
@@ -31,8 +37,12 @@ struct Group : Position {
   }
 };
 
+std::strong_ordering compare_calls(const Group& a, const Group& b);
+
 /// Which group is further behind. Running that one first makes diverged threads meet again.
-std::strong_ordering compare_places(const Group& a, const Group& b);
+inline std::strong_ordering compare_places(const Group& a, const Group& b) {
+  return a.callers.empty() && b.callers.empty() ? a.pc <=> b.pc : compare_calls(a, b);
+}
 
 /// Groups ordered by their places; two at the same place become one.
 class GroupQueue {
@@ -44,6 +54,9 @@ class GroupQueue {
 
   void add(Group&& group);
   Group take();
+
+  /// Moves the next group's threads into one that stands at its place.
+  void merge_next_into(Group& group);
 
  private:
   std::vector<Group> groups_;

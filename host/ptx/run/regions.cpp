@@ -14,7 +14,8 @@ Regions::Regions(Grid& grid)
       local_{Space::local, local_window},
       arguments_{Space::param, param_window, grid.program.parameter_bytes,
                  reinterpret_cast<std::byte*>(grid.arguments.data())},
-      hints_(grid.program.sites, &nothing_) {
+      hints_(grid.program.sites, &nothing_),
+      fixed_rows_(grid.program.sites) {
   for (const SharedVariable& variable : grid.program.shared) {
     shared_.push_back({Space::shared, shared_window + variable.address, variable.bytes});
   }

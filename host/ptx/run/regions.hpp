@@ -25,6 +25,25 @@ struct Region {
   }
 };
 
+/// Where each row of a warp's lanes starts. They go on through consecutive elements, or all touch
+/// one.
+struct Rows {
+  std::array<std::byte*, 2> starts;
+  bool repeats;
+};
+
+/// The rows of an access whose addresses never change, once they have been checked.
+struct FixedRows {
+  void keep(uint32_t warp, const Rows& found) {
+    if (rows.size() <= warp) rows.resize(warp + 1);
+    rows[warp] = found;
+    known |= lane_bit[warp];
+  }
+
+  uint32_t known = 0;  // a bit for each warp
+  std::vector<Rows> rows;
+};
+
 /// The memory that one block sees. It owns the block's shared memory.
 class Regions {
  public:
@@ -37,6 +56,8 @@ class Regions {
 
   /// The region that an instruction touched last, which it will most likely touch again.
   Region*& hint(const Access& access) { return hints_[access.site]; }
+
+  FixedRows& fixed_rows(const Access& access) { return fixed_rows_[access.site]; }
 
   void set_local_top(uint32_t bytes) { local_.bytes = bytes; }
 
@@ -57,6 +78,7 @@ class Regions {
   std::vector<Region> shared_;  // as in the program, then the dynamic part
   std::map<uint64_t, Region> global_;
   std::vector<Region*> hints_;
+  std::vector<FixedRows> fixed_rows_;
 };
 
 }  // namespace kerndock::ptx

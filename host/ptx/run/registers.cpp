@@ -13,7 +13,10 @@ std::byte* reserve(std::vector<Splat>& storage, size_t bytes) {
 }  // namespace
 
 Registers::Registers(const Program& program, uint32_t threads)
-    : warps_((threads + warp_size - 1) / warp_size), uniform_(program.uniform_slots) {
+    : warps_((threads + warp_size - 1) / warp_size),
+      steady_slots_(program.steady_slots),
+      uniform_(program.uniform_slots),
+      steady_(steady_slots_) {
   const auto varying = [&](uint32_t warp_bytes) {
     return View{nullptr, warps_ * warp_bytes, warp_bytes};
   };
@@ -23,6 +26,7 @@ Registers::Registers(const Program& program, uint32_t threads)
   view(Bank::thread).base =
       reserve(thread_, static_cast<size_t>(ThreadSlot::count) * view(Bank::thread).slot_bytes);
   view(Bank::uniform) = {reinterpret_cast<std::byte*>(uniform_.data()), sizeof(Splat), 0};
+  view(Bank::steady) = {reinterpret_cast<std::byte*>(steady_.data()), sizeof(Splat), 0};
   auto* constants = const_cast<Splat*>(program.constants.data());  // never an output
   view(Bank::constant) = {reinterpret_cast<std::byte*>(constants), sizeof(Splat), 0};
 }
@@ -35,6 +39,13 @@ void Registers::enter(const Frame& base, const Frame& size, uint32_t local_top) 
   }
   reserve(local_, align_up(local_top, 4) * warps_ * warp_size);
   if (local_base_ != base.local) fill(UniformSlot::local_base, local_base_ = base.local);
+}
+
+void Registers::spread_steady() {
+  steady_.resize(size_t{steady_slots_} * warps_);
+  for (size_t i = steady_slots_; i < steady_.size(); ++i) steady_[i] = steady_[i - steady_slots_];
+  view(Bank::steady) = {reinterpret_cast<std::byte*>(steady_.data()), sizeof(Splat),
+                        static_cast<uint32_t>(steady_slots_ * sizeof(Splat))};
 }
 
 size_t Registers::bytes_up_to(const Frame& top) const {

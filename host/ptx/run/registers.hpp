@@ -14,7 +14,7 @@ struct Column {
   std::byte* first;
   size_t warp_bytes;
 
-  T* operator[](uint32_t warp) const { return reinterpret_cast<T*>(first + warp * warp_bytes); }
+  T* operator[](size_t warp) const { return reinterpret_cast<T*>(first + warp * warp_bytes); }
 };
 
 /// A block's registers and local memory, as stacks of rows with one column for each thread.
@@ -44,6 +44,11 @@ class Registers {
 
   void fill(UniformSlot slot, uint32_t value);
 
+  /// Whether all warps still share one copy of the steady bank.
+  bool shares_steady() const { return views_[static_cast<size_t>(Bank::steady)].warp_bytes == 0; }
+  void share_steady() { view(Bank::steady).warp_bytes = 0; }
+  void spread_steady();
+
   /// The word of local memory that holds byte `offset`, for each thread.
   uint32_t* local_row(uint64_t offset) {
     return reinterpret_cast<uint32_t*>(local_.data()) + offset / 4 * warps_ * warp_size;
@@ -60,10 +65,12 @@ class Registers {
 
   std::array<View, static_cast<size_t>(Bank::count)> views_;
   uint32_t warps_;
+  uint32_t steady_slots_;
   uint32_t local_base_ = 0;
   std::array<std::vector<Splat>, 3> stacks_;
   std::vector<Splat> local_;
   std::vector<Splat> uniform_;
+  std::vector<Splat> steady_;
   std::vector<Splat> thread_;
 };
 

@@ -12,6 +12,21 @@ constexpr uint32_t passes_per_turn = 1 << 14;
 constexpr uint32_t idle_passes_before_yield = 2;
 constexpr uint32_t idle_rounds_before_stall = 8;
 
+/// The lanes of each warp for which an instruction's guard holds.
+class Guard {
+ public:
+  Guard(const Registers& registers, const Instruction& instruction)
+      : words_(registers.column<uint32_t>(instruction.guard)),
+        flip_(instruction.guard_negated ? all_lanes : 0) {}
+
+  bool is_uniform() const { return words_.warp_bytes == 0; }
+  uint32_t operator()(uint32_t warp) const { return *words_[warp] ^ flip_; }
+
+ private:
+  Column<uint32_t> words_;
+  uint32_t flip_;
+};
+
 }  // namespace
 
 Scheduler::Scheduler(Grid& grid)
@@ -37,67 +52,91 @@ Status Scheduler::run() {
   }
 }
 
-/// Runs the hindmost group until it waits, ends or catches up with another.
+/// Runs the hindmost group until it waits, ends or overtakes another.
 void Scheduler::advance() {
   current_ = ready_.take();
   block_.enter(current_);
-  do {
+  for (;;) {
     if (current_.pc->flow == Flow::next) {
       run_straight();
     } else if (!steer()) {
       return;
     }
-  } while (ready_.empty() || compare_places(current_, ready_.next()) < 0);
-  ready_.add(std::move(current_));
+    if (ready_.empty()) continue;
+    const auto order = compare_places(current_, ready_.next());
+    if (order > 0) return ready_.add(std::move(current_));
+    if (order < 0) continue;
+    ready_.merge_next_into(current_);
+    block_.regions.set_local_top(current_.local_top);
+  }
 }
 
 void Scheduler::run_straight() {
   const Instruction* const meeting = ready_.empty() ? nullptr : ready_.next().pc;
   const Instruction* pc = current_.pc;
   do {
-    if (!pc->is_guarded) {
-      pc->handler(block_, *pc, current_.lanes);
-    } else if (const Lanes lanes = guarded_lanes(*pc); !lanes.empty()) {
-      pc->handler(block_, *pc, lanes);
+    if (pc->is_guarded) {
+      run_guarded(*pc);
+    } else {
+      pc->handler(block_, *pc, pc->is_steady ? steady_lanes() : current_.lanes);
     }
     ++pc;
   } while (pc != meeting && pc->flow == Flow::next);
   current_.pc = pc;
 }
 
-Lanes Scheduler::guarded_lanes(const Instruction& instruction) const {
-  const auto guard = block_.registers.column<uint32_t>(instruction.guard);
-  const uint32_t flip = instruction.guard_negated ? all_lanes : 0;
+void Scheduler::run_guarded(const Instruction& instruction) {
+  const Guard guard(block_.registers, instruction);
   Lanes lanes;
-  for (const uint32_t warp : current_.lanes.warps()) {
-    lanes.set(warp, current_.lanes[warp] & (*guard[warp] ^ flip));
+  for (const uint32_t warp : current_.lanes.warps())
+    lanes.set(warp, current_.lanes[warp] & guard(warp));
+  if (!lanes.empty()) instruction.handler(block_, instruction, lanes);
+}
+
+const Lanes& Scheduler::steady_lanes() {
+  if (!block_.registers.shares_steady()) return current_.lanes;
+  if (is_whole()) return block_.one_warp;
+  block_.registers.spread_steady();
+  return current_.lanes;
+}
+
+/// Sends away the lanes that do not take a guarded instruction, or those that take a branch
+/// forward. False if it leaves the current group with nothing to do there.
+bool Scheduler::apply_guard(const Instruction& instruction) {
+  const Guard guard(block_.registers, instruction);
+  uint32_t taken = 0;
+  uint32_t passed = 0;
+  for (const uint32_t warp : guard.is_uniform() ? Bits(lane_bit[lowest(current_.lanes.warp_bits())])
+                                                : current_.lanes.warps()) {
+    taken |= current_.lanes[warp] & guard(warp);
+    passed |= current_.lanes[warp] & ~guard(warp);
   }
-  return lanes;
+  if (taken == 0 || passed == 0) return passed == 0;
+  const Instruction* target =
+      instruction.flow == Flow::branch ? target_of(instruction, 0) : &instruction;
+  const bool skips = target > &instruction;
+  Group other = current_;
+  other.pc = skips ? target : &instruction + 1;
+  const uint32_t flip = skips ? 0 : all_lanes;
+  current_.lanes.divide(other.lanes, [&](uint32_t warp) { return guard(warp) ^ flip; });
+  ready_.add(std::move(other));
+  return !skips;
 }
 
 bool Scheduler::steer() {
   const Instruction& instruction = *current_.pc;
-  if (instruction.is_guarded) {
-    const Lanes taken = guarded_lanes(instruction);
-    if (taken.empty()) {
-      ++current_.pc;
-      return true;
-    }
-    if (instruction.flow == Flow::branch) return branch(taken);
-    if (taken != current_.lanes) {
-      Group rest = current_.split(taken);
-      std::swap(rest.lanes, current_.lanes);
-      ++rest.pc;
-      ready_.add(std::move(rest));
-    }
+  if (instruction.is_guarded && !apply_guard(instruction)) {
+    ++current_.pc;
+    return true;
   }
   switch (instruction.flow) {
     case Flow::branch:
-      return branch(current_.lanes);
+      current_.pc = target_of(instruction, 0);
+      return current_.pc > &instruction || loop_back();
     case Flow::branch_table:
       return branch_by_table();
     case Flow::barrier:
-      return barriers_.arrive(current_);
+      return barriers_.arrive(current_, is_whole());
     case Flow::collective:
       return rendezvous_.arrive(current_);
     case Flow::call:
@@ -111,25 +150,6 @@ bool Scheduler::steer() {
   }
 }
 
-bool Scheduler::branch(const Lanes& taken) {
-  const Instruction* const from = current_.pc;
-  const Instruction* const target = &current_.code->instructions[from->targets[0]];
-  if (taken != current_.lanes) {
-    Group other = current_.split(taken);
-    if (target > from) {
-      other.pc = target;
-      ready_.add(std::move(other));
-      ++current_.pc;
-      return true;
-    }
-    std::swap(other.lanes, current_.lanes);
-    ++other.pc;
-    ready_.add(std::move(other));
-  }
-  current_.pc = target;
-  return target > from || loop_back();
-}
-
 bool Scheduler::branch_by_table() {
   const Instruction& instruction = *current_.pc;
   const uint64_t index = keep_first_value(instruction.input(0));
@@ -137,7 +157,7 @@ bool Scheduler::branch_by_table() {
     throw block_.fault(instruction, current_.lanes.first_thread(),
                        fmt::format("a branch table has no entry {}", index));
   }
-  current_.pc = &current_.code->instructions[instruction.targets[index]];
+  current_.pc = target_of(instruction, index);
   return current_.pc > &instruction || loop_back();
 }
 
@@ -158,8 +178,11 @@ bool Scheduler::loop_back() {
 
 bool Scheduler::exit() {
   if (block_.watch) block_.watch->barriers.exit(current_.lanes);
+  if (is_whole()) {
+    block_.alive = {};
+    return false;
+  }
   block_.alive.remove(current_.lanes);
-  if (block_.alive.empty()) return false;
   rendezvous_.release();
   barriers_.release();
   return false;

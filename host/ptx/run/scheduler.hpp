@@ -26,11 +26,23 @@ class Scheduler {
  private:
   void advance();
   void run_straight();
-  Lanes guarded_lanes(const Instruction& instruction) const;
+  void run_guarded(const Instruction& instruction);
+  const Lanes& steady_lanes();
+  bool apply_guard(const Instruction& instruction);
+
+  const Instruction* target_of(const Instruction& branch, size_t index) const {
+    return &current_.code->instructions[branch.targets[index]];
+  }
+
+  /// Whether the current group is all that is left of the block.
+  bool is_whole() const {
+    return ready_.empty() && yielded_.empty() && barriers_.is_idle() &&
+           rendezvous_.waiting().empty();
+  }
 
   // These act on the current group, and tell whether it is still there to go on.
   bool steer();
-  bool branch(const Lanes& taken);
+
   bool branch_by_table();
   bool loop_back();
   bool exit();

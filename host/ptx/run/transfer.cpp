@@ -176,11 +176,6 @@ uint64_t read_one(Block& block, const Instruction& instruction, uint32_t thread,
   return value;
 }
 
-void read_lane(Block& block, const Transfer& transfer, const Region& region, uint32_t lane,
-               std::byte* data) {
-  copy_run<false>(block, transfer, region, lane_bit[lane], data, 0);
-}
-
 void write_lane(Block& block, const Transfer& transfer, const Region& region, uint32_t lane,
                 const std::byte* data) {
   copy_run<true>(block, transfer, region, lane_bit[lane], data, 0);

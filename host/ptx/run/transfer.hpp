@@ -45,9 +45,7 @@ void write_lanes(Block& block, const Transfer& transfer, const WarpBytes& data);
 uint64_t read_one(Block& block, const Instruction& instruction, uint32_t thread, uint64_t address,
                   uint32_t bytes);
 
-/// The bytes of one lane of a run.
-void read_lane(Block& block, const Transfer& transfer, const Region& region, uint32_t lane,
-               std::byte* data);
+/// Stores the bytes of one lane of a run.
 void write_lane(Block& block, const Transfer& transfer, const Region& region, uint32_t lane,
                 const std::byte* data);
 

@@ -34,6 +34,13 @@ class Order {
            stamp.time < seen_of(thread, stamp.thread() % warp_size);
   }
 
+  /// The same for each thread of a row, against the thread in its place in the stamp's row.
+  bool precedes_row(const Stamp& stamp, uint32_t first_thread) const {
+    return stamp.block == block_ &&
+           (stamp.time < epoch_ || stamp.thread() == first_thread ||
+            (stamp.warp() == first_thread / warp_size && stamp.time < warp_epochs_[stamp.warp()]));
+  }
+
   bool precedes(const Stamp& stamp, uint32_t thread) const;
 
   void sync_block();

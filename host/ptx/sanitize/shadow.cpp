@@ -15,6 +15,10 @@ platform::Pages allocate_or_fail(size_t bytes) {
   return pages;
 }
 
+uint64_t bits_for(uint64_t offset, uint32_t size) {
+  return size >= 64 ? UINT64_MAX : ((uint64_t{1} << size) - 1) << offset % 64;
+}
+
 }  // namespace
 
 Stamp* StampArena::allocate(size_t count) {
@@ -32,17 +36,36 @@ void ShadowPage::lock() {
     std::this_thread::yield();
 }
 
+bool ShadowPage::any_bit(uint64_t offset, uint32_t size, uint64_t flip) const {
+  const uint64_t* words = undefined + offset % bytes / 64;
+  uint64_t found = 0;
+  for (uint32_t i = 0; i * 64 < size; ++i) found |= words[i] ^ flip;
+  return (found & bits_for(offset, size)) != 0;
+}
+
+void ShadowPage::define(uint64_t offset, uint32_t size) const {
+  if (!undefined) return;
+  uint64_t* words = undefined + offset % bytes / 64;
+  for (uint32_t i = 0; i * 64 < size; ++i) words[i] &= ~bits_for(offset, size);
+}
+
 void ShadowPage::refine(uint32_t access_bytes, StampArena& arena) {
-  const int shift = std::countr_zero(access_bytes);
-  if (is_used && shift >= cell_shift) return;
+  const int element_shift = cell_shift - (is_striped ? std::countr_zero(row_lanes) : 0);
+  int shift = std::countr_zero(access_bytes);
+  if (is_used) shift = std::min(shift, element_shift);
+  if (is_used && shift == cell_shift) return;
   for (Stamp*& stamps : planes) {
     if (!stamps) continue;
     Stamp* finer = arena.allocate(bytes >> shift);
-    for (uint32_t i = 0; i < bytes >> shift; ++i) finer[i] = stamps[i >> (cell_shift - shift)];
+    for (uint32_t i = 0; i < bytes >> shift; ++i) {
+      finer[i] = stamps[i >> (cell_shift - shift)];
+      if (is_striped) finer[i].details += (i >> (element_shift - shift)) % row_lanes;
+    }
     stamps = finer;
   }
   cell_shift = shift;
   is_used = true;
+  is_striped = false;
 }
 
 Shadow::Shadow(size_t bytes, std::shared_ptr<const Allocation> allocation)

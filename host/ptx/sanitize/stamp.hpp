@@ -41,4 +41,9 @@ struct Stamp {
   uint32_t location() const { return details / max_block_threads / 8; }
 };
 
+/// 0 within a warp, 1 within a block, and else 2.
+inline int distance(const Stamp& a, const Stamp& b) {
+  return a.block != b.block ? 2 : a.warp() != b.warp() ? 1 : 0;
+}
+
 }  // namespace kerndock::ptx

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ptx/run/transfer.hpp"
@@ -9,16 +10,19 @@
 
 namespace kerndock::ptx {
 
-/// The sanitizer's eye on one block: it checks each access against the shadow of its memory.
+/// The sanitizer's eye on one block. The instructions tell it of all that they do.
 class Watch {
  public:
-  explicit Watch(Block& block);
+  explicit Watch(Block& watched);
 
   void start();
   void sync_block();
 
   /// After the data is read.
   void read(const Transfer& transfer, const Run& run);
+
+  /// A plain read by a whole warp, from the instruction's hinted region.
+  void read_rows(const Instruction& instruction, uint32_t warp, const Rows& rows);
 
   /// Stores the data too, as a store of the same value must be told apart. False if the memory is
   /// private to a thread, and left to the caller.
@@ -31,27 +35,28 @@ class Watch {
   void commit_copies(const Lanes& lanes);
   void finish_copies(const Lanes& lanes, std::optional<uint32_t> groups_left);
 
+  Shadow& attach_shadow(Region& region) const;
+
+  Block& block;
+  StampArena& arena;
   Reporter reporter;
   Order order;
   BarrierWatch barriers;
+  std::vector<uint64_t> last_atomic;  // each thread's address
 
  private:
-  class Visit;
-
   struct PendingCopy {
-    const Instruction* instruction;
+    const Access* access;
     Region* region;
-    uint64_t address;
+    uint64_t offset;
     uint32_t location;
     uint32_t age = 0;  // the groups committed since, its own included
   };
 
   void acquire(const Transfer& transfer, const Region& region, uint32_t lane);
+  void write_carefully(const Transfer& transfer, const Run& run, const WarpBytes& data);
 
-  Block& block_;
-  StampArena& arena_;
   std::vector<std::vector<PendingCopy>> copies_;  // of each thread; empty until there is one
-  std::vector<uint64_t> last_atomic_;             // each thread's address
 };
 
 }  // namespace kerndock::ptx

@@ -12,6 +12,7 @@
 #include "device/info.hpp"
 #include "device/launch.hpp"
 #include "platform/thread_pool.hpp"
+#include "ptx/module.hpp"
 #include "ptx/sanitizer.hpp"
 
 namespace kerndock::device {
@@ -39,6 +40,8 @@ struct Label {
 class Module {
  public:
   virtual ~Module() = default;
+  /// A GPU tells only their names, their parameters' sizes and their limits.
+  virtual std::vector<ptx::KernelInfo> kernels() = 0;
   virtual void launch(const std::string& kernel, const Launch& launch, void* const* arguments) = 0;
   virtual std::span<std::byte> symbol(const std::string& name) = 0;
   /// `attribute` is a CUfunction_attribute.

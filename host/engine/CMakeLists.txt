@@ -1,1 +1,1 @@
-kerndock_host_library(engine DEPENDS core platform expr formats job device loader)
+kerndock_host_library(engine DEPENDS core platform expr formats ptx job device loader)

@@ -1,13 +1,16 @@
 #include "engine/action.hpp"
 
+#include <algorithm>
+
 namespace kerndock::engine {
 namespace {
 
 std::optional<Dim3> extents(const std::vector<job::Value>& values, const Scope& scope,
-                            Dim3 (*limit)(std::span<const int64_t>)) {
+                            Dim3 (*limit)(std::span<const int64_t>), bool may_be_empty) {
   if (values.empty()) return std::nullopt;
   try {
     const std::vector<int64_t> numbers = scope.integers(values);
+    if (may_be_empty && std::ranges::count(numbers, 0) > 0) return std::nullopt;
     const std::string& place = values[0].place;
     return at(place.ends_with("[0]") ? place.substr(0, place.size() - 3) : place,
               [&] { return limit(numbers); });
@@ -24,9 +27,9 @@ void collect(const job::Launch& launch, const Variables& variables, Mentions& in
   if (launch.shared) variables.collect(launch.shared->expression, into);
 }
 
-loader::LaunchRequest evaluate(const job::Launch& launch, const Scope& scope) {
-  loader::LaunchRequest request{extents(launch.grid, scope, device::to_grid),
-                                extents(launch.block, scope, device::to_block)};
+loader::LaunchRequest evaluate(const job::Launch& launch, const Scope& scope, bool any_empty) {
+  loader::LaunchRequest request{extents(launch.grid, scope, device::to_grid, any_empty),
+                                extents(launch.block, scope, device::to_block, false)};
   try {
     if (launch.shared) request.shared = scope.count(*launch.shared);
   } catch (const NotYetKnown&) {

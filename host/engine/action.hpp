@@ -5,6 +5,7 @@
 
 #include "engine/buffers.hpp"
 #include "loader/call.hpp"
+#include "loader/modules/module.hpp"
 
 // A plugin's op and a module's kernel, made into the same kind of step.
 namespace kerndock::engine {
@@ -54,11 +55,14 @@ class Action {
 
   /// Holds the step against the buffers as they are now.
   virtual std::unique_ptr<Work> bind(const Scope& scope, const Buffers& buffers) const = 0;
+  /// Null for an op.
+  virtual const loader::Module* module() const { return nullptr; }
 };
 
 void collect(const job::Launch& launch, const Variables& variables, Mentions& into);
 
 /// Evaluates a launch and holds it to the limits. What is not yet known counts as 1.
-loader::LaunchRequest evaluate(const job::Launch& launch, const Scope& scope);
+/// Where a buffer is empty, a grid may come to no blocks, and is then left out.
+loader::LaunchRequest evaluate(const job::Launch& launch, const Scope& scope, bool any_empty);
 
 }  // namespace kerndock::engine

@@ -38,6 +38,10 @@ void describe(const Plan& plan, Report& report) {
     report.steps.push_back({.name = step.spec->name,
                             .place = step.spec->place,
                             .writes = {step.writes.begin(), step.writes.end()}});
+    if (const loader::Module* module = step.action->module()) {
+      report.steps.back().compiler = module->compiler();
+      report.steps.back().cached = module->was_cached();
+    }
   });
 }
 
@@ -56,13 +60,22 @@ Host::Host(HostOptions options, Observer observer)
       observer_(std::move(observer)),
       plugins_(options_.scratch, observer_) {}
 
-device::Device& Host::device() {
-  if (!device_) {
-    observer_.activity("starting the device");
+const device::Info& Host::target() {
+  if (!target_) {
+    observer_.activity("starting the driver");
     const device::Choice choice = device::choose(options_.device);
     if (!choice.remark.empty()) observer_.log(LogLevel::info, "running on emu: " + choice.remark);
     if (choice.devices.size() > 1) throw input_error("a job runs on one device; name one");
-    device_ = device::open(choice.devices[0], pool_);
+    target_ = choice.devices[0];
+  }
+  return *target_;
+}
+
+device::Device& Host::device() {
+  if (!device_) {
+    const device::Info& info = target();
+    observer_.activity("opening " + info.id());
+    device_ = device::open(info, pool_);
   }
   device_->activate();
   return *device_;
@@ -89,8 +102,11 @@ Report Host::run(const RunRequest& request) {
 void Host::run(const RunRequest& request, Report& report) {
   PhaseTimer timer(report);
   observer_.activity("reading the job");
+  const loader::ModuleContext modules{[this] { return target(); },
+                                      [this]() -> device::Device& { return device(); },
+                                      options_.scratch, observer_};
   const Plan plan = make_plan(read_job(request, observer_), request.settings,
-                              {plugins_, options_.plugin_dirs, observer_});
+                              {plugins_, options_.plugin_dirs, modules, observer_});
   describe(plan, report);
   Outputs outputs(plan);
   timer.end("plan");

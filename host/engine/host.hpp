@@ -33,6 +33,8 @@ class Host {
   /// Whatever goes wrong is in the report.
   Report run(const RunRequest& request);
 
+  /// The device that jobs will run on. This starts the driver, but opens nothing.
+  const device::Info& target();
   /// Opened when first asked for, and active.
   device::Device& device();
   loader::PluginSet& plugins() { return plugins_; }
@@ -49,6 +51,7 @@ class Host {
   HostOptions options_;
   Observer observer_;
   platform::ThreadPool pool_;
+  std::optional<device::Info> target_;
   std::unique_ptr<device::Device> device_;
   loader::PluginSet plugins_;
 };

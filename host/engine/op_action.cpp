@@ -90,8 +90,10 @@ class OpAction final : public Action {
     for (size_t index = 0; index < given.size(); ++index) {
       if (op_.args[index].kind == ArgKind::out) describe_output(given, index, buffers, provisional);
     }
-    auto work =
-        std::make_unique<OpWork>(plugin_, op_, given, evaluate(spec_.launch, scope), place_);
+    const bool any_empty = std::ranges::any_of(
+        given, [](const loader::Given& one) { return one.type && one.type->size() == 0; });
+    auto work = std::make_unique<OpWork>(plugin_, op_, given,
+                                         evaluate(spec_.launch, scope, any_empty), place_);
     work->guessed = guessed;
     return work;
   }

@@ -137,7 +137,8 @@ Plan make_plan(job::Job job, const Settings& settings, const PlanContext& contex
       define_buffers(*plan.job, *plan.variables, context.observer));
 
   Buffers buffers(*plan.buffers, nullptr);
-  StepPlanner planner(*plan.job, *plan.variables, context, Scope(*plan.variables, buffers));
+  const Scope before_steps(*plan.variables, buffers);
+  StepPlanner planner(*plan.job, *plan.variables, context, before_steps);
   plan.steps = planner.plan(buffers);
   plan.step_count = planner.step_count();
   context.observer.activity("planning the checks and outputs");

@@ -63,6 +63,7 @@ struct Plan {
 struct PlanContext {
   loader::PluginSet& plugins;
   std::vector<std::filesystem::path> plugin_dirs;
+  loader::ModuleContext modules;
   const Observer& observer;
 };
 

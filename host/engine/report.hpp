@@ -17,6 +17,7 @@ struct StepReport {
   std::string place;
   std::string ran;       // "reference" if that stood in for the kernels
   std::string compiler;  // of a source module
+  bool cached = false;   // if so, the compiler ran for an earlier job
   size_t runs = 0;
   std::optional<double> ms;  // of all its runs
   std::vector<std::string> writes;

@@ -35,12 +35,14 @@ StepPlanner::StepPlanner(const job::Job& job, const Variables& variables,
     : job_(job),
       variables_(variables),
       context_(context),
+      before_steps_(before_steps),
       search_path_(plugin_folders(job, context, before_steps)) {
   for (const auto& [name, buffer] : job.buffers) check_new_name(name, buffer.place);
 }
 
 std::vector<PlannedStep> StepPlanner::plan(Buffers& buffers) {
   std::vector<PlannedStep> steps = prepare(job_.steps);
+  modules_.load(context_.modules);
   walk(steps, buffers);
   return steps;
 }
@@ -55,6 +57,9 @@ void StepPlanner::check_new_name(const std::string& name, const std::string& pla
 }
 
 std::unique_ptr<Action> StepPlanner::make_action(const job::Step& step) {
+  if (std::holds_alternative<job::ModuleStep>(step.action)) {
+    return modules_.add(step, job_, variables_, before_steps_);
+  }
   const auto& op = std::get<job::OpStep>(step.action);
   loader::PluginPtr& plugin = plugins_[op.plugin];
   if (!plugin) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/kernel_action.hpp"
 #include "engine/plan.hpp"
 
 namespace kerndock::engine {
@@ -28,8 +29,10 @@ class StepPlanner {
   const job::Job& job_;
   const Variables& variables_;
   const PlanContext& context_;
+  const Scope& before_steps_;
   loader::SearchPath search_path_;
   std::map<std::string, loader::PluginPtr> plugins_;  // one version for the whole job
+  Modules modules_;
   Locals locals_;
   Locals all_indexes_;
   size_t step_count_ = 0;

@@ -1,1 +1,1 @@
-kerndock_host_library(loader DEPENDS core platform device LIBRARIES Kerndock::sdk)
+kerndock_host_library(loader DEPENDS core platform ptx device store LIBRARIES Kerndock::sdk)

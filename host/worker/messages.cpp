@@ -22,7 +22,7 @@ Json encode(const engine::StepReport& step) {
             {"runs", step.runs},
             {"writes", step.writes}};
   if (!step.ran.empty()) json["ran"] = step.ran;
-  if (!step.compiler.empty()) json["compiler"] = step.compiler;
+  if (!step.compiler.empty()) json.update({{"compiler", step.compiler}, {"cached", step.cached}});
   return json;
 }
 

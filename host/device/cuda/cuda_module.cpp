@@ -54,6 +54,31 @@ CudaModule::Function& CudaModule::find(const std::string& kernel) {
   return function;
 }
 
+std::vector<ptx::KernelInfo> CudaModule::kernels() {
+  const Driver& api = driver();
+  constexpr std::string_view action = "cannot list the kernels";
+  unsigned count = 0;
+  check(api.cuModuleGetFunctionCount(&count, module_.get()), action);
+  std::vector<CUfunction> functions(count);
+  if (count > 0)
+    check(api.cuModuleEnumerateFunctions(functions.data(), count, module_.get()), action);
+
+  std::vector<ptx::KernelInfo> all;
+  for (CUfunction function : functions) {
+    const char* name = nullptr;
+    check(api.cuFuncGetName(&name, function), action);
+    ptx::KernelInfo& kernel = all.emplace_back(ptx::KernelInfo{name});
+    kernel.max_threads = attribute(name, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    size_t offset = 0;
+    size_t size = 0;
+    while (api.cuFuncGetParamInfo(find(name).handle, kernel.parameters.size(), &offset, &size) ==
+           CUDA_SUCCESS) {
+      kernel.parameters.push_back({size});
+    }
+  }
+  return all;
+}
+
 /// Past 48 KiB, static and dynamic together, a kernel has to opt in.
 void CudaModule::allow_shared(const std::string& kernel, size_t bytes) {
   const size_t most = device_.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -

@@ -53,6 +53,10 @@
   X(cuModuleGetFunction, 2000)            \
   X(cuModuleGetGlobal, 3020)              \
   X(cuFuncGetAttribute, 2020)             \
+  X(cuModuleGetFunctionCount, 12040)      \
+  X(cuModuleEnumerateFunctions, 12040)    \
+  X(cuFuncGetName, 12030)                 \
+  X(cuFuncGetParamInfo, 12040)            \
   X(cuFuncSetAttribute, 9000)             \
   X(cuLaunchKernel, 4000)
 

@@ -62,6 +62,12 @@ class EmuDevice::Code final : public Module {
   Code(EmuDevice& device, std::span<const std::byte> image)
       : device_(device), module_(ptx::find_ptx(image), device.memory_) {}
 
+  std::vector<ptx::KernelInfo> kernels() override {
+    std::vector<ptx::KernelInfo> all;
+    for (const std::string& name : module_.kernel_names()) all.push_back(module_.kernel(name));
+    return all;
+  }
+
   void launch(const std::string& kernel, const Launch& launch, void* const* arguments) override {
     check_limits(launch);
     module_.launch(

@@ -1,0 +1,126 @@
+#include "engine/kernel_action.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "engine/kernel_arguments.hpp"
+#include "engine/kernel_text.hpp"
+
+namespace kerndock::engine {
+namespace {
+
+class KernelWork final : public Work {
+ public:
+  KernelWork(const job::ModuleStep& spec, loader::Module& module, const loader::Kernel& kernel,
+             const Scope& scope, const Buffers& buffers)
+      : module_(module), kernel_(kernel), arguments_(spec.args, kernel, scope, buffers, *this) {
+    const bool any_empty =
+        std::ranges::any_of(operands, [](const Operand& one) { return one.type.size() == 0; });
+    const loader::LaunchRequest request = evaluate(spec.launch, scope, any_empty);
+    if (request.grid) launch_ = {*request.grid, *request.block, request.shared.value_or(0)};
+    if (request.block->count() > kernel.info.max_threads) {
+      throw input_error("{}: a block of {} threads is too large; this kernel allows {}",
+                        spec.launch.block[0].place, request.block->count(),
+                        kernel.info.max_threads);
+    }
+    for (const auto& [name, buffer] : spec.symbols) add_symbol(name, buffer, buffers);
+  }
+
+  void warm_up(device::Device& device) override {
+    module_.on(device).attribute(kernel_.info.name,
+                                 0);  // the driver loads a kernel at its first use
+  }
+
+  void run(device::Device& device, std::span<const Placement> placements) override {
+    device::Module& code = module_.on(device);
+    for (const auto& [name, operand] : symbols_) {
+      const std::span<std::byte> variable = code.symbol(module_.variable(name).mangled);
+      const size_t bytes = operands[operand].type.bytes();
+      if (bytes > variable.size()) {
+        throw input_error("symbols.{0}: \"{1}\" has {2} bytes, and {0} holds only {3}", name,
+                          operands[operand].buffer, bytes, variable.size());
+      }
+      device.copy(variable.data(), placements[operand].data, bytes);
+    }
+    if (launch_) code.launch(kernel_.info.name, *launch_, arguments_.pointers(placements));
+  }
+
+ private:
+  void add_symbol(const std::string& name, const job::Text& buffer, const Buffers& buffers) {
+    const TensorType& type = buffers.get(buffer.text, buffer.place).type;
+    const loader::CppType& wanted = module_.variable(name).address_type;
+    if (!wanted.takes(type.dtype)) {
+      throw input_error("{}: \"{}\" is {}, but {} holds {}; give the buffer that \"dtype\"",
+                        buffer.place, buffer.text, name_of(type.dtype), name,
+                        name_of(*wanted.scalar));
+    }
+    symbols_.emplace_back(name, operands.size());
+    operands.push_back({buffer.text, type, true});
+  }
+
+  loader::Module& module_;
+  const loader::Kernel& kernel_;
+  KernelArguments arguments_;
+  std::optional<device::Launch> launch_;  // none for an empty grid
+  std::vector<std::pair<std::string, size_t>> symbols_;
+};
+
+class KernelAction final : public Action {
+ public:
+  KernelAction(const job::Step& step, std::string kernel, std::shared_ptr<Modules::Entry> entry,
+               const Variables& variables)
+      : place_(step.place),
+        spec_(std::get<job::ModuleStep>(step.action)),
+        kernel_(std::move(kernel)),
+        entry_(std::move(entry)) {
+    title = fmt::format("{} in {}", kernel_, entry_->request.file.string());
+    for (const job::KernelArg& arg : spec_.args) collect(arg, variables, mentions);
+    collect(spec_.launch, variables, mentions);
+  }
+
+  std::unique_ptr<Work> bind(const Scope& scope, const Buffers& buffers) const override {
+    const loader::Kernel& kernel = entry_->module->kernel(kernel_);
+    if (spec_.args.size() != kernel.info.parameters.size()) {
+      std::vector<std::string> types;
+      for (const loader::CppType& type : kernel.types) types.push_back(type.text);
+      throw input_error("{}.args: {} takes {}{}, but is given {}", place_, kernel_,
+                        plural(kernel.info.parameters.size(), "argument"),
+                        types.empty() ? "" : " (" + join(types) + ")", spec_.args.size());
+    }
+    return std::make_unique<KernelWork>(spec_, *entry_->module, kernel, scope, buffers);
+  }
+
+  const loader::Module* module() const override { return &*entry_->module; }
+
+ private:
+  const std::string& place_;
+  const job::ModuleStep& spec_;
+  std::string kernel_;
+  std::shared_ptr<Modules::Entry> entry_;
+};
+
+}  // namespace
+
+std::unique_ptr<Action> Modules::add(const job::Step& step, const job::Job& job,
+                                     const Variables& variables, const Scope& before_steps) {
+  const auto& spec = std::get<job::ModuleStep>(step.action);
+  const std::filesystem::path file = before_steps.path(spec.module);
+  const loader::CompileOptions options = compile_options(job.compile, spec.compile, before_steps);
+  std::shared_ptr<Entry>& entry =
+      entries_[{std::filesystem::absolute(file).lexically_normal(), options}];
+  if (!entry) entry = std::make_shared<Entry>(Entry{step.place, {file, options}});
+
+  std::string kernel = kernel_name(spec.kernel, variables, before_steps);
+  entry->request.kernels.insert(kernel);
+  for (const auto& [name, buffer] : spec.symbols) entry->request.variables.insert(name);
+  return std::make_unique<KernelAction>(step, std::move(kernel), entry, variables);
+}
+
+void Modules::load(const loader::ModuleContext& context) {
+  for (const auto& [key, entry] : entries_) {
+    at(fmt::format("{}: {}", entry->place, entry->request.file.string()),
+       [&, &loading = *entry] { loading.module.emplace(loading.request, context); });
+  }
+}
+
+}  // namespace kerndock::engine

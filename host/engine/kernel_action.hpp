@@ -1,0 +1,29 @@
+#pragma once
+
+#include "engine/action.hpp"
+#include "loader/modules/module.hpp"
+
+namespace kerndock::engine {
+
+/// A job's modules. Steps with the same file and options share one, and so its variables; it is
+/// compiled once all of them have said what they need of it.
+class Modules {
+ public:
+  /// `step` must outlast the action, which can be bound after load().
+  std::unique_ptr<Action> add(const job::Step& step, const job::Job& job,
+                              const Variables& variables, const Scope& before_steps);
+
+  void load(const loader::ModuleContext& context);
+
+  struct Entry {
+    std::string place;
+    loader::ModuleRequest request;
+    std::optional<loader::Module> module;
+  };
+
+ private:
+  std::map<std::pair<std::filesystem::path, loader::CompileOptions>, std::shared_ptr<Entry>>
+      entries_;
+};
+
+}  // namespace kerndock::engine

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/action.hpp"
+#include "loader/modules/module.hpp"
+
+namespace kerndock::engine {
+
+/// A kernel's parameters as bytes, checked against all that its module tells of their types.
+class KernelArguments {
+ public:
+  /// Adds the buffers that it is given to `work`'s operands.
+  KernelArguments(const std::vector<job::KernelArg>& args, const loader::Kernel& kernel,
+                  const Scope& scope, const Buffers& buffers, Work& work);
+
+  /// As cuLaunchKernel takes them, with the buffers' addresses filled in.
+  void* const* pointers(std::span<const Placement> placements);
+
+ private:
+  class Packer;
+
+  struct Address {
+    size_t parameter;
+    size_t offset;
+    size_t operand;
+  };
+
+  std::vector<std::vector<std::byte>> parameters_;
+  std::vector<Address> addresses_;
+  std::vector<void*> pointers_;
+};
+
+void collect(const job::KernelArg& arg, const Variables& variables, Mentions& into);
+
+}  // namespace kerndock::engine

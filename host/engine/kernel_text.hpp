@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/scope.hpp"
+#include "loader/modules/compiler.hpp"
+
+// The parts of a module step that become C++ text, with the job's vars put in.
+namespace kerndock::engine {
+
+/// A template argument may be an expression, or a text var that holds a type.
+std::string kernel_name(const job::Text& kernel, const Variables& variables, const Scope& scope);
+
+/// The step's options after the job's. A define that is an expression of vars takes its value.
+loader::CompileOptions compile_options(const job::CompileOptions& of_job,
+                                       const job::CompileOptions& of_step, const Scope& scope);
+
+}  // namespace kerndock::engine

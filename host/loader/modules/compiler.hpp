@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "loader/toolkit.hpp"
+
+namespace kerndock::loader {
+
+struct CompileOptions {
+  std::map<std::string, std::string> defines;
+  std::vector<std::filesystem::path> include_dirs;
+  std::vector<std::string> options;
+
+  auto operator<=>(const CompileOptions&) const = default;
+};
+
+struct Target {
+  int capability = 0;
+  bool machine_code = false;  // emu needs only the PTX
+};
+
+/// One text to compile.
+struct Unit {
+  std::string text;
+  std::vector<std::filesystem::path> include_dirs;
+  std::vector<std::string> options;
+  Target target;
+};
+
+struct Compiled {
+  std::string compiler;
+  std::string log;
+  std::string ptx;  // empty if the compiler failed
+  std::string cubin;
+};
+
+/// Takes a fraction of nvcc's time, but no host code and few system headers.
+Compiled compile_with_nvrtc(const Toolkit& toolkit, const Unit& unit);
+/// Works in a new folder within `scratch`.
+Compiled compile_with_nvcc(const Toolkit& toolkit, const Unit& unit,
+                           const std::filesystem::path& scratch);
+
+/// The unit's options with the target, the C++ standard and line information, where it has none.
+std::vector<std::string> full_options(const Unit& unit);
+
+}  // namespace kerndock::loader

@@ -1,0 +1,124 @@
+#include "loader/modules/cpp_types.hpp"
+
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/string/erase.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <boost/core/demangle.hpp>
+
+namespace kerndock::loader {
+namespace {
+
+struct Scalar {
+  std::string_view name;
+  std::string_view vector_prefix;  // "uint" for uint4
+  DType dtype;
+};
+
+constexpr std::array<Scalar, 17> scalars{{
+    {"bool", "", DType::boolean},
+    {"char", "char", DType::int8},
+    {"signed char", "", DType::int8},
+    {"unsigned char", "uchar", DType::uint8},
+    {"short", "short", DType::int16},
+    {"unsigned short", "ushort", DType::uint16},
+    {"int", "int", DType::int32},
+    {"unsigned int", "uint", DType::uint32},
+    {"unsigned int", "dim", DType::uint32},
+    {"long", "long", DType::int64},
+    {"unsigned long", "ulong", DType::uint64},
+    {"long long", "longlong", DType::int64},
+    {"unsigned long long", "ulonglong", DType::uint64},
+    {"__half", "__half", DType::float16},
+    {"__nv_bfloat16", "__nv_bfloat16", DType::bfloat16},
+    {"float", "float", DType::float32},
+    {"double", "double", DType::float64},
+}};
+
+int nesting(char letter) {
+  constexpr std::string_view opening = "(<[{";
+  constexpr std::string_view closing = ")>]}";
+  return opening.find(letter) != opening.npos ? 1 : closing.find(letter) != closing.npos ? -1 : 0;
+}
+
+/// The last place at which `wanted` stands outside all brackets, or opens the outermost.
+size_t last_at_top(std::string_view text, char wanted) {
+  int depth = 0;
+  for (size_t at = text.size(); at-- > 0;) {
+    depth += nesting(text[at]);
+    if (depth == 0 && text[at] == wanted) return at;
+  }
+  return text.npos;
+}
+
+bool remove_suffix(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
+
+}  // namespace
+
+std::string demangle(const std::string& name) {
+  // The demangler would read a kernel named "f" as the type float.
+  return name.starts_with("_Z") ? boost::core::demangle(name.c_str()) : name;
+}
+
+std::vector<std::string> split_list(std::string_view list) {
+  std::vector<std::string> parts(1);
+  int parentheses = 0;
+  int angles = 0;  // inside parentheses they may be comparisons
+  for (const char letter : list) {
+    if (letter != '<' && letter != '>') {
+      parentheses += nesting(letter);
+    } else if (parentheses == 0) {
+      angles += nesting(letter);
+    }
+    if (letter == ',' && parentheses == 0 && angles == 0) {
+      parts.emplace_back();
+    } else {
+      parts.back() += letter;
+    }
+  }
+  for (std::string& part : parts) boost::trim(part, std::locale::classic());
+  if (parts.size() == 1 && parts[0].empty()) parts.clear();
+  return parts;
+}
+
+Declaration parse_declaration(std::string_view text) {
+  Declaration declaration;
+  if (const size_t open = last_at_top(text, '('); text.ends_with(')') && open != text.npos) {
+    declaration.parameters = split_list(text.substr(open + 1, text.size() - open - 2));
+    text = text.substr(0, open);
+  }
+  if (text.starts_with("void ")) text.remove_prefix(5);
+  declaration.name = boost::erase_all_copy(std::string(text), "(anonymous namespace)::");
+  return declaration;
+}
+
+bool CppType::takes(DType dtype) const {
+  const bool plain_char = text.starts_with("char") && scalar == DType::int8;
+  return !scalar || scalar == dtype || (plain_char && dtype == DType::uint8);
+}
+
+CppType parse_type(std::string_view text) {
+  CppType type{std::string(text)};
+  if (const size_t array = text.find(" (*) ["); array != text.npos) {
+    type.is_pointer = true;
+    text = text.substr(0, array);
+  } else {
+    type.is_pointer = remove_suffix(text, "*") || remove_suffix(text, "&");
+  }
+  remove_suffix(text, " volatile");
+  type.points_to_const = remove_suffix(text, " const") && type.is_pointer;
+  for (const Scalar& scalar : scalars) {
+    if (text == scalar.name) type.scalar = scalar.dtype;
+    const bool is_vector =
+        !scalar.vector_prefix.empty() && text.starts_with(scalar.vector_prefix) &&
+        text.size() == scalar.vector_prefix.size() + 1 && text.back() >= '1' && text.back() <= '4';
+    if (is_vector) type.field = scalar.dtype;
+  }
+  return type;
+}
+
+}  // namespace kerndock::loader

@@ -1,0 +1,148 @@
+#include "loader/modules/module.hpp"
+
+#include <algorithm>
+#include <locale>
+
+#include "core/text.hpp"
+#include "loader/modules/unknown_kernel.hpp"
+#include "platform/input_file.hpp"
+#include "ptx/fatbin.hpp"
+
+namespace kerndock::loader {
+namespace {
+
+bool is_source(const std::filesystem::path& file) {
+  const std::string extension = to_lower(file.extension().string());
+  if (extension == ".cu" || extension == ".cuh") return true;
+  if (extension == ".ptx" || extension == ".cubin" || extension == ".fatbin") return false;
+  throw input_error("a module is a .cu, .cuh, .ptx, .cubin or .fatbin file");
+}
+
+/// So that "tile<64,float>" is the demangler's "tile<64u, float>".
+std::string plain_spelling(std::string_view name) {
+  std::string plain;
+  bool in_number = false;
+  bool in_word = false;
+  for (const char letter : name) {
+    const bool digit = letter >= '0' && letter <= '9';
+    const bool wordy = digit || letter == '_' || std::isalpha(letter, std::locale::classic());
+    in_number = wordy && (in_number || (digit && !in_word));
+    in_word = wordy;
+    if (letter != ' ' && (!in_number || digit)) plain += letter;
+  }
+  return plain;
+}
+
+/// By its mangled name, its C++ name, or that with its parameters. A template that has only one
+/// instance needs no arguments.
+const ptx::KernelInfo& find_kernel(const std::string& name,
+                                   const std::vector<ptx::KernelInfo>& kernels) {
+  const Declaration wanted = parse_declaration(name);
+  std::vector<const ptx::KernelInfo*> matches;
+  std::vector<std::string> known;
+  std::vector<std::string> alike;
+  for (const ptx::KernelInfo& kernel : kernels) {
+    if (kernel.name == name) return kernel;
+    const Declaration own = parse_declaration(demangle(kernel.name));
+    known.push_back(own.name);
+    const bool same_name = plain_spelling(own.name) == plain_spelling(wanted.name) ||
+                           own.name.starts_with(wanted.name + "<");
+    const bool same_parameters =
+        !wanted.parameters || (own.parameters && plain_spelling(join(*own.parameters)) ==
+                                                     plain_spelling(join(*wanted.parameters)));
+    if (!same_name || !same_parameters || std::ranges::count(alike, demangle(kernel.name)) > 0)
+      continue;
+    matches.push_back(&kernel);
+    alike.push_back(demangle(kernel.name));
+  }
+  if (matches.empty()) throw unknown_kernel(name, known);
+  if (matches.size() > 1) throw plugin_error("\"{}\" could be any of: {}", name, join(alike, "; "));
+  return *matches[0];
+}
+
+std::vector<CppType> parameter_types(const std::string& declaration, size_t count) {
+  std::vector<CppType> types;
+  for (const std::string& text :
+       parse_declaration(declaration).parameters.value_or(std::vector<std::string>())) {
+    types.push_back(parse_type(text));
+  }
+  if (types.size() != count) types.clear();
+  return types;
+}
+
+/// A variable outside any namespace keeps its name.
+std::string mangle_variable(const std::string& name) {
+  if (name.find("::") == name.npos) return name;
+  std::string mangled = "_ZN";
+  for (const std::string& part : split(name, ':')) {
+    if (!part.empty()) mangled += fmt::format("{}{}", part.size(), part);
+  }
+  return mangled + "E";
+}
+
+}  // namespace
+
+Module::Module(const ModuleRequest& request, const ModuleContext& context) {
+  std::vector<ptx::KernelInfo> kernels;
+  std::map<std::string, Resolved> resolved;
+  const bool compiles = is_source(request.file);
+  context.observer.depends_on(request.file);
+  if (!platform::stamp_of(request.file)) throw plugin_error("there is no such file");
+  if (compiles) {
+    const device::Info target = context.target();
+    context.observer.activity("compiling " + request.file.string());
+    SourceModule source =
+        compile_module(request, {target.capability, target.kind == device::Kind::cuda},
+                       context.scratch, context.observer);
+    kernels = ptx::list_kernels(source.compiled.ptx);
+    image_ = std::move(source.compiled.cubin.empty() ? source.compiled.ptx : source.compiled.cubin);
+    compiler_ = source.compiled.compiler;
+    cached_ = source.cached;
+    resolved = std::move(source.names);
+  } else {
+    kernels = read_image(request, context);
+  }
+
+  for (const std::string& name : request.kernels) {
+    const auto known = resolved.find(name);
+    const bool is_resolved =
+        known != resolved.end() &&
+        std::ranges::count(kernels, known->second.mangled, &ptx::KernelInfo::name) > 0;
+    const ptx::KernelInfo& info = find_kernel(is_resolved ? known->second.mangled : name, kernels);
+    kernels_[name] = {
+        info, parameter_types(is_resolved ? known->second.address_type : demangle(info.name),
+                              info.parameters.size())};
+  }
+  for (const std::string& name : request.variables) {
+    const auto known = resolved.find(name);
+    variables_[name] = known != resolved.end()
+                           ? Variable{known->second.mangled, parse_type(known->second.address_type)}
+                           : Variable{mangle_variable(name)};
+  }
+}
+
+std::vector<ptx::KernelInfo> Module::read_image(const ModuleRequest& request,
+                                                const ModuleContext& context) {
+  image_ = platform::read_file(request.file);
+  if (image_.starts_with("\xef\xbb\xbf")) image_.erase(0, 3);
+  std::vector<std::string_view> units;
+  try {
+    units = ptx::find_ptx(std::as_bytes(std::span(image_)));
+  } catch (const Error&) {
+    if (context.target().kind != device::Kind::cuda) throw;
+    return on(context.device()).kernels();
+  }
+  std::vector<ptx::KernelInfo> kernels;
+  for (const std::string_view unit : units) {
+    for (ptx::KernelInfo& kernel : ptx::list_kernels(unit)) kernels.push_back(std::move(kernel));
+  }
+  return kernels;
+}
+
+device::Module& Module::on(device::Device& device) {
+  std::unique_ptr<device::Module>& module = loaded_[&device];
+  if (!module) module = device.load(std::as_bytes(std::span(image_)));
+  return *module;
+}
+
+}  // namespace kerndock::loader

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "device/device.hpp"
+#include "loader/modules/cpp_types.hpp"
+#include "loader/modules/source_module.hpp"
+#include "ptx/module.hpp"
+
+namespace kerndock::loader {
+
+struct Kernel {
+  ptx::KernelInfo info;
+  /// One for each parameter, or none for an extern "C" kernel that came without its source.
+  std::vector<CppType> types;
+};
+
+struct Variable {
+  std::string mangled;
+  CppType address_type;  // known only from a source
+};
+
+struct ModuleContext {
+  /// The device that the job will run on, without opening it.
+  std::function<device::Info()> target;
+  /// Only the driver can list the kernels of machine code.
+  std::function<device::Device&()> device;
+  std::filesystem::path scratch;
+  const Observer& observer;
+};
+
+/// A .cu, .cuh, .ptx, .cubin or .fatbin file with no plugin around it.
+class Module {
+ public:
+  /// Finds each requested kernel, or fails.
+  Module(const ModuleRequest& request, const ModuleContext& context);
+
+  const Kernel& kernel(const std::string& requested) const { return kernels_.at(requested); }
+  const Variable& variable(const std::string& requested) const { return variables_.at(requested); }
+
+  /// "nvrtc" or "nvcc"; empty if the file was no source.
+  const std::string& compiler() const { return compiler_; }
+  bool was_cached() const { return cached_; }
+
+  /// Loaded when first asked for. The device must outlast this.
+  device::Module& on(device::Device& device);
+
+ private:
+  std::vector<ptx::KernelInfo> read_image(const ModuleRequest& request,
+                                          const ModuleContext& context);
+
+  std::string image_;
+  std::string compiler_;
+  bool cached_ = false;
+  std::map<std::string, Kernel> kernels_;
+  std::map<std::string, Variable> variables_;
+  std::map<const device::Device*, std::unique_ptr<device::Module>> loaded_;
+};
+
+}  // namespace kerndock::loader

@@ -1,0 +1,90 @@
+#include <memory>
+
+#include "core/error.hpp"
+#include "loader/modules/compiler.hpp"
+#include "loader/modules/nvrtc_headers.hpp"
+#include "platform/shared_library.hpp"
+
+namespace kerndock::loader {
+namespace {
+
+/// The few functions that are needed, declared here so that building needs no NVRTC. Each returns
+/// zero for success.
+class Nvrtc {
+ public:
+  explicit Nvrtc(const std::filesystem::path& file) : library_(file) {}
+  ~Nvrtc() { library_.keep_forever(); }  // it takes long to load, and finds its own parts by name
+  Nvrtc(const Nvrtc&) = delete;
+  Nvrtc& operator=(const Nvrtc&) = delete;
+
+  template <class... Args>
+  int call(const std::string& function, Args... args) const {
+    void* address = library_.find(function.c_str());
+    if (address == nullptr) throw plugin_error("it lacks {}", function);
+    return reinterpret_cast<int (*)(Args...)>(address)(args...);
+  }
+
+  /// `part` is "PTX", "CUBIN" or "ProgramLog".
+  std::string get(void* program, const std::string& part) const {
+    size_t size = 0;
+    call("nvrtcGet" + part + "Size", program, &size);
+    std::string bytes(size, '\0');
+    if (size > 0) call("nvrtcGet" + part, program, bytes.data());
+    return bytes;
+  }
+
+ private:
+  platform::SharedLibrary library_;
+};
+
+Compiled compile(const Nvrtc& nvrtc, const Unit& unit, const std::vector<std::string>& options) {
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const BuiltInHeader& header : nvrtc_headers) {
+    names.push_back(header.name);
+    texts.push_back(header.text);
+  }
+  void* program = nullptr;
+  if (nvrtc.call("nvrtcCreateProgram", &program, unit.text.c_str(), "module.cu",
+                 static_cast<int>(names.size()), texts.data(), names.data()) != 0) {
+    throw plugin_error("it does not start");
+  }
+  const auto destroy = [&](void* made) { nvrtc.call("nvrtcDestroyProgram", &made); };
+  const std::unique_ptr<void, decltype(destroy)> owner(program, destroy);
+
+  std::vector<const char*> words;
+  words.reserve(options.size());
+  for (const std::string& option : options) words.push_back(option.c_str());
+  const int status =
+      nvrtc.call("nvrtcCompileProgram", program, static_cast<int>(words.size()), words.data());
+  const auto text = [&](const char* part) {
+    const std::string bytes = nvrtc.get(program, part);
+    return bytes.substr(0, bytes.find('\0'));
+  };
+  Compiled compiled{"nvrtc", text("ProgramLog")};
+  if (status != 0) return compiled;
+  compiled.ptx = text("PTX");
+  if (unit.target.machine_code) compiled.cubin = nvrtc.get(program, "CUBIN");
+  return compiled;
+}
+
+}  // namespace
+
+Compiled compile_with_nvrtc(const Toolkit& toolkit, const Unit& unit) {
+  std::vector<std::string> options = full_options(unit);
+  std::erase_if(options,
+                [](const std::string& option) {  // for the host's code, of which there is none
+                  return (option.starts_with("-O") && option.size() == 3) ||
+                         option.ends_with("expt-relaxed-constexpr");
+                });
+  for (const auto* folders : {&unit.include_dirs, &toolkit.include_dirs}) {
+    for (const std::filesystem::path& folder : *folders) options.push_back("-I" + folder.string());
+  }
+  try {
+    return compile(Nvrtc(*toolkit.nvrtc), unit, options);
+  } catch (const Error& error) {
+    return {"nvrtc", fmt::format("cannot use {}: {}", toolkit.nvrtc->string(), error.what())};
+  }
+}
+
+}  // namespace kerndock::loader

@@ -14,6 +14,14 @@ void Release::operator()(std::byte* address) const {
   device->used_ -= bytes;
 }
 
+void Module::check_shared(Device& device, const std::string& kernel, size_t bytes) {
+  const size_t most = device.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
+                      attribute(kernel, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  if (bytes <= most) return;
+  throw input_error("{} bytes of dynamic shared memory are too many; {} allows this kernel {}",
+                    bytes, device.info().id(), most);
+}
+
 Memory Device::allocate(size_t bytes, const Label& label) {
   std::byte* address = bytes <= Device::free_memory() ? acquire(bytes, label) : nullptr;
   if (address == nullptr) {

@@ -46,6 +46,10 @@ class Module {
   virtual std::span<std::byte> symbol(const std::string& name) = 0;
   /// `attribute` is a CUfunction_attribute.
   virtual int attribute(const std::string& kernel, int attribute) = 0;
+
+ protected:
+  /// Refuses more dynamic shared memory than the device has beside the kernel's static.
+  void check_shared(Device& device, const std::string& kernel, size_t bytes);
 };
 
 /// A device and one stream of work on it. Unless a function says otherwise, one thread at a time

@@ -81,12 +81,7 @@ std::vector<ptx::KernelInfo> CudaModule::kernels() {
 
 /// Past 48 KiB, static and dynamic together, a kernel has to opt in.
 void CudaModule::allow_shared(const std::string& kernel, size_t bytes) {
-  const size_t most = device_.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
-                      attribute(kernel, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-  if (bytes > most) {
-    throw input_error("{} bytes of dynamic shared memory are too many; {} allows this kernel {}",
-                      bytes, device_.info().id(), most);
-  }
+  check_shared(device_, kernel, bytes);
   Function& function = find(kernel);
   check(
       driver().cuFuncSetAttribute(function.handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,

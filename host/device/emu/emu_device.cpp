@@ -70,6 +70,7 @@ class EmuDevice::Code final : public Module {
 
   void launch(const std::string& kernel, const Launch& launch, void* const* arguments) override {
     check_limits(launch);
+    check_shared(device_, kernel, launch.shared);
     module_.launch(
         kernel,
         {launch.grid, launch.block, launch.shared, arguments, device_.sanitizer_.get(), print},

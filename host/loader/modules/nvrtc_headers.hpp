@@ -20,9 +20,18 @@ inline constexpr const char* math_header = R"(#pragma once
 #define M_PI 3.14159265358979323846
 #define M_SQRT2 1.41421356237309504880
 #ifndef INFINITY
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
+constexpr float INFINITY = __builtin_huge_valf();  // not macros: CUB's headers define those
+constexpr float NAN = __builtin_nanf("");
 #endif
+)";
+
+inline constexpr const char* float_header = R"(#pragma once
+#define FLT_MAX 0x1.fffffep127F
+#define FLT_MIN 0x1p-126F
+#define FLT_EPSILON 0x1p-23F
+#define DBL_MAX 0x1.fffffffffffffp1023
+#define DBL_MIN 0x1p-1022
+#define DBL_EPSILON 0x1p-52
 )";
 
 /// The system headers that kernels commonly include, for NVRTC, which has none. Most of what they
@@ -32,8 +41,8 @@ inline constexpr std::array<BuiltInHeader, 17> nvrtc_headers{{
     {"stdint.h", integer_header},
     {"cmath", math_header},
     {"math.h", math_header},
-    {"cfloat", "#include <cuda/std/cfloat>\n"},
-    {"float.h", "#include <cuda/std/cfloat>\n"},
+    {"cfloat", float_header},
+    {"float.h", float_header},
     {"climits", "#include <cuda/std/climits>\n"},
     {"limits.h", "#include <cuda/std/climits>\n"},
     {"cstddef", ""},

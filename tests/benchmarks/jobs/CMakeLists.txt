@@ -1,0 +1,5 @@
+foreach(peer IN ITEMS bare_launch device_copy)
+  add_executable(${peer} EXCLUDE_FROM_ALL ${peer}.cu)
+  set_target_properties(${peer} PROPERTIES CUDA_ARCHITECTURES "${KERNDOCK_CUDA_ARCHITECTURES};80-virtual")
+  add_dependencies(kerndock_benchmarks ${peer})
+endforeach()

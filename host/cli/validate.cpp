@@ -25,12 +25,14 @@ class Validation {
     const Json plugin = test("table", {{"command", "describe"}, {"attach", true}});
     if (!plugin.contains("error")) {
       test("exports", {{"command", "validate"}, {"test", "exports"}});
+      std::vector<std::string> sound_ops;
       for (const Json& op : plugin["ops"]) {
         const std::string name = op["name"];
         test(file_.stem().string() + "." + name,
-             {{"command", "validate"}, {"test", "op"}, {"op", name}});
+             {{"command", "validate"}, {"test", "op"}, {"ops", Json::array({name})}});
+        if (tests_.back()["passed"] == true) sound_ops.push_back(name);
       }
-      test("unloading", {{"command", "validate"}, {"test", "unloading"}});
+      test("unloading", {{"command", "validate"}, {"test", "unloading"}, {"ops", sound_ops}});
     }
     const bool passed = failures_ == 0;
     session_.print({{"version", 1},

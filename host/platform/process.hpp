@@ -55,7 +55,7 @@ class Child {
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
-  /// A child that has gone shows in receive().
+  /// `line` must not be empty. A child that has gone shows in receive().
   void send(std::string_view line);
 
   /// Nothing at the deadline, or once the child has ended.
@@ -66,10 +66,12 @@ class Child {
   void finish(Deadline deadline);
 
   /// Kills the child and what it started, if they still run, and says how it ended:
-  /// "crashed with a segmentation fault (SIGSEGV)".
+  /// "crashed: segmentation fault (SIGSEGV)".
   std::string stop();
 
   std::string last_note() const;
+  /// Only while the child waits for a line.
+  void clear_note() { note_[0] = std::byte{}; }
   int id() const { return id_; }
 
  private:
@@ -87,8 +89,8 @@ class Parent {
   /// If the parent goes, this process calls `clean_up` and dies, whatever its threads are doing.
   explicit Parent(std::function<void()> clean_up);
 
-  /// Nothing once the parent has no more to say.
-  std::optional<std::string> receive() { return from_parent_.read(); }
+  /// Nothing once the parent has called finish().
+  std::optional<std::string> receive();
   void send(std::string_view line);
 
   /// Costs only a copy, into memory that the parent shares.

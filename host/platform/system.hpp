@@ -14,6 +14,13 @@ std::optional<std::string> environment(const char* name);
 
 std::filesystem::path executable_path();
 
+/// A path that starts this very program, even after its file has been rebuilt or removed.
+std::filesystem::path own_program();
+
+/// The variable that names the folder for temporary files, and that folder.
+inline constexpr const char* temporary_folder_variable = "TMPDIR";
+std::filesystem::path temporary_folder();
+
 /// The program that a shell would run for `name`.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 

@@ -1,5 +1,6 @@
 #include "worker/supervisor.hpp"
 
+#include "platform/stray_files.hpp"
 #include "platform/system.hpp"
 #include "worker/worker.hpp"
 
@@ -22,9 +23,7 @@ platform::Deadline deadline_after(std::optional<double> seconds) {
 }  // namespace
 
 Supervisor::Supervisor(engine::HostOptions options, Log log)
-    : options_(std::move(options)), log_(std::move(log)), scratch_(std::in_place) {
-  options_.scratch = scratch_->path();
-}
+    : options_(std::move(options)), log_(std::move(log)) {}
 
 Supervisor::~Supervisor() {
   retire();
@@ -35,20 +34,30 @@ Supervisor::~Supervisor() {
 void Supervisor::start() {
   if (child_ && !child_->has_ended()) return;
   kill();
-  platform::Command command{platform::executable_path(),
-                            {std::string(worker_flag), to_line(encode(options_))}};
+  const std::scoped_lock lock(mutex_);
+  if (!scratch_) options_.scratch = scratch_.emplace().path();
+  platform::Command command{platform::own_program(),
+                            {std::string(worker_flag), to_line(encode(options_))},
+                            {{platform::temporary_folder_variable,
+                              temporary_.emplace(scratch_->path()).path().string()}}};
   // One queue to the GPU instead of eight makes the driver start a third faster.
   if (!platform::environment("CUDA_DEVICE_MAX_CONNECTIONS")) {
     command.environment["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
   }
-  const std::scoped_lock lock(mutex_);
   child_ = std::make_unique<platform::Child>(command);
 }
 
 void Supervisor::kill() {
   const std::scoped_lock lock(mutex_);
   child_.reset();
+  clean_up_after_worker();
   warming_ = warmed_ = false;
+  last_words_.clear();
+}
+
+void Supervisor::clean_up_after_worker() {
+  if (temporary_) platform::remove_stray_files(temporary_->path());
+  temporary_.reset();
 }
 
 void Supervisor::retire() {
@@ -59,6 +68,7 @@ void Supervisor::retire() {
 void Supervisor::abandon() {
   mutex_.lock();
   if (child_) child_->stop();
+  clean_up_after_worker();
   scratch_.reset();
 }
 
@@ -72,13 +82,19 @@ void Supervisor::warm_up() {
 Json Supervisor::ask(const Json& request, std::optional<double> timeout_seconds) {
   // If the device would not open, the request finds that out for itself.
   if (std::exchange(warming_, false)) await(std::nullopt);
-  start();
   warnings_.clear();
-  child_->send(to_line(request));
-  return await(timeout_seconds);
+  for (;;) {
+    const bool had_worker = child_ != nullptr;
+    start();
+    child_->clear_note();
+    child_->send(to_line(request));
+    auto [reply, was_taken_up] = await(timeout_seconds);
+    // A worker that was dying already, for a reason of its own, must not fail this request.
+    if (was_taken_up || !had_worker) return std::move(reply);
+  }
 }
 
-Json Supervisor::await(std::optional<double> timeout_seconds) {
+Supervisor::Answer Supervisor::await(std::optional<double> timeout_seconds) {
   const platform::Deadline deadline = deadline_after(timeout_seconds);
   while (const auto line = child_->receive(deadline)) {
     Json event = Json::parse(*line, nullptr, false);
@@ -91,18 +107,19 @@ Json Supervisor::await(std::optional<double> timeout_seconds) {
     const bool faulted =
         event["reply"].value("exit_status", 0) == static_cast<int>(ErrorKind::device);
     if (faulted || event["spent"] == true) kill();
-    return std::move(event["reply"]);
+    return {std::move(event["reply"]), true};
   }
 
   std::unique_lock lock(mutex_);
   const bool timed_out = !child_->has_ended() && std::chrono::steady_clock::now() >= deadline;
-  const std::string ending = child_->stop();
+  std::string ending = child_->stop();
+  if (timed_out) ending = fmt::format("timed out after {} s, and was stopped", *timeout_seconds);
+  if (!last_words_.empty()) ending = last_words_;
   const std::string note = child_->last_note();
   lock.unlock();
   kill();
-  return encode(device_error(
-      "{}: it {}", note.empty() ? "the worker" : note,
-      timed_out ? fmt::format("timed out after {} s, and was stopped", *timeout_seconds) : ending));
+  return {encode(device_error("{}: it {}", note.empty() ? "the worker" : note, ending)),
+          !note.empty()};
 }
 
 void Supervisor::handle(const Json& event) {
@@ -113,6 +130,8 @@ void Supervisor::handle(const Json& event) {
     if (level != LogLevel::info || told_.insert(event["text"].get<std::string>()).second) {
       log_(level, event["text"]);
     }
+  } else if (event.contains("last_words")) {
+    last_words_ = event["last_words"];
   } else if (dependencies_ != nullptr) {
     std::optional<platform::FileStamp> stamp;
     if (event.contains("stamp")) stamp = {event["stamp"][0], event["stamp"][1], event["stamp"][2]};

@@ -44,18 +44,26 @@ class Supervisor {
   void abandon();
 
  private:
+  struct Answer {
+    Json reply;
+    bool was_taken_up;
+  };
+
   void start();
   void kill();
-  Json await(std::optional<double> timeout_seconds);
+  void clean_up_after_worker();
+  Answer await(std::optional<double> timeout_seconds);
   void handle(const Json& event);
 
   engine::HostOptions options_;
   Log log_;
-  std::mutex mutex_;  // over starting and stopping
-  std::optional<platform::TempFolder> scratch_;
+  std::mutex mutex_;                               // over starting and stopping
+  std::optional<platform::TempFolder> scratch_;    // outlasts each worker
+  std::optional<platform::TempFolder> temporary_;  // the present worker's
   std::unique_ptr<platform::Child> child_;
   bool warming_ = false;
   bool warmed_ = false;
+  std::string last_words_;
   std::vector<std::string> warnings_;
   std::set<std::string> told_;
   Dependencies* dependencies_ = nullptr;

@@ -1,12 +1,15 @@
 #include "worker/worker.hpp"
 
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
 
 #include "engine/conformance/tests.hpp"
 #include "loader/core_plugin.hpp"
 #include "platform/input_file.hpp"
 #include "platform/process.hpp"
+#include "platform/stray_files.hpp"
+#include "platform/system.hpp"
 #include "worker/messages.hpp"
 
 namespace kerndock::worker {
@@ -30,20 +33,37 @@ Json describe(engine::Host& host, const Json& request) {
   const std::string file = request.at("file");
   const loader::PluginPtr plugin =
       file.empty() ? loader::make_core_plugin() : host.plugins().get(file);
-  if (request.value("attach", false)) plugin->on(host.device());
+  if (request.value("attach", false)) {
+    device::Device& device = host.device();
+    host.observer().activity(fmt::format("attaching {} to {}", file, device.info().id()));
+    plugin->on(device);
+  }
   return encode(*plugin);
 }
 
 Json validate(engine::Host& host, const Json& request) {
-  const engine::Verdict verdict = engine::test_plugin(host, request.at("file").get<std::string>(),
-                                                      request.at("test"), request.value("op", ""));
+  const engine::Verdict verdict =
+      engine::test_plugin(host, request.at("file").get<std::string>(), request.at("test"),
+                          request.value("ops", std::vector<std::string>()));
   return {{"faults", verdict.faults}, {"note", verdict.note}};
+}
+
+std::string describe_uncaught_exception() {
+  try {
+    if (const std::exception_ptr thrown = std::current_exception()) std::rethrow_exception(thrown);
+  } catch (const std::exception& error) {
+    return fmt::format("threw an exception: {}", error.what());
+  } catch (...) {
+    return "threw an exception that is no std::exception";
+  }
+  return "called std::terminate";
 }
 
 class Worker {
  public:
   explicit Worker(const engine::HostOptions& options)
-      : parent_([scratch = options.scratch] {
+      : parent_([scratch = options.scratch, temporary = platform::temporary_folder()] {
+          platform::remove_stray_files(temporary);
           std::error_code ignored;
           std::filesystem::remove_all(scratch, ignored);
         }),
@@ -51,6 +71,7 @@ class Worker {
 
   void serve() {
     while (const auto line = parent_.receive()) {
+      parent_.leave_note("the worker");
       const Json request = Json::parse(*line);
       tracking_ = request.value("track", false);
       Json reply = answer(request);
@@ -58,6 +79,12 @@ class Worker {
       send({{"reply", std::move(reply)}, {"spent", host_.is_spent()}});
     }
     parent_.leave_note("unloading the plugins");
+  }
+
+  /// Without this, an exception that nothing catches would look like any other abort.
+  [[noreturn]] void terminate() {
+    parent_.send(to_line({{"last_words", describe_uncaught_exception()}}));
+    std::abort();
   }
 
  private:
@@ -109,7 +136,11 @@ class Worker {
 void serve_supervisor(std::string_view options) {
   // What a plugin prints just before it crashes is what its author most wants to see.
   std::ignore = std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-  Worker(decode_options(Json::parse(options))).serve();
+  Worker worker(decode_options(Json::parse(options)));
+  static Worker* const dying = &worker;  // the handler can carry no state
+  const std::terminate_handler before = std::set_terminate([] { dying->terminate(); });
+  worker.serve();
+  std::set_terminate(before);
 }
 
 }  // namespace kerndock::worker

@@ -138,11 +138,13 @@ class CaseMaker {
 
 }  // namespace
 
-std::vector<TestCase> make_test_cases(const loader::PluginPtr& plugin, const loader::Op& op) {
+std::vector<TestCase> make_test_cases(const loader::PluginPtr& plugin, const loader::Op& op,
+                                      const Observer& observer) {
   std::vector<TestCase> cases;
   for (size_t variant = 0; variant < op.variants; ++variant) {
     for (const Shape& base : base_shapes()) {
       if (variant > 0 && TensorType{DType::uint8, base}.size() >= least_large_elements) continue;
+      observer.activity("planning for the shape " + to_string(base));
       if (auto test = CaseMaker(plugin, op, variant).make(base)) cases.push_back(*std::move(test));
     }
   }

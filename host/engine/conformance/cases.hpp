@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/observer.hpp"
 #include "core/source.hpp"
 #include "loader/call.hpp"
 
@@ -15,6 +16,7 @@ struct TestCase {
 };
 
 /// Empty, odd and large shapes; the large ones only for the first dtypes.
-std::vector<TestCase> make_test_cases(const loader::PluginPtr& plugin, const loader::Op& op);
+std::vector<TestCase> make_test_cases(const loader::PluginPtr& plugin, const loader::Op& op,
+                                      const Observer& observer);
 
 }  // namespace kerndock::engine

@@ -47,7 +47,7 @@ class OpTest {
         op_(plugin_->op(op)) {}
 
   Verdict run() {
-    const std::vector<TestCase> cases = make_test_cases(plugin_, op_);
+    const std::vector<TestCase> cases = make_test_cases(plugin_, op_, host_.observer());
     if (std::ranges::all_of(cases, &TestCase::is_empty)) {
       return {
           {"its plan accepts none of the arguments tried; declare its tensors' ranks and give "
@@ -157,18 +157,17 @@ Verdict test_exports(const std::filesystem::path& file) {
 }
 
 /// Some libraries only become stuck once their code has run.
-Verdict test_unloading(Host& host, const std::filesystem::path& file) {
+Verdict test_unloading(Host& host, const std::filesystem::path& file,
+                       const std::vector<std::string>& ops) {
+  device::Device& device = host.device();
   loader::PluginPtr plugin = load(host, file);
-  for (const loader::Op& op : plugin->table().ops) {
-    if (!op.missing_features.empty()) continue;
-    if (op.gpu_only && host.device().info().kind == device::Kind::emu) continue;
+  for (const std::string& name : ops) {
+    const loader::Op& op = plugin->op(name);
+    if (op.gpu_only && device.info().kind == device::Kind::emu) continue;
     host.observer().activity("running " + op.full_name);
-    try {
-      const std::vector<TestCase> cases = make_test_cases(plugin, op);
-      const auto first = std::ranges::find(cases, false, &TestCase::is_empty);
-      if (first != cases.end()) run_trial(plugin, op.name, *first, host.device(), {});
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the op's own test reports it
-    }
+    const std::vector<TestCase> cases = make_test_cases(plugin, op, {});
+    const auto first = std::ranges::find(cases, false, &TestCase::is_empty);
+    if (first != cases.end()) run_trial(plugin, name, *first, device, {});
   }
   host.observer().activity("unloading the plugin");
   const std::filesystem::path copy = plugin->copy()->path();
@@ -182,10 +181,13 @@ Verdict test_unloading(Host& host, const std::filesystem::path& file) {
 }  // namespace
 
 Verdict test_plugin(Host& host, const std::filesystem::path& file, const std::string& test,
-                    const std::string& op) {
+                    const std::vector<std::string>& ops) {
   if (test == "exports") return test_exports(file);
-  if (test == "unloading") return test_unloading(host, file);
-  return OpTest(host, file, op).run();
+  if (test == "unloading") return test_unloading(host, file, ops);
+  OpTest op_test(host, file, ops.at(0));
+  Verdict verdict = op_test.run();
+  host.observer().activity("unloading the plugin");
+  return verdict;
 }
 
 }  // namespace kerndock::engine

@@ -9,9 +9,9 @@ struct Verdict {
   std::string note;  // what was tried, or why something was not
 };
 
-/// One of the tests of `kerndock validate`: "exports", "unloading", or "op" with an op's name.
-/// It may crash or hang, so it belongs in a process of its own.
+/// One of the tests of `kerndock validate`: "exports", "op" with one op's name, or "unloading" with
+/// the ops to run before. It may crash or hang, so it belongs in a process of its own.
 Verdict test_plugin(Host& host, const std::filesystem::path& file, const std::string& test,
-                    const std::string& op);
+                    const std::vector<std::string>& ops);
 
 }  // namespace kerndock::engine

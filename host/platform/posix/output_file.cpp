@@ -5,11 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <random>
-
 #include "core/error.hpp"
 #include "platform/posix/errors.hpp"
+#include "platform/stray_files.hpp"
 
 namespace kerndock::platform {
 namespace {
@@ -21,11 +19,6 @@ fs::path existing_ancestor(fs::path path) {
     path = path.parent_path();
   } while (access(path.c_str(), F_OK) != 0 && path.has_relative_path());
   return path;
-}
-
-fs::path unused_name(const fs::path& folder) {
-  std::random_device random;
-  return folder / fmt::format(".kerndock-{:08x}{:08x}", random(), random());
 }
 
 }  // namespace
@@ -44,15 +37,22 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   const fs::path folder = existing_ancestor(target_);
   handle_ = Handle(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
   if (!handle_ && errno == EOPNOTSUPP) {  // NFS and others have no nameless files
-    temporary_ = unused_name(folder);
+    temporary_ = claim_stray_name(folder);
     handle_ = Handle(open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
+    if (!handle_) {
+      const int cause = errno;
+      release_stray_name(temporary_);
+      errno = cause;
+    }
   }
   if (!handle_) fail();
   if (replaces) fchmod(handle_.get(), existing.st_mode & 0777);
 }
 
 OutputFile::~OutputFile() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+  if (temporary_.empty()) return;
+  unlink(temporary_.c_str());
+  release_stray_name(temporary_);
 }
 
 void OutputFile::reserve(size_t size) {
@@ -81,7 +81,16 @@ void OutputFile::prefault(std::span<std::byte> part) {
 }
 
 void OutputFile::write(std::string_view content) {
-  std::ranges::copy(std::as_bytes(std::span(content)), map(content.size()).begin());
+  mapping_.reset();
+  if (content.size() < size_) reserve(content.size());
+  for (size_t done = 0; done < content.size();) {
+    const ssize_t count = uninterrupted([&] {
+      return pwrite(handle_.get(), &content[done], content.size() - done, static_cast<off_t>(done));
+    });
+    if (count < 0) fail();
+    done += count;
+  }
+  size_ = content.size();
 }
 
 void OutputFile::commit() {
@@ -95,11 +104,11 @@ void OutputFile::commit() {
       return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
     };
     if (link_as(target_)) return;
-    temporary_ = unused_name(target_.parent_path());  // a link cannot replace a file
+    temporary_ = claim_stray_name(target_.parent_path());  // a link cannot replace a file
     if (!link_as(temporary_)) fail();
   }
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail();
-  temporary_.clear();
+  release_stray_name(std::exchange(temporary_, {}));
 }
 
 void OutputFile::fail() const {

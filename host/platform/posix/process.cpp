@@ -110,7 +110,7 @@ bool Child::has_ended() const {
 }
 
 void Child::finish(Deadline deadline) {
-  to_child_ = {};
+  write_line(to_child_, {});
   while (receive(deadline)) {
   }
 }
@@ -150,6 +150,14 @@ Parent::Parent(std::function<void()> clean_up)
     clean_up();
     kill(0, SIGKILL);
   }).detach();
+}
+
+std::optional<std::string> Parent::receive() {
+  std::optional<std::string> line = from_parent_.read();
+  // The parent has died. To return would end this process before the other thread has cleaned up.
+  while (from_parent_.ended()) pause();
+  if (line->empty()) line.reset();
+  return line;
 }
 
 void Parent::send(std::string_view line) { write_line(to_parent_, line); }

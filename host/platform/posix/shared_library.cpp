@@ -14,8 +14,8 @@ Error explain(const std::filesystem::path& file, std::string reason) {
 
   if (const size_t end = reason.find(": cannot open shared object"); !own && end != reason.npos) {
     return plugin_error(
-        "it needs the library {}, which is missing; install that, put it beside this file, or add "
-        "its folder to LD_LIBRARY_PATH",
+        "it needs the library {}, which is missing; install that, add its folder to "
+        "LD_LIBRARY_PATH, or put it beside this file (linked with -soname)",
         reason.substr(0, end));
   }
   if (reason.starts_with("undefined symbol")) {
@@ -32,10 +32,17 @@ Error explain(const std::filesystem::path& file, std::string reason) {
   return plugin_error("{}", reason);
 }
 
+/// An exception from a static constructor must end the process: unwinding out of the system's
+/// loader would leave it locked. The pointer hides from the compiler that dlopen "never throws".
+void* open_library(const char* file) noexcept {
+  void* (*volatile open)(const char*, int) = dlopen;
+  return open(file, RTLD_NOW | RTLD_LOCAL);
+}
+
 }  // namespace
 
 SharedLibrary::SharedLibrary(const std::filesystem::path& file)
-    : handle_(dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    : handle_(open_library(file.c_str())) {
   if (!handle_) throw explain(file, dlerror());
 }
 

@@ -11,6 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* own_link = "/proc/self/exe";
+
 std::optional<fs::path> user_folder(const char* variable, const char* below_home) {
   if (const auto folder = environment(variable)) return fs::path(*folder) / "kerndock";
   if (const auto home = environment("HOME")) return fs::path(*home) / below_home / "kerndock";
@@ -25,7 +27,16 @@ std::optional<std::string> environment(const char* name) {
   return value;
 }
 
-fs::path executable_path() { return fs::read_symlink("/proc/self/exe"); }
+fs::path executable_path() { return fs::read_symlink(own_link); }
+
+fs::path own_program() {
+  // The link would always do, but process lists would then show the name "exe".
+  std::error_code missing;
+  const fs::path file = executable_path();
+  return fs::equivalent(file, own_link, missing) ? file : own_link;
+}
+
+fs::path temporary_folder() { return environment(temporary_folder_variable).value_or("/tmp"); }
 
 std::optional<fs::path> find_program(const std::string& name) {
   for (const std::string& folder : split(environment("PATH").value_or(""), path_separator)) {

@@ -8,7 +8,7 @@
 
 namespace kerndock::platform {
 
-TempFolder::TempFolder() : TempFolder(environment("TMPDIR").value_or("/tmp")) {}
+TempFolder::TempFolder() : TempFolder(temporary_folder()) {}
 
 TempFolder::TempFolder(const std::filesystem::path& parent) {
   std::string pattern = (std::filesystem::absolute(parent) / "kerndock-XXXXXX").string();

@@ -58,4 +58,12 @@ Attachment& Plugin::on(device::Device& device) {
   });
 }
 
+void Plugin::follow(Plugin& other) {
+  const std::scoped_lock lock(mutex_, other.mutex_);
+  for (const auto& [device, attachment] : other.attachments_) {
+    device->activate();
+    attachments_.try_emplace(device, table_, *device);
+  }
+}
+
 }  // namespace kerndock::loader

@@ -34,13 +34,16 @@ class Plugin {
   /// `device` must be active.
   Attachment& on(device::Device& device);
 
+  /// Attaches to each device that `other` has run on, or fails as a first run there would.
+  void follow(Plugin& other);
+
  private:
   std::string name_;
   std::filesystem::path file_;
   std::unique_ptr<PrivateCopy> copy_;
   Table table_;
   std::mutex mutex_;
-  std::map<const device::Device*, Attachment> attachments_;
+  std::map<device::Device*, Attachment> attachments_;
 };
 
 using PluginPtr = std::shared_ptr<Plugin>;

@@ -64,13 +64,21 @@ PluginPtr PluginSet::get(const fs::path& file) {
     refresh(file, folder, entry);
   } catch (const Error& error) {
     const std::string problem = fmt::format("cannot load {}: {}", file.string(), error.what());
-    if (!entry.plugin && fs::exists(folder / "good")) {
-      entry.plugin = std::make_shared<Plugin>(file, platform::read_file(folder / "good"), folder);
-    }
+    if (!entry.plugin) entry.plugin = last_good(file, folder);
     if (!entry.plugin) throw Error(std::max(error.kind(), ErrorKind::plugin), problem);
     observer_.log(LogLevel::warning, problem + "; its last good version is used instead");
   }
   return entry.plugin;
+}
+
+PluginPtr PluginSet::last_good(const fs::path& file, const fs::path& folder) {
+  if (!fs::exists(folder / "good")) return nullptr;
+  observer_.activity(fmt::format("loading the last good version of {}", file.string()));
+  try {
+    return std::make_shared<Plugin>(file, platform::read_file(folder / "good"), folder);
+  } catch (const Error&) {
+    return nullptr;  // a library that it needs has gone, say; the new file's problem matters more
+  }
 }
 
 void PluginSet::refresh(const fs::path& file, const fs::path& folder, Entry& entry) {
@@ -83,25 +91,28 @@ void PluginSet::refresh(const fs::path& file, const fs::path& folder, Entry& ent
     throw plugin_error("it is being written; let its build or copy finish");
   }
   if (!entry.plugin || !holds(entry.plugin->copy()->path(), bytes)) {
-    PluginPtr loaded = load(file, bytes, *stamp, folder);
-    observer_.activity(fmt::format("unloading the old version of {}", file.string()));
+    PluginPtr loaded = load(file, bytes, *stamp, folder, entry.plugin.get());
+    if (entry.plugin) observer_.activity("unloading the old version of " + file.string());
     entry.plugin = std::move(loaded);
   }
   if (settled) entry.stamp = stamp;
 }
 
 PluginPtr PluginSet::load(const fs::path& file, const std::string& bytes,
-                          const platform::FileStamp& stamp, const fs::path& folder) {
+                          const platform::FileStamp& stamp, const fs::path& folder, Plugin* old) {
   const std::string identity =
       fmt::format("{} {} {}", stamp.identity, stamp.size, stamp.changed_ns);
   if (fs::exists(folder / "good") && holds(folder / "loading", identity)) {
-    throw plugin_error("it crashed or hung when it was loaded");
+    throw plugin_error("it crashed or hung when it was loaded; correct its source and rebuild it");
   }
   const LoadMarker marker(folder / "loading", identity);
   observer_.activity(fmt::format("loading the plugin {}", file.string()));
   auto plugin = std::make_shared<Plugin>(file, bytes, folder);
+  if (old != nullptr) plugin->follow(*old);
   fs::remove(folder / "good");
-  fs::create_hard_link(plugin->copy()->path(), folder / "good");
+  std::error_code no_links;
+  fs::create_hard_link(plugin->copy()->path(), folder / "good", no_links);
+  if (no_links) platform::write_file(folder / "good", bytes);
   observer_.log(LogLevel::debug, fmt::format("loaded {}", file.string()));
   return plugin;
 }

@@ -32,7 +32,9 @@ class PluginSet {
   void refresh(const std::filesystem::path& file, const std::filesystem::path& folder,
                Entry& entry);
   PluginPtr load(const std::filesystem::path& file, const std::string& bytes,
-                 const platform::FileStamp& stamp, const std::filesystem::path& folder);
+                 const platform::FileStamp& stamp, const std::filesystem::path& folder,
+                 Plugin* old);
+  PluginPtr last_good(const std::filesystem::path& file, const std::filesystem::path& folder);
   std::filesystem::path folder_for(const std::filesystem::path& file) const;
 
   std::filesystem::path scratch_;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -24,10 +25,12 @@ class PrivateCopy {
 
  private:
   void load_neighbours(const platform::LibraryFile& file, const std::filesystem::path& folder);
+  std::filesystem::path mirrored(const std::filesystem::path& original) const;
 
   platform::LibraryFile file_;
   platform::TempFolder folder_;
   std::filesystem::path path_;
+  std::set<std::filesystem::path> seen_;
   std::vector<platform::SharedLibrary> neighbours_;
   std::optional<platform::SharedLibrary> library_;
 };

@@ -1,5 +1,6 @@
 #include "loader/search_path.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "core/error.hpp"
@@ -11,6 +12,21 @@
 namespace kerndock::loader {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// A library that plugins use may stand beside them.
+bool is_helper_library(const fs::path& file) {
+  if (!file.filename().string().starts_with("lib")) return false;
+  try {
+    const platform::LibraryFile library = platform::inspect_library(platform::read_file(file));
+    return std::ranges::count(library.exported, "plugin_entry") == 0;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 fs::path installation_folder() { return platform::executable_path().parent_path().parent_path(); }
 
@@ -47,7 +63,8 @@ std::vector<fs::path> SearchPath::list() const {
   for (const fs::path& folder : folders_) {
     std::error_code missing;
     for (const fs::path& file : fs::directory_iterator(folder, missing)) {
-      if (file.extension() == platform::library_extension) files.try_emplace(file.stem(), file);
+      if (file.extension() != platform::library_extension || !platform::stamp_of(file)) continue;
+      if (!is_helper_library(file)) files.try_emplace(file.stem(), file);
     }
   }
   std::vector<fs::path> sorted;

@@ -11,7 +11,10 @@ namespace {
 /// Each use takes one value, so that a job's name may follow it.
 void add_repeated(CLI::App& app, const std::string& flag, std::vector<std::string>& values,
                   const std::string& form, const std::string& help) {
-  app.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
+  app.add_option_function<std::string>(
+         flag, [&values](const std::string& value) { values.push_back(value); }, help)
+      ->type_name(form)
+      ->trigger_on_parse();
 }
 
 void add_common(CLI::App& app, Arguments& arguments) {
@@ -49,7 +52,7 @@ void add_job_options(CLI::App& app, Arguments& arguments) {
 void add_commands(CLI::App& app, Arguments& arguments) {
   const auto command = [&](const std::string& name, const std::string& help) -> CLI::App& {
     CLI::App& added = *app.add_subcommand(name, help);
-    added.parse_complete_callback([&arguments, name] { arguments.command = name; });
+    added.preparse_callback([&arguments, name](size_t /*words*/) { arguments.command = name; });
     add_common(added, arguments);
     return added;
   };
@@ -70,10 +73,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
   add_job_options(command("serve", "Answer each line of standard input with a job's report"),
                   arguments);
-  command("plugins", "List the plugins and each op's arguments")
-      .add_option("NAME", arguments.name, "Only this plugin");
+  const std::string load_timeout = "Give up on a plugin that takes longer to load";
+  CLI::App& plugins = command("plugins", "List the plugins and each op's arguments");
+  plugins.add_option("NAME", arguments.name, "Only this plugin");
+  add_timeout(plugins, arguments, load_timeout);
   command("devices", "List the devices");
-  command("doctor", "Find what is wrong with this set-up");
+  add_timeout(command("doctor", "Find what is wrong with this set-up"), arguments, load_timeout);
 
   CLI::App& validate = command("validate", "Test that a plugin keeps the rules");
   validate.add_option("PLUGIN", arguments.name, "A plugin's file, or its name")->required();

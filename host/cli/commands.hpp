@@ -14,7 +14,7 @@ int doctor(Session& session);
 int validate(Session& session);
 int create_project(Session& session);
 
-/// How long a plugin may take to load before it counts as hung.
+/// How long a plugin may take to load before it counts as hung, unless --timeout says.
 inline constexpr double load_timeout_seconds = 10;
 
 }  // namespace kerndock::cli

@@ -30,6 +30,8 @@ class Doctor {
     toolkit();
     tool("C++ compiler", platform::find_program(platform::environment("CXX").value_or("c++")),
          {12, 0}, "install g++ 12 or later to build plugins");
+    tool("C compiler", platform::find_program(platform::environment("CC").value_or("cc")), {1, 0},
+         "install gcc to build plugins in plain C");
     tool("CMake", platform::find_program("cmake"), {3, 25},
          "install CMake 3.25 or later to build plugins");
     search_path();
@@ -53,8 +55,10 @@ class Doctor {
     const Json reply = session_.supervisor().ask({{"command", "devices"}}, std::nullopt);
     if (reply.contains("error")) return note("problem", "driver", reply["error"]["message"]);
     if (reply.contains("no_gpu")) {
-      note("warning", "driver",
-           reply["no_gpu"].get<std::string>() + "; until then jobs run on emu");
+      note(
+          "warning", "driver",
+          reply["no_gpu"].get<std::string>() +
+              "; jobs run on emu until there is a GPU with NVIDIA's driver for CUDA 12.4 or later");
     } else {
       driver_ = version_in(reply["devices"][0]["driver_version"]);
       note("ok", "driver", fmt::format("runs CUDA {}.{}", driver_->first, driver_->second));
@@ -77,7 +81,13 @@ class Doctor {
       note("warning", name, "not found; " + remedy);
       return std::nullopt;
     }
-    const platform::ProgramResult result = platform::run_program({*program, {"--version"}});
+    platform::ProgramResult result;
+    try {
+      result = platform::run_program({*program, {"--version"}});
+    } catch (const Error& error) {
+      note("warning", name, fmt::format("{}; {}", error.what(), remedy));
+      return std::nullopt;
+    }
     const Version version = version_in(result.output);
     const std::string found =
         fmt::format("{}.{}, {}", version.first, version.second, program->string());
@@ -125,7 +135,7 @@ class Doctor {
     for (const fs::path& file : session_.search_path().list()) {
       const Json reply = session_.supervisor().ask(
           {{"command", "describe"}, {"file", file}, {"attach", device_opens_}},
-          load_timeout_seconds);
+          session_.arguments.timeout.value_or(load_timeout_seconds));
       if (reply.contains("error")) {
         note("problem", "plugin", reply["error"]["message"]);
       } else {

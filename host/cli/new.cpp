@@ -38,7 +38,8 @@ std::string quoted_for_cmake(const fs::path& path) {
   return text + '"';
 }
 
-std::string quoted_for_shell(const std::string& word) {
+std::string quoted_for_shell(const fs::path& path) {
+  const std::string word = (path.string().starts_with('-') ? "./" : "") + path.string();
   const bool plain = word.find_first_of(" \t\n\"'\\$`&|;<>()*?[]#~!{}") == word.npos;
   return plain ? word : "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
 }
@@ -65,14 +66,14 @@ int create_project(Session& session) {
                     boost::replace_all_copy(file.filename().string(), template_name, name));
     platform::write_file(files.back(), text);
   }
-  session.print({{"version", 1}, {"status", "passed"}, {"folder", folder}, {"files", files}},
-                fmt::format("Made {}. To build, run and test it:\n"
-                            "  cd {}\n"
-                            "  cmake -B build && cmake --build build\n"
-                            "  kerndock run job.json\n"
-                            "  kerndock validate build/{}{}\n",
-                            folder.string(), quoted_for_shell(folder.string()), name,
-                            platform::library_extension));
+  session.print(
+      {{"version", 1}, {"status", "passed"}, {"folder", folder}, {"files", files}},
+      fmt::format("Made {}. To build, run and test it:\n"
+                  "  cd {}\n"
+                  "  cmake -B build && cmake --build build\n"
+                  "  kerndock run job.json\n"
+                  "  kerndock validate build/{}{}\n",
+                  folder.string(), quoted_for_shell(folder), name, platform::library_extension));
   return 0;
 }
 

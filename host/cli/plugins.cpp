@@ -89,7 +89,8 @@ int plugins(Session& session) {
   std::vector<std::string> texts;
   for (const std::filesystem::path& file : files_named(session.arguments.name, search_path)) {
     Json plugin =
-        session.supervisor().ask({{"command", "describe"}, {"file", file}}, load_timeout_seconds);
+        session.supervisor().ask({{"command", "describe"}, {"file", file}},
+                                 session.arguments.timeout.value_or(load_timeout_seconds));
     if (!session.arguments.name.empty()) or_throw(plugin);
     if (plugin.contains("error")) plugin.update({{"name", file.stem()}, {"file", file}});
     texts.push_back(plugin_text(plugin));

@@ -13,16 +13,17 @@ std::string setting_text(const job::Node& value) {
   return value.get("text").string();
 }
 
-Json answer(Session& session, const Json& line) {
+Json answer(Session& session, engine::RunRequest request, const Json& line) {
   const job::Node node(line, "");
   node.allow({"id", "job", "set", "dir", "timeout", "sanitize", "dry_run"});
-  engine::RunRequest request = session.run_request();
   if (const auto folder = node.find("dir")) request.settings.folder = folder->path().text;
   if (const job::Node job = node.get("job"); job.is_object()) {
     request.file = request.settings.folder / "job";
     request.text = worker::to_line(line["job"]);
-  } else {
+  } else if (job.is_text()) {
     request.file = request.settings.folder / job.path().text;
+  } else {
+    throw job.expected("a job or the path of one");
   }
   if (const auto set = node.find("set")) {
     for (const auto& [name, value] : set->members())
@@ -52,13 +53,14 @@ Json id_of(const std::string& line) {
 
 int serve(Session& session) {
   std::ios::sync_with_stdio(false);
+  const engine::RunRequest defaults = session.run_request();
   session.supervisor().warm_up();
   for (std::string line; std::getline(std::cin, line);) {
     if (line.find_first_not_of(" \t\r") == line.npos) continue;
     Json report;
     try {
       const Json request = job::parse_json(line);
-      report = answer(session, request);
+      report = answer(session, defaults, request);
       report["id"] = request.value("id", Json());
     } catch (const Error& error) {
       report =

@@ -11,5 +11,6 @@ endif()
 
 kerndock_add_plugin(blas blas.cpp)
 target_link_libraries(blas PRIVATE CUDA::cublas)
-# Once installed, look beside the plugin and then in the toolkit that it was built with.
-set_target_properties(blas PROPERTIES INSTALL_RPATH "$ORIGIN;$<TARGET_FILE_DIR:CUDA::cublas>")
+# Look for cuBLAS beside the plugin and then in the toolkit that it was built with.
+set_target_properties(blas PROPERTIES
+  INSTALL_RPATH "$ORIGIN;$<TARGET_FILE_DIR:CUDA::cublas>" BUILD_WITH_INSTALL_RPATH ON)

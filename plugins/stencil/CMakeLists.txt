@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(stencil LANGUAGES CXX)
+
+if(NOT COMMAND kerndock_add_plugin)
+  find_package(Kerndock REQUIRED)
+endif()
+kerndock_add_plugin(stencil stencil.cu)

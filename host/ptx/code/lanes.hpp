@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "ptx/code/loop_hints.hpp"
+
 namespace kerndock::ptx {
 
 inline constexpr uint32_t warp_size = 32;
@@ -38,6 +40,15 @@ class Bits {
 
  private:
   uint32_t bits_;
+};
+
+/// A predicate, perhaps negated. It has a word for every warp that any block could have.
+struct Condition {
+  const uint32_t* words;
+  uint32_t flip;
+
+  uint32_t operator[](uint32_t warp) const { return words[warp] ^ flip; }
+  Condition operator!() const { return {words, ~flip}; }
 };
 
 /// A set of a block's threads: one word of lanes for each warp.
@@ -86,23 +97,27 @@ class Lanes {
     for (const uint32_t warp : other.warps()) set(warp, words_[warp] & ~other.words_[warp]);
   }
 
-  /// Of `part`, a copy of this set, keeps the lanes in `word_of(warp)`; this set keeps the others.
-  template <class WordOf>
-  void divide(Lanes& part, const WordOf& word_of) {
-    uint32_t kept = 0;
-    uint32_t moved = 0;
-    for (const uint32_t warp : warps()) {
-      const uint32_t own = words_[warp];
-      const uint32_t taken = own & word_of(warp);
-      part.words_[warp] = taken;
-      words_[warp] = own ^ taken;
-      moved |= uint32_t{taken != 0} << warp;
-      kept |= uint32_t{taken != own} << warp;
-    }
-    part.warps_ = moved;
-    part.whole_ = whole_ & ~kept;
-    warps_ = kept;
-    whole_ &= ~moved;
+  /// The warps in which some of these lanes meet a condition, and those in which some do not.
+  struct Division {
+    uint32_t yes = 0;
+    uint32_t no = 0;
+  };
+
+  Division test(const Condition& condition) const {
+    Division division;
+    for_warp_chunks([&](uint32_t warp) {
+      const uint32_t met = words_[warp] & condition[warp];
+      division.yes |= lane_bit[warp] & (0 - uint32_t{met != 0});
+      division.no |= lane_bit[warp] & (0 - uint32_t{met != words_[warp]});
+    });
+    return division;
+  }
+
+  /// Keeps the lanes that meet the condition, which `test` has divided so.
+  void keep(const Condition& condition, Division division) {
+    for_warp_chunks([&](uint32_t warp) { words_[warp] &= condition[warp]; });
+    warps_ = division.yes;
+    whole_ &= ~division.no;
   }
 
   template <class Visit>
@@ -115,6 +130,15 @@ class Lanes {
   bool operator==(const Lanes&) const = default;
 
  private:
+  /// Visits the warps up to the last that is in use, and a few more, in loops that vectorize.
+  template <class Visit>
+  void for_warp_chunks(const Visit& visit) const {
+    constexpr uint32_t chunk = 8;
+    const uint32_t end = (std::bit_width(warps_) + chunk - 1) / chunk * chunk;
+    KERNDOCK_LANES_ARE_INDEPENDENT
+    for (uint32_t warp = 0; warp < end; ++warp) visit(warp);
+  }
+
   uint32_t warps_ = 0;  // those with any lane
   uint32_t whole_ = 0;  // those with all
   std::array<uint32_t, max_warps> words_{};

@@ -69,7 +69,7 @@ struct Lanewise<Call, R (F::*)(A...) const, std::index_sequence<I...>> {
       if constexpr (std::is_same_v<R, bool>) {
         uint32_t bits = 0;
         for (uint32_t i = 0; i < warp_size; ++i) {
-          bits |= (F{}.*Call)(lane_value<A>(in[I], i)...) ? lane_bit[i] : 0;
+          bits |= lane_bit[i] & (0 - uint32_t{(F{}.*Call)(lane_value<A>(in[I], i)...)});
         }
         commit_bits(output[warp], bits ^ flip, active);
       } else {

@@ -22,7 +22,7 @@ Registers::Registers(const Program& program, uint32_t threads)
   };
   view(Bank::narrow) = view(Bank::thread) = varying(sizeof(WarpOf<uint32_t>));
   view(Bank::wide) = varying(sizeof(WarpOf<uint64_t>));
-  view(Bank::predicate) = varying(sizeof(uint32_t));
+  view(Bank::predicate) = {nullptr, max_warps * sizeof(uint32_t), sizeof(uint32_t)};
   view(Bank::thread).base =
       reserve(thread_, static_cast<size_t>(ThreadSlot::count) * view(Bank::thread).slot_bytes);
   view(Bank::uniform) = {reinterpret_cast<std::byte*>(uniform_.data()), sizeof(Splat), 0};

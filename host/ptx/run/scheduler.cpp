@@ -12,21 +12,6 @@ constexpr uint32_t passes_per_turn = 1 << 14;
 constexpr uint32_t idle_passes_before_yield = 2;
 constexpr uint32_t idle_rounds_before_stall = 8;
 
-/// The lanes of each warp for which an instruction's guard holds.
-class Guard {
- public:
-  Guard(const Registers& registers, const Instruction& instruction)
-      : words_(registers.column<uint32_t>(instruction.guard)),
-        flip_(instruction.guard_negated ? all_lanes : 0) {}
-
-  bool is_uniform() const { return words_.warp_bytes == 0; }
-  uint32_t operator()(uint32_t warp) const { return *words_[warp] ^ flip_; }
-
- private:
-  Column<uint32_t> words_;
-  uint32_t flip_;
-};
-
 }  // namespace
 
 Scheduler::Scheduler(Grid& grid)
@@ -85,12 +70,21 @@ void Scheduler::run_straight() {
   current_.pc = pc;
 }
 
+Condition Scheduler::guard_of(const Instruction& instruction) {
+  const auto words = block_.registers.column<uint32_t>(instruction.guard);
+  const uint32_t flip = instruction.guard_negated ? all_lanes : 0;
+  if (instruction.guard.bank == Bank::predicate) return {words[0], flip};
+  for (const uint32_t warp : current_.lanes.warps()) gathered_guard_[warp] = *words[warp];
+  return {gathered_guard_.data(), flip};
+}
+
 void Scheduler::run_guarded(const Instruction& instruction) {
-  const Guard guard(block_.registers, instruction);
-  Lanes lanes;
-  for (const uint32_t warp : current_.lanes.warps())
-    lanes.set(warp, current_.lanes[warp] & guard(warp));
-  if (!lanes.empty()) instruction.handler(block_, instruction, lanes);
+  const Condition guard = guard_of(instruction);
+  const Lanes::Division division = current_.lanes.test(guard);
+  if (division.yes == 0) return;
+  Lanes lanes = current_.lanes;
+  lanes.keep(guard, division);
+  instruction.handler(block_, instruction, lanes);
 }
 
 const Lanes& Scheduler::steady_lanes() {
@@ -103,22 +97,18 @@ const Lanes& Scheduler::steady_lanes() {
 /// Sends away the lanes that do not take a guarded instruction, or those that take a branch
 /// forward. False if it leaves the current group with nothing to do there.
 bool Scheduler::apply_guard(const Instruction& instruction) {
-  const Guard guard(block_.registers, instruction);
-  uint32_t taken = 0;
-  uint32_t passed = 0;
-  for (const uint32_t warp : guard.is_uniform() ? Bits(lane_bit[lowest(current_.lanes.warp_bits())])
-                                                : current_.lanes.warps()) {
-    taken |= current_.lanes[warp] & guard(warp);
-    passed |= current_.lanes[warp] & ~guard(warp);
-  }
-  if (taken == 0 || passed == 0) return passed == 0;
+  const auto words = block_.registers.column<uint32_t>(instruction.guard);
+  if (words.warp_bytes == 0) return (*words[0] != 0) != instruction.guard_negated;
+  const Condition guard = guard_of(instruction);
+  const auto [yes, no] = current_.lanes.test(guard);
+  if (yes == 0 || no == 0) return no == 0;
   const Instruction* target =
       instruction.flow == Flow::branch ? target_of(instruction, 0) : &instruction;
   const bool skips = target > &instruction;
   Group other = current_;
   other.pc = skips ? target : &instruction + 1;
-  const uint32_t flip = skips ? 0 : all_lanes;
-  current_.lanes.divide(other.lanes, [&](uint32_t warp) { return guard(warp) ^ flip; });
+  (skips ? other : current_).lanes.keep(guard, {yes, no});
+  (skips ? current_ : other).lanes.keep(!guard, {no, yes});
   ready_.add(std::move(other));
   return !skips;
 }

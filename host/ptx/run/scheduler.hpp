@@ -26,6 +26,7 @@ class Scheduler {
  private:
   void advance();
   void run_straight();
+  Condition guard_of(const Instruction& instruction);
   void run_guarded(const Instruction& instruction);
   const Lanes& steady_lanes();
   bool apply_guard(const Instruction& instruction);
@@ -57,6 +58,7 @@ class Scheduler {
   GroupQueue yielded_;
   Barriers barriers_;
   Rendezvous rendezvous_;
+  std::array<uint32_t, max_warps> gathered_guard_{};
   uint32_t passes_ = 0;       // through loops, in this turn
   uint32_t idle_passes_ = 0;  // in a row that polled memory and changed none
   uint32_t idle_rounds_ = 0;  // in a row in which every group yielded

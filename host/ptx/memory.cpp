@@ -12,6 +12,7 @@ namespace kerndock::ptx {
 namespace {
 
 constexpr size_t page = 4096;
+constexpr size_t largest_stray = size_t{1} << 37;  // a wrapped 32-bit index gets no further
 constexpr size_t largest_allocation = size_t{1} << 46;
 
 /// Untouched pages on both sides, so that an overrun does not land in a neighbour.
@@ -105,7 +106,7 @@ std::shared_ptr<const Allocation> Memory::find(const void* address, size_t bytes
   return found->second;
 }
 
-std::string Memory::describe(const void* address) const {
+std::string Memory::describe(const void* address, const void* origin) const {
   const std::shared_lock lock(mutex_);
   const uintptr_t where = number(address);
   for (const auto near : {preceding(records_, where), records_.upper_bound(where)}) {
@@ -113,6 +114,9 @@ std::string Memory::describe(const void* address) const {
       return near->second->describe(where);
     }
   }
+  const auto meant = records_.find(number(origin));
+  if (meant != records_.end() && where - number(origin) + largest_stray < 2 * largest_stray)
+    return meant->second->describe(where);
   return fmt::format("address {:#x}, which is in no buffer", where);
 }
 

@@ -47,7 +47,8 @@ class Memory {
   std::shared_ptr<const Allocation> find(const void* address, size_t bytes) const;
 
   /// `"out"[7]`, or `"out"[1024], past its 1024 elements` for an address near an allocation.
-  std::string describe(const void* address) const;
+  /// One that is near none is counted from the allocation that starts at `origin`, if one does.
+  std::string describe(const void* address, const void* origin = nullptr) const;
 
  private:
   struct Record;

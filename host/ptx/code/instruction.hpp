@@ -76,9 +76,10 @@ struct Access {
   uint8_t count = 1;    // elements
   bool is_signed = false;
   bool is_async = false;
-  bool is_fixed = false;  // in shared memory, at an address that is the same in every block
-  uint8_t unused = 0;     // a bit for each loaded element that nothing reads
-  uint32_t site = 0;      // numbers the program's accesses
+  bool is_in_cub = false;  // which reads ahead in shared memory, and then ignores the value
+  bool is_fixed = false;   // in shared memory, at an address that is the same in every block
+  uint8_t unused = 0;      // a bit for each loaded element that nothing reads
+  uint32_t site = 0;       // numbers the program's accesses
   uint64_t offset = 0;
 
   uint32_t bytes() const { return element * count; }

@@ -80,6 +80,7 @@ class BodyReader {
     const auto file = function_.unit.files.find(position[0]);
     if (file != function_.unit.files.end() && position[1] != 0) {
       location_ = function_.builder.location(file->second, static_cast<int>(position[1]));
+      in_cub_ = locations[*location_].in_toolkit && file->second.find("cub") != std::string::npos;
     }
     if (lexer_.accept(",")) {
       lexer_.expect("function_name");
@@ -93,23 +94,27 @@ class BodyReader {
     if (location_) blamed_[position] = *location_;
   }
 
-  /// Without line information, the line of the PTX stands in. Offsets never go back.
+  /// Statements come in the order of the text.
   uint32_t locate(const Statement& statement) {
     if (location_) return *location_;
     const std::string_view uncounted = function_.unit.text.substr(counted_offset_);
     ptx_line_ += line_of(uncounted, statement.offset - counted_offset_) - 1;
     counted_offset_ = statement.offset;
-    return function_.builder.location("PTX", ptx_line_);
+    return function_.builder.location(std::string(no_source), ptx_line_);
   }
 
   void decode(const Statement& statement) {
+    auto& instructions = function_.code.instructions;
+    const size_t first = instructions.size();
     Decoder decoder(function_, statement, locate(statement));
     decode_instruction(decoder);
+    for (size_t i = first; i < instructions.size(); ++i) instructions[i].access.is_in_cub = in_cub_;
   }
 
   FunctionBuilder function_;
   Lexer lexer_;
   std::optional<uint32_t> location_;
+  bool in_cub_ = false;
   std::map<SourcePosition, uint32_t> blamed_;
   size_t counted_offset_ = 0;
   int ptx_line_ = 1;

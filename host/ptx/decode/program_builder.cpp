@@ -72,7 +72,8 @@ Operand ProgramBuilder::constant(Kind kind, uint64_t bits) {
 
 uint32_t ProgramBuilder::location(const std::string& file, int line) {
   const auto [entry, is_new] = locations_.try_emplace({line, file}, program.locations.size());
-  if (is_new) program.locations.push_back({file, line, is_toolkit_header(file)});
+  if (is_new)
+    program.locations.push_back({file, line, file == no_source || is_toolkit_header(file)});
   return entry->second;
 }
 

@@ -10,6 +10,9 @@
 
 namespace kerndock::ptx {
 
+/// The file of an instruction without line information; its line is then that of the PTX.
+inline constexpr std::string_view no_source = "PTX";
+
 /// Decodes a kernel and all that it can call.
 Program build_program(const Linker& linker, const Globals& globals, const Symbol& kernel,
                       const Reach& reach);

@@ -61,10 +61,12 @@ void Regions::forget_global(uint64_t start) {
   global_.erase(start);
 }
 
-std::string Regions::describe(uint64_t address, size_t element_size) const {
+std::string Regions::describe(uint64_t address, size_t element_size, uint64_t origin) const {
   const Space space = space_of(address);
   if (space == Space::shared) return describe_shared(address, element_size);
-  if (space == Space::global) return grid_.memory.describe(reinterpret_cast<const void*>(address));
+  if (space == Space::global)
+    return grid_.memory.describe(reinterpret_cast<const void*>(address),
+                                 reinterpret_cast<const void*>(origin));
   const Region& region = space == Space::local ? local_ : arguments_;
   return fmt::format("byte {} of the {} bytes of {}", static_cast<int32_t>(address - region.start),
                      region.bytes, space == Space::local ? "local memory" : "kernel parameters");

@@ -64,7 +64,8 @@ class Regions {
   /// Drops what is remembered of an allocation that was released.
   void forget_global(uint64_t start);
 
-  std::string describe(uint64_t address, size_t element_size) const;
+  /// `origin` is the start of the region that a stray address was probably meant for.
+  std::string describe(uint64_t address, size_t element_size, uint64_t origin = 0) const;
 
  private:
   Region* find_global(uint64_t address, uint64_t length);

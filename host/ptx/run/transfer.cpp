@@ -93,6 +93,15 @@ uint32_t lanes_inside(const Transfer& transfer, const Region& region, uint32_t l
   return lanes;
 }
 
+/// The region that the other lanes touch, or else that the instruction touched last.
+uint64_t likely_origin(Block& block, const Transfer& transfer) {
+  for (const uint32_t lane : Bits(transfer.lanes)) {
+    if (const Region* region = block.regions.find(transfer.addresses[lane], 1))
+      return region->start;
+  }
+  return block.regions.hint(transfer.instruction.access)->start;
+}
+
 void reject(Block& block, const Transfer& transfer, uint32_t lane, FindingKind kind,
             std::string_view action) {
   const Instruction& instruction = transfer.instruction;
@@ -100,7 +109,8 @@ void reject(Block& block, const Transfer& transfer, uint32_t lane, FindingKind k
   const std::string problem = fmt::format(
       "{} {} of {} at {}", kind == FindingKind::misaligned ? "misaligned" : "out-of-bounds", action,
       plural(transfer.bytes, "byte"),
-      block.regions.describe(transfer.addresses[lane], instruction.access.element));
+      block.regions.describe(transfer.addresses[lane], instruction.access.element,
+                             likely_origin(block, transfer)));
   if (!block.watch) throw block.fault(instruction, transfer.thread(lane), problem);
   block.watch->reporter.report(kind, block.locate(instruction),
                                problem + ", in " + block.describe_thread(transfer.thread(lane)));

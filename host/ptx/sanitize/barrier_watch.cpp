@@ -5,18 +5,50 @@
 namespace kerndock::ptx {
 namespace {
 
-/// The instructions that can follow `from` without going round a loop.
-std::vector<bool> reached_from(const Code& code, const Instruction* from) {
-  std::vector<bool> reached(code.instructions.size() + 1);
-  const size_t first = from - code.instructions.data();
-  reached[first] = true;
-  for (size_t i = first; i < code.instructions.size(); ++i) {
+using Instructions = std::vector<Instruction>;
+
+/// Whether threads can get from `from` to `to` without going round a loop.
+bool leads_to(const Instructions& code, size_t from, size_t to) {
+  std::vector<bool> reached(code.size() + 1);
+  reached[from] = true;
+  for (size_t i = from; i < to; ++i) {
     if (!reached[i]) continue;
-    if (code.instructions[i].falls_through()) reached[i + 1] = true;
-    for (const uint32_t target : code.instructions[i].targets)
-      reached[target] = reached[target] || target > i;
+    if (code[i].falls_through()) reached[i + 1] = true;
+    for (const uint32_t target : code[i].targets) reached[target] = true;
   }
-  return reached;
+  return from < to && reached[to];
+}
+
+bool is_in_loop(const Instructions& code, size_t at) {
+  return std::any_of(
+      code.begin() + static_cast<ptrdiff_t>(at), code.end(), [&](const Instruction& later) {
+        return std::ranges::any_of(later.targets, [&](uint32_t target) { return target <= at; });
+      });
+}
+
+/// A compiler makes one store of that before an early `return` and that at the kernel's end. It
+/// shows in an operand that the two paths bring to their meeting with different values.
+bool is_merged_store(const Instructions& code, size_t barrier, size_t store) {
+  size_t meeting = barrier;
+  for (const Instruction& instruction : code) {
+    for (const uint32_t target : instruction.targets) {
+      if (target <= store) meeting = std::max<size_t>(meeting, target);
+    }
+  }
+  std::vector<Operand> needed(code[store].inputs().begin(), code[store].inputs().end());
+  for (size_t i = store - 1; i > barrier; --i) {
+    size_t given = 0;
+    for (const Operand output : code[i].outputs()) given += std::erase(needed, output);
+    if (given == 0) continue;
+    if (i < meeting) return true;
+    for (const Operand input : code[i].inputs()) needed.push_back(input);
+  }
+  return false;
+}
+
+bool is_work_behind(const Instructions& code, size_t barrier, size_t store) {
+  return leads_to(code, barrier, store) &&
+         (is_in_loop(code, barrier) || !is_merged_store(code, barrier, store));
 }
 
 }  // namespace
@@ -44,9 +76,11 @@ bool BarrierWatch::is_behind_barrier(const Instruction& instruction) {
     const Instruction* here = depth < group.callers.size() ? group.callers[depth].pc : &instruction;
     if (barrier.code != group.at_depth(depth).code) return false;
     if (here == barrier.pc) continue;
-    if (reached_from_ != barrier.pc)
-      reached_ = reached_from(*barrier.code, reached_from_ = barrier.pc);
-    return reached_[here - barrier.code->instructions.data()];
+    const Instructions& code = barrier.code->instructions;
+    const auto [verdict, is_new] = verdicts_.try_emplace({barrier.pc, here});
+    if (is_new)
+      verdict->second = is_work_behind(code, barrier.pc - code.data(), here - code.data());
+    return verdict->second;
   }
   return false;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <optional>
-#include <vector>
 
 #include "ptx/sanitize/reporter.hpp"
 
@@ -30,8 +30,7 @@ class BarrierWatch {
   Reporter& reporter_;
   std::optional<Group> first_;  // to wait
   Lanes bypassed_;
-  const Instruction* reached_from_ = nullptr;
-  std::vector<bool> reached_;
+  std::map<std::pair<const Instruction*, const Instruction*>, bool> verdicts_;
 };
 
 }  // namespace kerndock::ptx

@@ -5,10 +5,15 @@
 namespace kerndock::ptx {
 namespace {
 
-// A block's keys: its threads, then their strong accesses alone, its warps, and itself.
+constexpr uint32_t first_time = 1;
+
+// A block's keys: its threads, then their strong accesses alone, its warps, itself, and its
+// reads alone.
 constexpr uint32_t strong_slots = max_block_threads;
 constexpr uint32_t warp_slots = 2 * max_block_threads;
 constexpr uint32_t block_slot = warp_slots + max_warps;
+
+constexpr uint32_t reads_slot = block_slot + 1;
 
 uint64_t key_of(uint32_t block, uint32_t slot) { return uint64_t{block} << 12 | slot; }
 
@@ -16,7 +21,8 @@ bool knows(const Knowledge& known, const Stamp& stamp) {
   if (known.empty()) return false;
   const auto covers = [&](uint32_t slot) { return stamp.time < known[key_of(stamp.block, slot)]; };
   return covers(block_slot) || covers(stamp.thread()) || covers(warp_slots + stamp.warp()) ||
-         (is_strong(stamp.role()) && covers(strong_slots + stamp.thread()));
+         (is_strong(stamp.role()) && covers(strong_slots + stamp.thread())) ||
+         (is_read(stamp.role()) && covers(reads_slot));
 }
 
 }  // namespace
@@ -29,7 +35,7 @@ void Order::Learned::join(const Learned& other) {
 
 void Order::start(uint64_t block_number) {
   block_ = block_number % UINT32_MAX + 1;
-  now_ = epoch_ = 1;
+  now_ = epoch_ = first_time;
   warp_epochs_ = {};
   seen_.clear();
   by_block_ = {};
@@ -129,6 +135,13 @@ void Order::publish(uint32_t thread, uint64_t address, bool is_global) {
   if (learned.block_fence > device_fence) {
     published_[address].join(covered_by_fence(thread, learned.known, learned.block_fence));
   }
+}
+
+void Order::publish_reads(uint32_t thread, uint64_t address) {
+  if (epoch_ == first_time) return;
+  Knowledge known = all_learned_by(thread).known;
+  known.raise(key(reads_slot), epoch_);
+  launch_.publish(address, known);
 }
 
 void Order::acquire(uint32_t thread, uint64_t address, bool is_global) {

@@ -50,6 +50,9 @@ class Order {
 
   void fence(const Lanes& lanes, Scope scope);
   void publish(uint32_t thread, uint64_t address, bool is_global);
+  /// Reads before a barrier are over, fence or no fence. Thrust's work in place counts on that.
+  void publish_reads(uint32_t thread, uint64_t address);
+
   void acquire(uint32_t thread, uint64_t address, bool is_global);
 
  private:

@@ -149,6 +149,7 @@ void Watch::write_carefully(const Transfer& transfer, const Run& run, const Warp
     } else {
       visit.write(thread, offset, value);
       before_atomic(transfer, *run.region, lane);
+      if (run.region->allocation) order.publish_reads(thread, transfer.addresses[lane]);
     }
     write_lane(block, transfer, *run.region, lane, value);
   }
@@ -163,7 +164,7 @@ void Watch::before_atomic(const Transfer& transfer, const Region& region, uint32
 
 void Watch::after_atomic(const Transfer& transfer, Region& region, uint32_t lane) {
   const uint32_t thread = transfer.thread(lane);
-  acquire(transfer, region, lane);
+  if (block.grid.program.has_fence) acquire(transfer, region, lane);
   barriers.store(transfer.instruction, transfer.warp, lane_bit[lane]);
   last_atomic[thread] = transfer.addresses[lane];
   visit_of(*this, transfer, region, true)
@@ -171,7 +172,6 @@ void Watch::after_atomic(const Transfer& transfer, Region& region, uint32_t lane
 }
 
 void Watch::acquire(const Transfer& transfer, const Region& region, uint32_t lane) {
-  if (!block.grid.program.has_fence) return;
   order.acquire(transfer.thread(lane), transfer.addresses[lane], region.space == Space::global);
 }
 

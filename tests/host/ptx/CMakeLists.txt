@@ -1,5 +1,7 @@
 kerndock_add_tests(ptx LIBRARIES kerndock_ptx)
-target_compile_definitions(ptx_tests PRIVATE "KERNDOCK_PTX_TEST_FOLDER=\"${CMAKE_CURRENT_BINARY_DIR}\"")
+target_compile_definitions(ptx_tests PRIVATE
+  KERNDOCK_PTX_BUILT="${CMAKE_CURRENT_BINARY_DIR}"
+  KERNDOCK_PTX_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
 
 # Has nvcc make OUTPUT of kernels/SOURCE with the remaining arguments.
 function(compile_for_emu output source)
@@ -11,7 +13,7 @@ function(compile_for_emu output source)
   target_sources(ptx_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${output}")
 endfunction()
 
-foreach(name IN ITEMS arrays)
+foreach(name IN ITEMS arrays hazards)
   compile_for_emu(${name}.ptx ${name}.cu -ptx -arch=compute_80 -lineinfo)
   compile_for_emu(${name}.debug.ptx ${name}.cu -ptx -arch=compute_80 -G)
 endforeach()

@@ -15,6 +15,14 @@
 #include "ptx/module.hpp"
 #include "support/errors.hpp"
 
+namespace kerndock::ptx {
+
+inline void PrintTo(const Finding& finding, std::ostream* out) {
+  *out << to_string(finding.kind) << " at line " << finding.line << ": " << finding.message;
+}
+
+}  // namespace kerndock::ptx
+
 namespace kerndock::ptx::test {
 
 using kerndock::test::fails_with;
@@ -22,7 +30,7 @@ using kerndock::test::mentions;
 
 /// A file that the build made of one in kernels/.
 inline std::string built_file(const std::string& name) {
-  const std::ifstream file(KERNDOCK_PTX_TEST_FOLDER "/" + name, std::ios::binary);
+  const std::ifstream file(KERNDOCK_PTX_BUILT "/" + name, std::ios::binary);
   std::ostringstream content;
   content << file.rdbuf();
   return content.str();

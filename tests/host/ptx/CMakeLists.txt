@@ -13,7 +13,16 @@ function(compile_for_emu output source)
   target_sources(ptx_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${output}")
 endfunction()
 
-foreach(name IN ITEMS arrays hazards)
+foreach(name IN ITEMS arrays control hazards)
   compile_for_emu(${name}.ptx ${name}.cu -ptx -arch=compute_80 -lineinfo)
   compile_for_emu(${name}.debug.ptx ${name}.cu -ptx -arch=compute_80 -G)
 endforeach()
+
+compile_for_emu(around_80.fatbin one.cu -fatbin --no-compress -gencode=arch=compute_80,code=sm_80
+  -gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_80,code=compute_80
+  -gencode=arch=compute_90,code=compute_90)
+compile_for_emu(above_80.fatbin one.cu -fatbin --no-compress
+  -gencode=arch=compute_90,code=compute_90 -gencode=arch=compute_86,code=compute_86)
+compile_for_emu(compressed.fatbin one.cu -fatbin -Xfatbin=-compress-all -arch=compute_80)
+compile_for_emu(machine.fatbin one.cu -fatbin -gencode=arch=compute_80,code=sm_80)
+compile_for_emu(machine.cubin one.cu -cubin -arch=sm_80)

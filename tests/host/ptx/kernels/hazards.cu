@@ -163,11 +163,12 @@ __global__ void skip_barrier(int* out) {
 
 __global__ void uneven_loop(int* out) {
   int sum = 0;
+  unsigned pass = 0;
 #pragma unroll 1
-  for (unsigned pass = 0; pass <= threadIdx.x / 8; ++pass) {
+  do {
     sum += out[64 + pass];
     __syncthreads();  // uneven_loop
-  }
+  } while (++pass <= threadIdx.x / 8);
   out[threadIdx.x] = sum;
 }
 

@@ -1,0 +1,75 @@
+#include "ptx/fatbin.hpp"
+
+#include "emu.hpp"
+
+namespace kerndock::ptx::test {
+namespace {
+
+using testing::ElementsAre;
+
+std::vector<std::string_view> ptx_in(const std::string& image) {
+  return find_ptx(std::as_bytes(std::span(image)));
+}
+
+TEST(Fatbin, PtxTextIsItsOwnImage) {
+  const std::string text = kernel_with("");
+  EXPECT_THAT(ptx_in(text), ElementsAre(text));
+  EXPECT_EQ(fatbin_size(text.c_str()), text.size() + 1);
+}
+
+TEST(Fatbin, OfSeveralTargetsTheHighestUpToSm80IsTaken) {
+  EXPECT_THAT(ptx_in(built_file("around_80.fatbin")),
+              ElementsAre(mentions(".target sm_80", "one")));
+}
+
+TEST(Fatbin, OfNewerTargetsTheLowestIsTaken) {
+  EXPECT_THAT(ptx_in(built_file("above_80.fatbin")), ElementsAre(mentions(".target sm_86")));
+}
+
+TEST(Fatbin, FatbinsInARowGiveAUnitEach) {
+  std::string image = built_file("around_80.fatbin");
+  EXPECT_EQ(fatbin_size(image.data()), image.size());
+  image.resize((image.size() + 7) / 8 * 8);
+  image += built_file("above_80.fatbin");
+  EXPECT_THAT(ptx_in(image), ElementsAre(mentions("sm_80"), mentions("sm_86")));
+}
+
+TEST(Fatbin, MachineCodeAloneIsRefusedWithTheFlagsToRebuild) {
+  const std::string cubin = built_file("machine.cubin");
+  EXPECT_EQ(fatbin_size(cubin.data()), cubin.size());
+  EXPECT_THAT([&] { ptx_in(cubin); }, fails_with("machine code", "code=compute_80"));
+  EXPECT_THAT([] { ptx_in(built_file("machine.fatbin")); },
+              fails_with("machine code", "code=compute_80"));
+}
+
+TEST(Fatbin, CompressedPtxIsRefusedWithTheFlagToRebuild) {
+  EXPECT_THAT([] { ptx_in(built_file("compressed.fatbin")); },
+              fails_with("compressed", "--no-compress"));
+}
+
+TEST(Fatbin, EveryTruncationIsAnError) {
+  const std::string image = built_file("above_80.fatbin");
+  for (size_t size = 4; size < image.size(); ++size) {
+    ASSERT_THAT([&] { ptx_in(image.substr(0, size)); }, fails_with("truncated")) << size;
+  }
+}
+
+TEST(Fatbin, ACorruptHeaderNeverLeadsOutsideTheImage) {
+  const std::string original = built_file("above_80.fatbin");
+  for (size_t at = 0; at < 96; ++at) {
+    for (const char value : {'\0', '\x7f', '\xff'}) {
+      std::string image = original;
+      image[at] = value;
+      try {
+        for (const std::string_view unit : ptx_in(image)) {
+          EXPECT_LE(unit.data() - image.data() + unit.size(), image.size());
+        }
+      } catch (const Error& error) {
+        EXPECT_EQ(error.kind(), ErrorKind::plugin);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kerndock::ptx::test

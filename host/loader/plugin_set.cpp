@@ -1,5 +1,6 @@
 #include "loader/plugin_set.hpp"
 
+#include <array>
 #include <chrono>
 
 #include "core/error.hpp"
@@ -22,7 +23,15 @@ bool is_settled(const platform::FileStamp& stamp) {
 
 bool holds(const fs::path& file, std::string_view bytes) {
   const auto stamp = platform::stamp_of(file);
-  return stamp && stamp->size == bytes.size() && platform::read_file(file) == bytes;
+  if (!stamp || stamp->size != bytes.size()) return false;
+  const platform::InputFile input(file);
+  std::array<char, 32768> piece;
+  for (size_t offset = 0; offset < bytes.size(); offset += piece.size()) {
+    const std::string_view wanted = bytes.substr(offset, piece.size());
+    input.read(offset, std::as_writable_bytes(std::span(piece).first(wanted.size())));
+    if (wanted != std::string_view(piece.data(), wanted.size())) return false;
+  }
+  return true;
 }
 
 /// Stands while a file is being loaded, and so is left behind if that ends the process.

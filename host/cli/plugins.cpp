@@ -35,7 +35,7 @@ std::string arg_line(const Json& arg, const Json& args) {
     facts.push_back(number_text(arg["range"][0], arg) + " to " + number_text(arg["range"][1], arg));
   }
   if (arg.contains("default")) facts.push_back("default " + number_text(arg["default"], arg));
-  if (arg["doc"] != "") facts.push_back(arg["doc"]);
+  if (const std::string doc = arg["doc"]; !doc.empty()) facts.push_back(doc);
   return fmt::format("      {:<12} {:<7} {}\n", arg["name"].get<std::string>(),
                      arg["kind"].get<std::string>(), join(facts, "; "));
 }
@@ -66,7 +66,7 @@ std::string plugin_text(const Json& plugin) {
     return fmt::format("{} is broken: {}\n", name, plugin["error"]["message"].get<std::string>());
   }
   std::string text = fmt::format("{} {}  {}\n", name, plugin["version"].get<std::string>(), file);
-  if (plugin["doc"] != "") text += "  " + plugin["doc"].get<std::string>() + '\n';
+  if (const std::string doc = plugin["doc"]; !doc.empty()) text += "  " + doc + '\n';
   for (const Json& op : plugin["ops"]) text += op_text(name, op);
   return text;
 }

@@ -6,7 +6,7 @@
 #include "worker/supervisor.hpp"
 
 namespace spdlog {
-class logger;
+class logger;  // NOLINT(readability-identifier-naming): spdlog's name
 }
 
 namespace kerndock::cli {

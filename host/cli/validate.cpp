@@ -8,7 +8,7 @@ constexpr double default_timeout_seconds = 120;
 
 /// A name with no folder and no extension is looked up; anything else is a file.
 std::filesystem::path plugin_file(const Session& session) {
-  const std::filesystem::path given = session.arguments.name;
+  std::filesystem::path given = session.arguments.name;
   if (!given.has_parent_path() && !given.has_extension())
     return session.search_path().find(given.string(), {});
   if (!platform::stamp_of(given))

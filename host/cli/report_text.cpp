@@ -16,6 +16,7 @@ std::string heading(const Json& report) {
   for (const auto& [name, value] : report["set"].items())
     line += fmt::format(" {}={}", name, text(value));
   std::vector<std::string> devices;
+  devices.reserve(report["devices"].size());
   for (size_t index = 0; index < report["devices"].size(); ++index) {
     devices.push_back(fmt::format("{} ({})", text(report["devices"][index]),
                                   text(report["device_names"][index])));

@@ -40,6 +40,7 @@ SourcePtr Buffers::initial(std::string_view name) const {
 
 std::vector<std::string> Buffers::names() const {
   std::vector<std::string> names;
+  names.reserve(buffers_.size());
   for (const auto& [name, buffer] : buffers_) names.push_back(name);
   return names;
 }
@@ -65,6 +66,7 @@ Buffer& Buffers::set_type(const std::string& name, const TensorType& type) {
   return entry->second;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the job's swap, not that of two objects
 void Buffers::swap(const job::Text& first, const job::Text& second) {
   Buffer& a = get(first.text, first.place);
   Buffer& b = get(second.text, second.place);

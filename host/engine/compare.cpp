@@ -17,6 +17,7 @@ struct Tally {
   size_t worst_index = 0;
   double worst = -1;       // by how much the difference passes what rtol allows
   double needed_rtol = 0;  // with atol as it is
+  bool worst_is_both_nan = false;
 
   void add(const Tally& other) {
     mismatches += other.mismatches;
@@ -24,6 +25,7 @@ struct Tally {
     if (other.worst > worst || (other.worst == worst && other.worst_index < worst_index)) {
       worst = other.worst;
       worst_index = other.worst_index;
+      worst_is_both_nan = other.worst_is_both_nan;
     }
   }
 };
@@ -55,7 +57,7 @@ void judge(T got, T want, size_t index, const Tolerance& tolerance, Tally& tally
     const double size = std::abs(want);
     if (!std::isfinite(difference)) {
       const bool both_nan = got != got && want != want;  // NOLINT(misc-redundant-expression)
-      if (!both_nan || !tolerance.equal_nan) tally.add({1, index, infinity, infinity});
+      if (!both_nan || !tolerance.equal_nan) tally.add({1, index, infinity, infinity, both_nan});
     } else if (difference > tolerance.atol + tolerance.rtol * size) {
       tally.add(
           {1, index, difference - tolerance.rtol * size, (difference - tolerance.atol) / size});
@@ -83,11 +85,9 @@ std::string rounded_up(double value) {
   return fmt::format("{:.2g}", (std::floor(value / unit * (1 + 1e-9)) + 1) * unit);
 }
 
-std::string remedy(const Tally& tally, const CheckReport& report, const Tolerance& tolerance) {
-  if (!std::isfinite(tally.worst)) {
-    const bool both_nan = report.got == report.want && !tolerance.equal_nan;
-    return both_nan ? "NaN fails unless \"equal_nan\" is true" : "no tolerance would pass";
-  }
+std::string remedy(const Tally& tally) {
+  if (tally.worst_is_both_nan) return "NaN fails unless \"equal_nan\" is true";
+  if (!std::isfinite(tally.worst)) return "no tolerance would pass";
   return fmt::format(
       "\"atol\": {}{} would pass", rounded_up(tally.worst),
       std::isfinite(tally.needed_rtol) ? " or \"rtol\": " + rounded_up(tally.needed_rtol) : "");
@@ -132,7 +132,7 @@ CheckReport compare(const Source& got, const Source& want, const Tolerance& tole
   report.failure = fmt::format(
       "{} of {} differ; the worst, at index {}{}, is {} and should be {}; {}", total.mismatches,
       plural(type.size(), "element"), total.worst_index, position, report.got, report.want,
-      is_exact(type.dtype) ? "integers must match exactly" : remedy(total, report, tolerance));
+      is_exact(type.dtype) ? "integers must match exactly" : remedy(total));
   return report;
 }
 

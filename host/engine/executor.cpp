@@ -90,9 +90,10 @@ Executor::Bound& Executor::bind(const PlannedStep& step) {
   bound.work = step.action->bind(scope(step.action->mentions.elements), buffers_);
   const auto& operands = bound.work->operands;
   // What a bounded output or a changing value shapes may be shaped anew by later steps.
-  const bool provisional = step.varies || std::ranges::any_of(operands, [&](const Operand& one) {
-                             return one.read && buffers_.find(one.buffer)->provisional;
-                           });
+  const bool provisional =
+      step.varies || bound.work->guessed || std::ranges::any_of(operands, [&](const Operand& one) {
+        return one.read && buffers_.find(one.buffer)->provisional;
+      });
   bound.buffers.clear();
   for (const Operand& operand : operands) {
     Buffer& buffer = operand.written ? buffers_.set_type(operand.buffer, operand.type)

@@ -9,6 +9,16 @@ namespace {
 
 using Kind = InitialBuffer::Kind;
 
+/// Most fills and conversions that go wrong do so near an end, and it is better to hear of it now.
+void try_ends(const Source& source) {
+  const size_t size = source.type().size();
+  const size_t count = std::min<size_t>(size, 512);
+  if (count == 0) return;
+  std::vector<std::complex<double>> elements(count);
+  source.read(0, count, elements.data());
+  source.read(size - count, count, elements.data());
+}
+
 /// One extent may be -1, for as many as it takes.
 SourcePtr reshape(SourcePtr source, Shape shape) {
   const TensorType own = source->type();
@@ -16,6 +26,10 @@ SourcePtr reshape(SourcePtr source, Shape shape) {
     int64_t& open = *std::ranges::find(shape, -1) = 1;
     validate({own.dtype, shape});
     const size_t rest = TensorType{own.dtype, shape}.size();
+    if (rest != 0 && own.size() % rest != 0) {
+      throw input_error("no extent fits the -1 in its shape: {} are not a multiple of {}",
+                        plural(own.size(), "element"), rest);
+    }
     if (rest != 0) open = static_cast<int64_t>(own.size() / rest);
   }
   validate({own.dtype, shape});
@@ -43,6 +57,7 @@ class Definitions final : public BufferLookup {
 
   std::vector<std::string> names() const override {
     std::vector<std::string> names;
+    names.reserve(job_.buffers.size());
     for (const auto& [name, spec] : job_.buffers) names.push_back(name);
     return names;
   }
@@ -79,12 +94,7 @@ class Definitions final : public BufferLookup {
   InitialBuffer filled(const job::Value& fill, const TensorType& type) const {
     return at_definition(fill.place, [&]() -> InitialBuffer {
       SourcePtr source = expr::tabulate(fill.expression, scope_, type);
-      // Most fills that go wrong do so at an end, and it is better to hear of it now.
-      if (type.size() > 0) {
-        std::complex<double> element;
-        source->read(0, 1, &element);
-        source->read(type.size() - 1, 1, &element);
-      }
+      try_ends(*source);
       const auto is_buffer = [&](const std::string& name) { return job_.buffers.contains(name); };
       const bool varies =
           fill.expression.mentions("i") || std::ranges::any_of(fill.expression.names(), is_buffer);
@@ -134,7 +144,11 @@ SourcePtr open_file(const job::File& file, std::optional<DType> dtype, const Sco
   observer.depends_on(path);
   formats::ReadOptions options = file.options;
   options.dtype = dtype;
-  return at(file.path.place, [&] { return formats::open(path, options); });
+  return at(file.path.place, [&] {
+    SourcePtr source = formats::open(path, options);
+    if (dtype) at(path.string(), [&] { try_ends(*source); });
+    return source;
+  });
 }
 
 SourcePtr values_source(const job::Values& values, DType dtype, const Scope& scope) {

@@ -37,7 +37,9 @@ class OpWork final : public Work {
 
   std::string warning() const override {
     const std::vector<std::string> keys = call_.ignored_launch_keys();
-    return keys.empty() ? "" : fmt::format("the op chooses its own {}", join(keys, " and "));
+    return keys.empty()
+               ? ""
+               : fmt::format("the op does not use the launch's \"{}\"", join(keys, "\" and \""));
   }
 
  private:
@@ -74,7 +76,7 @@ class OpAction final : public Action {
 
   std::unique_ptr<Work> bind(const Scope& scope, const Buffers& buffers) const override {
     std::vector<loader::Given> given = given_;
-    bool guessed = false;
+    const bool guessed = shapes_may_change(buffers);
     for (size_t index = 0; index < given.size(); ++index) {
       const loader::Arg& arg = op_.args[index];
       if (arg.is_read())
@@ -82,7 +84,6 @@ class OpAction final : public Action {
       try {
         if (values_[index]) given[index].value = scope.number(*values_[index]);
       } catch (const NotYetKnown&) {
-        guessed = true;
         given[index].value = guess(arg);
       }
     }
@@ -123,6 +124,15 @@ class OpAction final : public Action {
     return arg.range ? loader::from_abi(arg.range->first, arg.dtypes[0]) : Number(int64_t{1});
   }
 
+  /// Only an op's plan can turn a parameter's value into a shape.
+  bool shapes_may_change(const Buffers& buffers) const {
+    const auto is_provisional = [&](const std::string& name) {
+      return buffers.find(name) != nullptr && buffers.find(name)->provisional;
+    };
+    return op_.plan != nullptr &&
+           (mentions.elements || std::ranges::any_of(mentions.names, is_provisional));
+  }
+
   /// Says whether an input's shape is only a bound. An elementwise op will then need it to have
   /// come out as the other inputs' shape.
   bool settle_provisional(std::vector<loader::Given>& given, const Buffers& buffers) const {
@@ -133,7 +143,9 @@ class OpAction final : public Action {
     const auto fixed = std::ranges::find_if(
         given, [&](const loader::Given& one) { return one.type && !is_provisional(one); });
     for (loader::Given& one : given) {
-      if (op_.elementwise && fixed != given.end() && is_provisional(one)) {
+      // Once a buffer has memory, its shape is the real one.
+      if (op_.elementwise && fixed != given.end() && is_provisional(one) &&
+          !buffers.find(one.buffer)->memory) {
         one.type->shape = fixed->type->shape;
       }
     }
@@ -153,7 +165,7 @@ class OpAction final : public Action {
     if (buffer == nullptr) return;
     if (buffer->declared || std::ranges::none_of(op_.args, &loader::Arg::is_read)) {
       output.type = buffer->type;
-      output.may_reshape = provisional || buffer->provisional;
+      output.may_reshape = provisional || buffer->provisional || !buffer->declared;
     }
   }
 

@@ -148,6 +148,11 @@ Plan make_plan(job::Job job, const Settings& settings, const PlanContext& contex
   for (const job::Check& check : plan.job->checks) {
     if (!std::holds_alternative<job::Reference>(check.expected)) continue;
     std::set<std::string> needed{check.buffer.text};
+    const auto writes_it = [&](const PlannedStep& step) { return meet(needed, step.writes); };
+    if (std::ranges::none_of(plan.steps, writes_it)) {
+      throw input_error("{}.reference: no step writes \"{}\"; check a step's output", check.place,
+                        check.buffer.text);
+    }
     trace(plan.steps, needed, plan.reference_steps, check.place + ".reference");
   }
   check_variables(*plan.variables, Scope(*plan.variables, buffers, planner.indexes()));

@@ -1,6 +1,7 @@
 #include "engine/scope.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/text.hpp"
 
@@ -8,6 +9,14 @@ namespace kerndock::engine {
 namespace {
 
 constexpr size_t longest_text = 1 << 16;
+
+bool starts_with_setting(const std::string& path, const Variables& variables) {
+  const std::string first = path.substr(0, path.find('/'));
+  if (!first.starts_with("${") || !first.ends_with('}')) return false;
+  const Variables::Var* var = variables.find(first.substr(2, first.size() - 3));
+  return var != nullptr && var->text &&
+         (var->is_setting || starts_with_setting(*var->text, variables));
+}
 
 }  // namespace
 
@@ -74,6 +83,10 @@ Number Scope::number(const job::Value& value) const {
 
 int64_t Scope::integer(const job::Value& value) const {
   const Number result = number(value);
+  if (const double real = to_double(result); real != std::floor(real)) {
+    throw input_error("{}: {} is not a whole number; divide with // or ceil_div, or use round",
+                      value.place, real);
+  }
   return at(value.place, [&] { return to_integer(result); });
 }
 
@@ -98,7 +111,12 @@ std::string Scope::text_of(const std::string& name) const {
     define(name, [&] { result = text({var->place, *var->text}); });
     return result;
   }
-  if (is_number(name)) return to_string(std::get<Number>(*find(name)));
+  try {
+    if (is_number(name)) return to_string(std::get<Number>(*find(name)));
+  } catch (const Error& error) {
+    throw input_error("{}\nIf \"{}\" is text, declare it as {{\"text\": \"...\"}}", error.what(),
+                      name);
+  }
   std::vector<std::string> known;
   for (const auto& [other, ignored] : variables_.all()) known.push_back(other);
   throw input_error("{}\nDeclare it under \"vars\", or give it with --set",
@@ -124,14 +142,10 @@ std::string Scope::text(const job::Text& text) const {
 }
 
 std::filesystem::path Scope::path(const job::Text& text) const {
-  std::string expanded = this->text(text);
-  const std::string first = text.text.substr(0, text.text.find('/'));
-  const Variables::Var* var = first.starts_with("${") && first.ends_with('}')
-                                  ? variables_.find(first.substr(2, first.size() - 3))
-                                  : nullptr;
-  if (var != nullptr && var->is_setting && var->text)
-    return variables_.settings_folder() / expanded;
-  return variables_.job_folder() / expanded;
+  const std::string expanded = this->text(text);  // first, as it refuses a cycle
+  return (starts_with_setting(text.text, variables_) ? variables_.settings_folder()
+                                                     : variables_.job_folder()) /
+         expanded;
 }
 
 }  // namespace kerndock::engine

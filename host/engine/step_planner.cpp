@@ -127,6 +127,7 @@ void StepPlanner::walk_repeat(PlannedStep& step, Buffers& buffers) {
     count = Scope(variables_, buffers, locals_).count(repeat.count);
   } catch (const NotYetKnown&) {  // NOLINT(bugprone-empty-catch): plan for several passes
   }
+  if (count == 0 && !step.writes.empty()) return;  // an earlier pass around it has planned it
   const size_t before = buffers.epoch();
   if (count == 0 && locals_.empty()) {  // its mistakes count, but it makes no buffer
     Buffers unused = buffers.planning_copy();
@@ -138,7 +139,11 @@ void StepPlanner::walk_repeat(PlannedStep& step, Buffers& buffers) {
     step.reads.insert(inner.reads.begin(), inner.reads.end());
     step.writes.insert(inner.writes.begin(), inner.writes.end());
   }
-  if (count < 2 || buffers.epoch() == before) return;
+  if (count < 2) return;
+  if (repeat.index && buffers.epoch() == before) {  // the index may shape a buffer, or overflow
+    walk_pass(step, buffers, repeat.condition ? 1 : static_cast<int64_t>(count) - 1);
+  }
+  if (buffers.epoch() == before) return;
   // Shapes change from pass to pass: a second shows most mistakes, and the last is left to the run.
   walk_pass(step, buffers, 1);
   for (const std::string& name : step.writes)
@@ -160,6 +165,9 @@ void StepPlanner::walk_pass(PlannedStep& step, Buffers& buffers, int64_t pass) {
   for (const auto& [first, second] : repeat.swaps) {
     check_swap(first, second, buffers);
     buffers.swap(first, second);
+    // Not every pass is planned, so which contents each name ends with is not known.
+    buffers.get(first.text, first.place).initial.reset();
+    buffers.get(second.text, second.place).initial.reset();
     step.reads.insert({first.text, second.text});
     step.writes.insert({first.text, second.text});
   }

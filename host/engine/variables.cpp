@@ -29,6 +29,12 @@ Variables::Variables(const job::Job& job, const Settings& settings)
   for (const auto& [name, text] : settings.values) {
     const std::string place = fmt::format("--set {}={}", name, text);
     if (!expr::is_name(name)) throw input_error("{}: \"{}\" cannot name a var", place, name);
+    if (job.buffers.contains(name)) {
+      throw input_error(
+          "{}: \"{}\" is a buffer, and only a var can be set; write a var into the buffer, as in "
+          "\"file\": \"${{input}}\"",
+          place, name);
+    }
     Var var{place, std::nullopt, text, true};
     if (const Var* declared = find(name); declared == nullptr) {
       var.expression = if_expression(text);

@@ -49,6 +49,8 @@ Random parse_random(const Node& node) {
 }
 
 Buffer parse_buffer(const Node& node) {
+  if (node.is_text()) throw node.expected("an object, such as {\"file\": \"a.npy\"}");
+  if (node.is_list()) throw node.expected("an object, such as {\"values\": [1, 2]}");
   node.allow(with_file_keys({"dtype", "shape", "fill", "random", "values", "description"}));
   Buffer buffer{node.place(), {}, {}, Value{node.place()}};
   if (const auto dtype = node.find("dtype")) buffer.dtype = dtype->text();

@@ -12,21 +12,34 @@ namespace {
 using nlohmann::json;
 
 constexpr size_t longest_reason = 200;
+constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
 
 /// Says in a user's terms what the usual slips are; `end` is just past the character at fault.
 std::string explain(std::string_view text, size_t end, std::string reason) {
-  const std::string_view before = text.substr(0, end - 1);
-  const size_t last = before.find_last_not_of(" \t\r\n");
-  const bool closes = end <= text.size() && (text[end - 1] == '}' || text[end - 1] == ']');
-  if (closes && last != text.npos && text[last] == ',') return "a trailing comma; remove it";
-  if (reason.find("after backslash") != reason.npos || reason.find("'\\u'") != reason.npos) {
+  const auto says = [&](std::string_view part) { return reason.find(part) != reason.npos; };
+  const char fault = end <= text.size() ? text[end - 1] : '\0';
+  const size_t last = text.substr(0, end - 1).find_last_not_of(" \t\r\n");
+  const char previous = last != text.npos ? text[last] : '\0';
+  if ((fault == '}' || fault == ']') && previous == ',') return "a trailing comma; remove it";
+  if (says("after backslash") || says("'\\u'")) {
     return "a lone backslash; in a path, write / or \\\\";
   }
-  if (reason.find("ill-formed UTF-8") != reason.npos) return "this is not UTF-8; save it as UTF-8";
-  if (end <= text.size() && (text[end - 1] == '\'' || text[end - 1] == '\xe2')) {
+  if (says("ill-formed UTF-8")) return "this is not UTF-8; save it as UTF-8";
+  if (fault == '\'' || fault == '\xe2') {
     return "JSON takes only straight double quotes (\") around text";
   }
-  if (const size_t dash = reason.find(" - "); dash != reason.npos) reason.erase(0, dash + 3);
+  if (fault == '#') return "a comment starts with //, not with #";
+  if (fault == '`') return "a Markdown fence is no part of a job; remove the lines with ```";
+  if (says("invalid literal") && !says("expected end of input") &&
+      (letters.find(fault) != letters.npos || letters.find(previous) != letters.npos)) {
+    return "a bare word; put keys, text and expressions (\"nan\" and \"inf\" too) in double "
+           "quotes, and write true, false and null in lower case";
+  }
+  if ((says("expected '}'") || says("expected ']'")) &&
+      (says("unexpected string") || says("unexpected number") || fault == '{' || fault == '[')) {
+    return "a comma is missing before this";
+  }
+  reason.erase(0, says(" - ") ? reason.find(" - ") + 3 : reason.find(' ') + 1);
   return "not valid JSON: " + reason.substr(0, longest_reason);
 }
 

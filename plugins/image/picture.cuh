@@ -52,7 +52,7 @@ __global__ void filter_kernel(const __grid_constant__ Filter filter, Picture pic
 
 template <class Filter, class T>
 void on_device(kerndock::Call& call, const Filter& filter, Picture picture, T* out) {
-  const auto [grid, block] = call.launch_for(picture.height * picture.row_size);
+  const auto [grid, block] = call.launch_for_loop(picture.height * picture.row_size);
   filter_kernel<<<grid, block, 0, call.stream()>>>(filter, picture, out);
 }
 

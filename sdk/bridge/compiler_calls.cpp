@@ -112,13 +112,20 @@ cudaError_t __wrap___cudaGetKernel(const void** handle, const void* host_functio
 
 cudaError_t __wrap___cudaLaunchKernel(const void* handle, dim3 grid, dim3 block, void** arguments,
                                       size_t shared, cudaStream_t stream) {
-  return cudaLaunchKernel(handle, grid, block, arguments, shared, stream);
+  const cudaError_t status = cudaLaunchKernel(handle, grid, block, arguments, shared, stream);
+  // Later, this status could not be told from that of any other call with a wrong argument.
+  if (status == cudaErrorInvalidValue) {
+    kerndock::bridge::fail(
+        KERNDOCK_INVALID,
+        "the GPU refused a launch; check the grid, the block and the shared memory");
+  }
+  return status;
 }
 
 cudaError_t __wrap___cudaLaunchKernel_ptsz(const void* handle, dim3 grid, dim3 block,
                                            void** arguments, size_t shared, cudaStream_t stream) {
-  return cudaLaunchKernel(handle, grid, block, arguments, shared,
-                          stream != nullptr ? stream : cudaStreamPerThread);
+  return __wrap___cudaLaunchKernel(handle, grid, block, arguments, shared,
+                                   stream != nullptr ? stream : cudaStreamPerThread);
 }
 
 }  // extern "C"

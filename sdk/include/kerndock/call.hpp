@@ -41,18 +41,26 @@ class Call {
     return std::max<size_t>(call_.launch.shared, needed);
   }
 
-  /// A one-dimensional launch with a thread for each of `count` items.
+  /// A one-dimensional launch with a thread for each of `count` items. The job may choose the
+  /// block, but not the grid: a smaller one would leave items out.
   Launch launch_for(int64_t count, unsigned preferred_block = 256) {
-    const dim3 asked = block(preferred_block);
-    const unsigned threads = asked.x * asked.y * asked.z;
-    const dim3 blocks = grid(cover(count, threads, most_blocks_x));
-    return {dim3(blocks.x * blocks.y * blocks.z), dim3(threads)};
+    const int64_t threads = product(block(preferred_block));
+    return {cover(count, threads, most_blocks_x), static_cast<unsigned>(threads)};
+  }
+
+  /// The same for a kernel that loops with the grid's stride, so the job may choose the grid too.
+  Launch launch_for_loop(int64_t count, unsigned preferred_block = 256) {
+    const int64_t threads = product(block(preferred_block));
+    const unsigned enough = cover(std::min(count, threads * most_blocks_x), threads, most_blocks_x);
+    const int64_t blocks = std::min(product(grid(enough)), most_blocks_x);
+    return {static_cast<unsigned>(blocks), static_cast<unsigned>(threads)};
   }
 
   /// A two-dimensional launch with a thread for each element; x runs along a row.
   Launch launch_for_2d(int64_t rows, int64_t columns, dim3 preferred_block = {32, 8}) {
-    const dim3 threads = block(preferred_block);
-    return {grid({cover(columns, threads.x, most_blocks_x), cover(rows, threads.y, most_blocks_y)}),
+    const dim3 asked = block(preferred_block);
+    const dim3 threads(asked.x, asked.y * asked.z);
+    return {{cover(columns, threads.x, most_blocks_x), cover(rows, threads.y, most_blocks_y)},
             threads};
   }
 
@@ -83,6 +91,8 @@ class Call {
     call_.launch_read |= field;
     return asked.x == 0 ? preferred : dim3(asked.x, asked.y, asked.z);
   }
+
+  static int64_t product(dim3 extents) { return int64_t{extents.x} * extents.y * extents.z; }
 
   static unsigned cover(int64_t count, int64_t threads, int64_t most_blocks) {
     const int64_t blocks = std::max<int64_t>(ceil_div(count, threads), 1);

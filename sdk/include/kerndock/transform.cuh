@@ -41,7 +41,7 @@ __global__ void transform_kernel(Function function, int64_t count, Result* out,
 template <int Width, class Function, class Result, class... Inputs>
 void launch_transform(Call& call, Function function, int64_t count, Result* out,
                       const Inputs*... inputs) {
-  const auto [grid, block] = call.launch_for(ceil_div<int64_t>(count, Width));
+  const auto [grid, block] = call.launch_for_loop(ceil_div<int64_t>(count, Width));
   transform_kernel<Width><<<grid, block, 0, call.stream()>>>(function, count, out, inputs...);
 }
 

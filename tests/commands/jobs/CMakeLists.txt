@@ -1,0 +1,2 @@
+kerndock_add_tests(jobs LIBRARIES kerndock_command_support)
+add_dependencies(jobs_tests vector image)

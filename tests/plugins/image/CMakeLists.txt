@@ -1,0 +1,2 @@
+kerndock_add_tests(image_plugin LIBRARIES kerndock_command_support)
+add_dependencies(image_plugin_tests image)

@@ -1,0 +1,2 @@
+kerndock_add_tests(vector_plugin LIBRARIES kerndock_command_support)
+add_dependencies(vector_plugin_tests vector)

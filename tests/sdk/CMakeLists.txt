@@ -1,0 +1,24 @@
+kerndock_add_plugin(sdk_features fixtures/features.cu ARCHITECTURES)
+kerndock_add_plugin(sdk_managed fixtures/managed.cu ARCHITECTURES)
+kerndock_add_plugin(sdk_tutorial fixtures/tutorial.cu fixtures/per_thread.cu ARCHITECTURES)
+set_source_files_properties(fixtures/per_thread.cu PROPERTIES
+  COMPILE_OPTIONS --default-stream=per-thread)
+# With machine code, as only then does nvcc link the files' device code itself.
+kerndock_add_plugin(sdk_linked fixtures/linked.cu fixtures/linked_library.cu
+  SEPARABLE ARCHITECTURES 90)
+
+# Building this is the test that plugin.h is strict C99 and strict C++11.
+foreach(extension IN ITEMS c cpp)
+  file(CONFIGURE OUTPUT "strict_header.${extension}" CONTENT "#include <kerndock/plugin.h>\n")
+  list(APPEND strict_sources "${CMAKE_CURRENT_BINARY_DIR}/strict_header.${extension}")
+endforeach()
+add_library(sdk_strict_header OBJECT ${strict_sources})
+target_link_libraries(sdk_strict_header PRIVATE Kerndock::sdk)
+set_target_properties(sdk_strict_header PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF CXX_STANDARD 11)
+if(NOT MSVC)
+  target_compile_options(sdk_strict_header PRIVATE -pedantic-errors -Wall -Wextra -Werror)
+endif()
+
+kerndock_add_tests(sdk LIBRARIES kerndock_command_support)
+add_dependencies(sdk_tests
+  sdk_features sdk_managed sdk_tutorial sdk_linked sdk_strict_header vector)

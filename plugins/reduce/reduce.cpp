@@ -60,7 +60,9 @@ using HostTotal = std::conditional_t<std::is_floating_point_v<T>, long double, u
 
 template <class T>
 void sum_reference(In<T> x, Out<Sum<T>> out) {
-  out[0] = static_cast<Sum<T>>(std::accumulate(x.begin(), x.end(), HostTotal<T>{0}));
+  HostTotal<T> total = 0;
+  for (const T item : x) total += item;
+  out[0] = static_cast<Sum<T>>(total);
 }
 
 template <class T>

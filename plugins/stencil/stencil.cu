@@ -15,7 +15,7 @@ void launch_heat(Call& call, In<T> x, T alpha, Out<T> out) {
   const int64_t rows = x.shape(0);
   const int64_t columns = x.shape(1);
   const auto [grid, block] =
-      call.launch_for(kerndock::ceil_div<int64_t>(rows, Height) * (columns / Width));
+      call.launch_for_loop(kerndock::ceil_div<int64_t>(rows, Height) * (columns / Width));
   heat_kernel<T, Width, Height>
       <<<grid, block, 0, call.stream()>>>(x.data(), out.data(), rows, columns, alpha);
 }

@@ -1,4 +1,19 @@
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/kerndock/plugins")
+
+# Each architecture costs the plugins on CUB a minute of compiling, so by default they take only
+# two, and those of this machine's GPUs.
+if(KERNDOCK_CUDA_ARCHITECTURES STREQUAL "75;80;90;100;120")
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+    OUTPUT_VARIABLE capabilities ERROR_QUIET)
+  set(few_architectures "")
+  foreach(architecture IN LISTS KERNDOCK_CUDA_ARCHITECTURES)
+    string(REGEX REPLACE ".$" "" major ${architecture})
+    if(architecture MATCHES "^(80|90)$" OR capabilities MATCHES "(^|\n)${major}\\.")
+      list(APPEND few_architectures ${architecture})
+    endif()
+  endforeach()
+endif()
+
 kerndock_add_subdirectories()
 
 get_directory_property(folders SUBDIRECTORIES)

@@ -4,10 +4,7 @@ project(sort LANGUAGES CXX)
 if(NOT COMMAND kerndock_add_plugin)
   find_package(Kerndock REQUIRED)
 endif()
-
-# Each architecture is slow to compile here, so of the default ones the newest get only the PTX.
-set(architectures "${KERNDOCK_CUDA_ARCHITECTURES}")
-if(architectures STREQUAL "75;80;90;100;120")
-  set(architectures 75 80 90)
+if(DEFINED few_architectures)
+  set(KERNDOCK_CUDA_ARCHITECTURES ${few_architectures})
 endif()
-kerndock_add_plugin(sort sort.cpp keys.cu pairs.cu ARCHITECTURES ${architectures})
+kerndock_add_plugin(sort sort.cpp keys.cu pairs.cu)

@@ -141,13 +141,14 @@ const Named* FunctionBuilder::find_declared(std::string_view name) {
   uint32_t number = UINT32_MAX;
   const char* first = name.data();
   std::from_chars(first + stem.size(), first + name.size(), number);
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto found = scope->names.find(name); found != scope->names.end()) {
+  for (size_t depth = scopes_.size(); depth-- > 0;) {
+    NameScope& scope = scopes_[depth];
+    if (const auto found = scope.names.find(name); found != scope.names.end()) {
       return &found->second;
     }
-    const auto range = scope->ranges.find(stem);
-    if (range != scope->ranges.end() && number < range->second.range) {
-      return &(scope->names[name] = make_registers(range->second));
+    const auto range = scope.ranges.find(stem);
+    if (range != scope.ranges.end() && number < range->second.range) {
+      return &(scope.names[name] = make_registers(range->second));
     }
   }
   return nullptr;

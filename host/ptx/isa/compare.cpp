@@ -11,7 +11,7 @@ constexpr auto is_equal = []<class T>(T a, T b) { return a == b; };
 constexpr auto is_less = []<class T>(T a, T b) { return a < b; };
 constexpr auto is_not_greater = []<class T>(T a, T b) { return a <= b; };
 constexpr auto is_apart = []<class T>(T a, T b) -> bool { return (a < b) | (b < a); };
-constexpr auto is_ordered = []<class T>(T a, T b) -> bool { return (a == a) & (b == b); };
+constexpr auto is_ordered = []<class T>(T a, T b) -> bool { return !std::isunordered(a, b); };
 
 enum class Relation { equal, less, not_greater, apart, ordered };
 

@@ -35,8 +35,10 @@ void decode_branch_table(Decoder& d) {
 
 void decode_return(Decoder& d) {
   d.take("uni");
-  for (const auto& [type, value, address] : d.function().register_results)
+  for (const auto& [type, value, address] : d.function().register_results) {
+    d.require(type != Type::b128);
     store(d, address, type, value);
+  }
   d.emit(d.function().function.is_kernel ? Flow::exit : Flow::ret);
 }
 

@@ -39,11 +39,11 @@ constexpr auto upward = []<class T>(T a) -> T { return canonical(std::ceil(a)); 
 constexpr auto truncated = []<class To, class From>(From a) -> To {
   using Limits = std::numeric_limits<To>;
   constexpr auto low = static_cast<From>(Limits::min());
-  constexpr From beyond = static_cast<From>(Limits::max() / 2 + 1) * 2;
+  constexpr From beyond = static_cast<From>(uint64_t{1} << (Limits::digits - 1)) * 2;
   constexpr auto if_nan =
       static_cast<To>(sizeof(To) == 8 || sizeof(From) == 8 ? uint64_t{1} << (bits_of<To> - 1) : 0);
   const auto value = static_cast<To>(a > low ? (a < beyond ? a : low) : low);
-  return a >= beyond ? Limits::max() : a == a ? value : if_nan;
+  return a >= beyond ? Limits::max() : std::isnan(a) ? if_nan : value;
 };
 
 constexpr auto to_tf32 = [](uint32_t bits, bool finite) -> uint32_t {

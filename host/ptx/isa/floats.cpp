@@ -44,7 +44,7 @@ constexpr auto upper_word = [](uint64_t bits) -> uint64_t {
 template <bool Largest, bool KeepsNan>
 constexpr auto extreme = []<class T>(T a, T b) -> T {
   const auto tie = Largest ? to_storage(a) & to_storage(b) : to_storage(a) | to_storage(b);
-  const bool a_wins = (Largest ? a > b : a < b) | (KeepsNan ? a != a : b != b);
+  const bool a_wins = (Largest ? a > b : a < b) | std::isnan(KeepsNan ? a : b);
   return canonical(a == b ? std::bit_cast<T>(tie) : a_wins ? a : b);
 };
 

@@ -96,7 +96,7 @@ template <class T>
 
 /// Gives the lanes that are left, from the first that is outside the window.
 template <bool Stores, class T, class Base>
-uint32_t move_lanes(const Window<Base>& window, const Base* bases, uint32_t lanes,
+uint32_t move_lanes(const Window<Base> window, const Base* bases, uint32_t lanes,
                     Storage<T>* const* values, uint32_t count) {
   for (; lanes != 0; lanes &= lanes - 1) {
     const uint32_t lane = lowest(lanes);
@@ -113,23 +113,19 @@ uint32_t move_lanes(const Window<Base>& window, const Base* bases, uint32_t lane
   return lanes;
 }
 
-/// Serves the given warps one lane at a time.
 template <bool Stores, class T, class Base>
-[[gnu::noinline]] void move_scattered(Block& block, const Instruction& instruction,
-                                      const Lanes& lanes, uint32_t warps) {
+void move_vectors(Block& block, const Instruction& instruction, const Lanes& lanes) {
   const uint32_t count = instruction.access.count;
   const Operand* operands = &instruction.operands[Stores ? 1 : 0];
   const auto bases = block.registers.column<Base>(instruction.input(0));
   Window<Base> window(block, instruction.access);
-  for (const uint32_t warp : Bits(warps)) {
+  if (Stores) block.progressed |= window.host != nullptr;
+  for (const uint32_t warp : lanes.warps()) {
     std::array<Storage<T>*, max_elements> values;
     for (uint32_t k = 0; k < count; ++k)
       values[k] = block.registers.column<Storage<T>>(operands[k])[warp];
     uint32_t left = lanes[warp];
-    if (!block.watch) {
-      left = count == 1 ? move_lanes<Stores, T>(window, bases[warp], left, values.data(), 1)
-                        : move_lanes<Stores, T>(window, bases[warp], left, values.data(), count);
-    }
+    if (!block.watch) left = move_lanes<Stores, T>(window, bases[warp], left, values.data(), count);
     if (left == 0) continue;
     (Stores ? store_anywhere<T> : load_anywhere<T>)(block, instruction, warp, left);
     window = {block, instruction.access};
@@ -156,74 +152,84 @@ void move_rows(const Rows& rows, Storage<T>* values) {
   }
 }
 
-/// Serves those of `warps` that touch two rows of elements, and gives the others.
+/// Serves a whole warp if it touches two rows of elements.
 template <bool Stores, class T, class Base>
-uint32_t find_and_move_rows(Block& block, const Instruction& instruction, uint32_t warps,
-                            Column<Storage<T>> values) {
-  const Access& access = instruction.access;
-  const Window<Base> window(block, access);
-  if (!window.host || access.count != 1 || (Stores && block.watch)) return warps;
-  const auto bases = block.registers.column<Base>(instruction.input(0));
-  for (const uint32_t warp : Bits(warps)) {
-    const Base* own = bases[warp];
-    const bool repeats = !Stores && own[0] == own[1];
-    if (!(repeats ? window.template holds_rows<0>(own)
-                  : window.template holds_rows<sizeof(T)>(own)))
-      continue;
-    const Rows rows{{window.memory_at(own[0]), window.memory_at(own[row_lanes])}, repeats};
-    move_rows<Stores, T>(rows, values[warp]);
-    warps &= ~lane_bit[warp];
-    if (block.watch) {
-      block.watch->read_rows(instruction, warp, rows);
-    } else if (access.is_fixed) {
-      block.regions.fixed_rows(access).keep(warp, rows);
-    }
+bool find_and_move_rows(Block& block, const Instruction& instruction, const Window<Base>& window,
+                        uint32_t warp, const Base* bases, Storage<T>* values) {
+  const bool repeats = !Stores && bases[0] == bases[1];
+  if (!(repeats ? window.template holds_rows<0>(bases)
+                : window.template holds_rows<sizeof(T)>(bases)))
+    return false;
+  const Rows rows{{window.memory_at(bases[0]), window.memory_at(bases[row_lanes])}, repeats};
+  move_rows<Stores, T>(rows, values);
+  if (block.watch) {
+    block.watch->read_rows(instruction, warp, rows);
+  } else if (instruction.access.is_fixed) {
+    block.regions.fixed_rows(instruction.access).keep(warp, rows);
   }
-  return warps;
+  return true;
 }
 
+/// For an access of one element.
 template <bool Stores, class T, class Base>
 void move(Block& block, const Instruction& instruction, const Lanes& lanes) {
+  const Access& access = instruction.access;
   const auto values = block.registers.column<Storage<T>>(instruction.operands[Stores ? 1 : 0]);
-  if (Stores) block.progressed |= block.regions.hint(instruction.access)->host != nullptr;
-  uint32_t whole = lanes.whole_warps();
-  if (instruction.access.is_fixed) {
-    const FixedRows& fixed = block.regions.fixed_rows(instruction.access);
+  if (Stores) block.progressed |= block.regions.hint(access)->host != nullptr;
+  uint32_t warps = lanes.warp_bits();
+  if (access.is_fixed) {
+    const FixedRows& fixed = block.regions.fixed_rows(access);
     const Rows* const rows = fixed.rows.data();
-    for (const uint32_t warp : Bits(whole & fixed.known))
-      move_rows<Stores, T>(rows[warp], values[warp]);
-    whole &= ~fixed.known;
+    const uint32_t known = lanes.whole_warps() & fixed.known;
+    for (const uint32_t warp : Bits(known)) move_rows<Stores, T>(rows[warp], values[warp]);
+    warps &= ~known;
+    if (warps == 0) return;
   }
-  if (whole != 0) whole = find_and_move_rows<Stores, T, Base>(block, instruction, whole, values);
-  const uint32_t left = whole | (lanes.warp_bits() & ~lanes.whole_warps());
-  if (left != 0) move_scattered<Stores, T, Base>(block, instruction, lanes, left);
+  const auto bases = block.registers.column<Base>(instruction.input(0));
+  const bool watched = block.watch != nullptr;
+  Window<Base> window(block, access);
+  for (const uint32_t warp : Bits(warps)) {
+    uint32_t left = lanes[warp];
+    Storage<T>* const own = values[warp];
+    if (left == all_lanes && !(Stores && watched) &&
+        find_and_move_rows<Stores, T>(block, instruction, window, warp, bases[warp], own)) {
+      continue;
+    }
+    if (!watched) left = move_lanes<Stores, T>(window, bases[warp], left, &own, 1);
+    if (left == 0) continue;
+    (Stores ? store_anywhere<T> : load_anywhere<T>)(block, instruction, warp, left);
+    window = {block, access};
+  }
 }
 
-template <class T>
-Handler load_of(Kind base) {
-  return base == Kind::wide ? for_this_processor<move<false, T, uint64_t>>()
-                            : for_this_processor<move<false, T, uint32_t>>();
-}
-
-template <class T>
-Handler store_of(Kind base) {
-  return base == Kind::wide ? for_this_processor<move<true, T, uint64_t>>()
-                            : for_this_processor<move<true, T, uint32_t>>();
+template <bool Stores, class T>
+Handler handler_of(Kind base, const Access& access) {
+  if (access.count > 1)
+    return base == Kind::wide ? move_vectors<Stores, T, uint64_t>
+                              : move_vectors<Stores, T, uint32_t>;
+  return base == Kind::wide ? for_this_processor<move<Stores, T, uint64_t>>()
+                            : for_this_processor<move<Stores, T, uint32_t>>();
 }
 
 }  // namespace
 
 Handler load_handler(Kind base, const Access& access) {
-  if (access.element == 1) return access.is_signed ? load_of<int8_t>(base) : load_of<uint8_t>(base);
-  if (access.element == 2)
-    return access.is_signed ? load_of<int16_t>(base) : load_of<uint16_t>(base);
-  return access.element == 4 ? load_of<uint32_t>(base) : load_of<uint64_t>(base);
+  const auto of =
+      access.element == 1
+          ? (access.is_signed ? handler_of<false, int8_t> : handler_of<false, uint8_t>)
+      : access.element == 2
+          ? (access.is_signed ? handler_of<false, int16_t> : handler_of<false, uint16_t>)
+      : access.element == 4 ? handler_of<false, uint32_t>
+                            : handler_of<false, uint64_t>;
+  return of(base, access);
 }
 
 Handler store_handler(Kind base, const Access& access) {
-  if (access.element == 1) return store_of<uint8_t>(base);
-  if (access.element == 2) return store_of<uint16_t>(base);
-  return access.element == 4 ? store_of<uint32_t>(base) : store_of<uint64_t>(base);
+  const auto of = access.element == 1   ? handler_of<true, uint8_t>
+                  : access.element == 2 ? handler_of<true, uint16_t>
+                  : access.element == 4 ? handler_of<true, uint32_t>
+                                        : handler_of<true, uint64_t>;
+  return of(base, access);
 }
 
 }  // namespace kerndock::ptx

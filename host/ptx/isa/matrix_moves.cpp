@@ -92,9 +92,9 @@ class StoredFragment {
   }
 
   Operand load(uint32_t index) const {
-    std::vector<Operand> parts;
+    std::vector<Operand> parts(part_count());
     for (uint32_t part = 0; part < part_count(); ++part) {
-      parts.push_back(emit_load(d_, base_of(index, part), access_at(d_, address_, part_type()))[0]);
+      parts[part] = emit_load(d_, base_of(index, part), access_at(d_, address_, part_type()))[0];
     }
     if (parts.size() == 4)
       parts = {pack(d_, 8, parts[0], parts[1]), pack(d_, 8, parts[2], parts[3])};

@@ -146,7 +146,7 @@ void multiply(Block& block, const Instruction& instruction, const Exchange& exch
 /// Takes the fragments in the order of the operands: D, A, B and C.
 void emit_product(Decoder& d, const std::array<Fragment, 4>& fragments) {
   const bool is_exact = is_integer(fragments[0].element.type);
-  d.require(!is_exact || fragments[0].element.bits == 32);
+  d.require(fragments[3].element.bits >= 16 && fragments[0].element.bits >= 16);
   d.require(is_exact || fragments[0].element.type == Type::f16 ||
             is_float(fragments[0].element.type));
   for (const Fragment& fragment : fragments) {

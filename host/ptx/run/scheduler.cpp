@@ -1,5 +1,6 @@
 #include "ptx/run/scheduler.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "ptx/run/calls.hpp"
@@ -11,6 +12,10 @@ namespace {
 constexpr uint32_t passes_per_turn = 1 << 14;
 constexpr uint32_t idle_passes_before_yield = 2;
 constexpr uint32_t idle_rounds_before_stall = 8;
+
+constexpr auto is_simple = [](const Instruction& instruction) {
+  return instruction.flow == Flow::next && !instruction.is_guarded && !instruction.is_steady;
+};
 
 }  // namespace
 
@@ -95,7 +100,7 @@ const Lanes& Scheduler::steady_lanes() {
 }
 
 /// Sends away the lanes that do not take a guarded instruction, or those that take a branch
-/// forward. False if it leaves the current group with nothing to do there.
+/// forward. False if the current group is then to go on to the next instruction.
 bool Scheduler::apply_guard(const Instruction& instruction) {
   const auto words = block_.registers.column<uint32_t>(instruction.guard);
   if (words.warp_bytes == 0) return (*words[0] != 0) != instruction.guard_negated;
@@ -105,6 +110,14 @@ bool Scheduler::apply_guard(const Instruction& instruction) {
   const Instruction* target =
       instruction.flow == Flow::branch ? target_of(instruction, 0) : &instruction;
   const bool skips = target > &instruction;
+  // The body of a simple `if` runs under a mask, and the group stays whole.
+  if (skips && ready_.empty() && std::all_of(&instruction + 1, target, is_simple)) {
+    Lanes lanes = current_.lanes;
+    lanes.keep(!guard, {no, yes});
+    for (const Instruction* pc = &instruction + 1; pc != target; ++pc)
+      pc->handler(block_, *pc, lanes);
+    return true;
+  }
   Group other = current_;
   other.pc = skips ? target : &instruction + 1;
   (skips ? other : current_).lanes.keep(guard, {yes, no});

@@ -47,7 +47,7 @@ struct Condition {
   const uint32_t* words;
   uint32_t flip;
 
-  uint32_t operator[](uint32_t warp) const { return words[warp] ^ flip; }
+  uint32_t operator[](size_t warp) const { return words[warp] ^ flip; }
   Condition operator!() const { return {words, ~flip}; }
 };
 
@@ -71,7 +71,6 @@ class Lanes {
 
   bool empty() const { return warps_ == 0; }
   uint32_t warp_bits() const { return warps_; }
-  uint32_t whole_warps() const { return whole_; }
   Bits warps() const { return Bits(warps_); }
   uint32_t operator[](size_t warp) const { return words_[warp]; }
   uint32_t first_thread() const {
@@ -81,16 +80,11 @@ class Lanes {
   void set(uint32_t warp, uint32_t word) {
     words_[warp] = word;
     warps_ = (warps_ & ~lane_bit[warp]) | (word != 0 ? lane_bit[warp] : 0);
-    whole_ = (whole_ & ~lane_bit[warp]) | (word == all_lanes ? lane_bit[warp] : 0);
   }
 
   void add(const Lanes& other) {
-    const uint32_t common = warps_ & other.warps_;
     for (uint32_t warp = 0; warp < max_warps; ++warp) words_[warp] |= other.words_[warp];
     warps_ |= other.warps_;
-    whole_ |= other.whole_;
-    for (const uint32_t warp : Bits(common))
-      whole_ |= words_[warp] == all_lanes ? lane_bit[warp] : 0;
   }
 
   void remove(const Lanes& other) {
@@ -105,7 +99,7 @@ class Lanes {
 
   Division test(const Condition& condition) const {
     Division division;
-    for_warp_chunks([&](uint32_t warp) {
+    for_warp_chunks([&](size_t warp) {
       const uint32_t met = words_[warp] & condition[warp];
       division.yes |= lane_bit[warp] & (0 - uint32_t{met != 0});
       division.no |= lane_bit[warp] & (0 - uint32_t{met != words_[warp]});
@@ -113,11 +107,10 @@ class Lanes {
     return division;
   }
 
-  /// Keeps the lanes that meet the condition, which `test` has divided so.
-  void keep(const Condition& condition, Division division) {
-    for_warp_chunks([&](uint32_t warp) { words_[warp] &= condition[warp]; });
-    warps_ = division.yes;
-    whole_ &= ~division.no;
+  /// Keeps the lanes that meet the condition, which lie in `warps`.
+  void keep(const Condition& condition, uint32_t warps) {
+    for_warp_chunks([&](size_t warp) { words_[warp] &= condition[warp]; });
+    warps_ = warps;
   }
 
   template <class Visit>
@@ -133,14 +126,15 @@ class Lanes {
   /// Visits the warps up to the last that is in use, and a few more, in loops that vectorize.
   template <class Visit>
   void for_warp_chunks(const Visit& visit) const {
-    constexpr uint32_t chunk = 8;
-    const uint32_t end = (std::bit_width(warps_) + chunk - 1) / chunk * chunk;
-    KERNDOCK_LANES_ARE_INDEPENDENT
-    for (uint32_t warp = 0; warp < end; ++warp) visit(warp);
+    constexpr size_t chunk = 8;
+    for (size_t first = 0; first < max_warps && warps_ >> first != 0; first += chunk) {
+      KERNDOCK_LANES_ARE_INDEPENDENT
+      KERNDOCK_KEEP_LOOP
+      for (size_t i = 0; i < chunk; ++i) visit(first + i);
+    }
   }
 
   uint32_t warps_ = 0;  // those with any lane
-  uint32_t whole_ = 0;  // those with all
   std::array<uint32_t, max_warps> words_{};
 };
 

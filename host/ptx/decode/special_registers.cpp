@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "ptx/isa/common.hpp"
+#include "ptx/link/windows.hpp"
 #include "ptx/run/block.hpp"
 
 namespace kerndock::ptx {
@@ -37,7 +38,7 @@ constexpr std::pair<std::string_view, uint32_t> fixed[] = {
     {"%smid", 0}, {"%nsmid", 1}, {"%nwarpid", 64}};
 
 /// The kilobyte of shared memory that the system keeps for itself, as cooperative groups know it.
-constexpr uint32_t reserved_address = 1024;
+
 constexpr uint32_t reserved_bytes = 1024;
 constexpr std::pair<std::string_view, uint32_t> reserved[] = {
     {"%reserved_smem_offset_begin", 0},

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "ptx/isa/common.hpp"
 #include "ptx/isa/floats.hpp"
 #include "ptx/isa/half.hpp"
@@ -12,6 +14,39 @@ constexpr auto is_less = []<class T>(T a, T b) { return a < b; };
 constexpr auto is_not_greater = []<class T>(T a, T b) { return a <= b; };
 constexpr auto is_apart = []<class T>(T a, T b) -> bool { return (a < b) | (b < a); };
 constexpr auto is_ordered = []<class T>(T a, T b) -> bool { return !std::isunordered(a, b); };
+
+/// `threadIdx.x < n` in a one-dimensional block, with one n for all of it, needs no look at a lane.
+template <class T>
+void compare_less(Block& block, const Instruction& instruction, const Lanes& lanes) {
+  constexpr Operand index = operand_of(ThreadSlot::x);
+  const bool index_first = instruction.input(0) == index;
+  const auto limits = block.registers.column<uint32_t>(instruction.input(index_first ? 1 : 0));
+  const Dim3& extents = block.grid.launch.block;
+  if ((!index_first && instruction.input(1) != index) || limits.warp_bytes != 0 ||
+      instruction.output().bank != Bank::predicate || extents.y * extents.z != 1) {
+    return fast<T>(is_less).handler(block, instruction, lanes);
+  }
+  // n < x is the opposite of x < n + 1.
+  const int64_t limit = int64_t{static_cast<T>(*limits[0])} + (index_first ? 0 : 1);
+  const int below = std::clamp<int64_t>(limit, 0, max_block_threads);
+  const int last_warp = below / warp_size;
+  const uint32_t last_word = lane_bit[below % warp_size] - 1;
+  const uint32_t flip = instruction.negates == index_first ? all_lanes : 0;
+  uint32_t* const results = block.registers.column<uint32_t>(instruction.output())[0];
+  KERNDOCK_LANES_ARE_INDEPENDENT
+  for (int warp = 0; warp < int{max_warps}; ++warp) {
+    const uint32_t word = (warp < last_warp ? all_lanes : 0) | (warp == last_warp ? last_word : 0);
+    commit_bits(results + warp, word ^ flip, lanes[warp]);
+  }
+}
+
+Op integer_less(Type type) {
+  Op op = fast_integer(is_less, type);
+  if (kind_of(type) == Kind::narrow)
+    op.handler = is_signed(type) ? for_this_processor<compare_less<int32_t>>()
+                                 : for_this_processor<compare_less<uint32_t>>();
+  return op;
+}
 
 enum class Relation { equal, less, not_greater, apart, ordered };
 
@@ -43,8 +78,7 @@ constexpr Comparison on_floats[] = {
 
 Op op_of(Relation relation, Type type) {
   if (is_integer(type)) {
-    return relation == Relation::equal ? fast_bits(is_equal, kind_of(type))
-                                       : fast_integer(is_less, type);
+    return relation == Relation::equal ? fast_bits(is_equal, kind_of(type)) : integer_less(type);
   }
   const Op ops[] = {fast_for<float, double>(is_equal, type), fast_for<float, double>(is_less, type),
                     fast_for<float, double>(is_not_greater, type),

@@ -152,6 +152,28 @@ void move_rows(const Rows& rows, Storage<T>* values) {
   }
 }
 
+template <bool Stores, class T>
+void move_part_of_rows(const Rows& rows, Storage<T>* values, uint32_t lanes) {
+  const bool repeats = rows.repeats;
+  for (std::byte* const row : std::array(rows.starts)) {
+    const uint32_t own = lanes & (lane_bit[row_lanes] - 1);
+    if constexpr (Stores) {
+      for (const uint32_t i : Bits(own)) write<T>(row + i * sizeof(T), values[i]);
+    } else if (repeats) {
+      for (const uint32_t i : Bits(own)) values[i] = read<T>(row);
+    } else if (own != 0) {
+      KERNDOCK_LANES_ARE_INDEPENDENT
+      KERNDOCK_KEEP_LOOP
+      for (uint32_t i = 0; i < row_lanes; ++i) {
+        const Storage<T> keep = (own & lane_bit[i]) == 0 ? ~Storage<T>{0} : 0;
+        values[i] = (values[i] & keep) | (read<T>(row + i * sizeof(T)) & ~keep);
+      }
+    }
+    values += row_lanes;
+    lanes >>= row_lanes;
+  }
+}
+
 /// Serves a whole warp if it touches two rows of elements.
 template <bool Stores, class T, class Base>
 bool find_and_move_rows(Block& block, const Instruction& instruction, const Window<Base>& window,
@@ -180,9 +202,14 @@ void move(Block& block, const Instruction& instruction, const Lanes& lanes) {
   if (access.is_fixed) {
     const FixedRows& fixed = block.regions.fixed_rows(access);
     const Rows* const rows = fixed.rows.data();
-    const uint32_t known = lanes.whole_warps() & fixed.known;
-    for (const uint32_t warp : Bits(known)) move_rows<Stores, T>(rows[warp], values[warp]);
-    warps &= ~known;
+    for (const uint32_t warp : Bits(warps & fixed.known)) {
+      if (lanes[warp] == all_lanes) {
+        move_rows<Stores, T>(rows[warp], values[warp]);
+      } else {
+        move_part_of_rows<Stores, T>(rows[warp], values[warp], lanes[warp]);
+      }
+    }
+    warps &= ~fixed.known;
     if (warps == 0) return;
   }
   const auto bases = block.registers.column<Base>(instruction.input(0));

@@ -61,10 +61,10 @@ struct Lanewise<Call, R (F::*)(A...) const, std::index_sequence<I...>> {
     const auto output = block.registers.column<Storage<R>>(operands[0]);
     const Column<std::byte> inputs[] = {block.registers.column<std::byte>(operands[1 + I])...};
     const uint32_t flip = instruction.negates ? all_lanes : 0;
-    const uint32_t end = std::bit_width(lanes.warp_bits());
-    for (size_t warp = lowest(lanes.warp_bits()); warp < end; ++warp) {
+    uint32_t left = lanes.warp_bits();
+    for (size_t warp = 0; left != 0; ++warp, left >>= 1) {
+      if ((left & 1) == 0) continue;
       const uint32_t active = lanes[warp];
-      if (active == 0) continue;
       const std::byte* const in[] = {inputs[I][warp]...};
       if constexpr (std::is_same_v<R, bool>) {
         uint32_t bits = 0;

@@ -14,6 +14,9 @@ inline constexpr uint64_t local_window = shared_window + 2 * window_bytes;
 inline constexpr uint64_t param_window = shared_window + 4 * window_bytes;
 inline constexpr uint64_t function_window = shared_window + 6 * window_bytes;
 
+/// The shared memory that the system keeps for itself. It is ready for use when a block starts.
+inline constexpr uint32_t reserved_address = 1024;
+
 /// What turns an address in `space` into a generic one.
 constexpr uint64_t window_of(Space space) {
   if (space == Space::shared) return shared_window;

@@ -13,9 +13,10 @@ constexpr uint32_t passes_per_turn = 1 << 14;
 constexpr uint32_t idle_passes_before_yield = 2;
 constexpr uint32_t idle_rounds_before_stall = 8;
 
-constexpr auto is_simple = [](const Instruction& instruction) {
-  return instruction.flow == Flow::next && !instruction.is_guarded && !instruction.is_steady;
-};
+bool is_simple(const Instruction* pc, const Instruction* end) {
+  while (pc != end && pc->flow == Flow::next && !pc->is_guarded && !pc->is_steady) ++pc;
+  return pc == end;
+}
 
 }  // namespace
 
@@ -88,7 +89,7 @@ void Scheduler::run_guarded(const Instruction& instruction) {
   const Lanes::Division division = current_.lanes.test(guard);
   if (division.yes == 0) return;
   Lanes lanes = current_.lanes;
-  lanes.keep(guard, division);
+  lanes.keep(guard, division.yes);
   instruction.handler(block_, instruction, lanes);
 }
 
@@ -102,8 +103,6 @@ const Lanes& Scheduler::steady_lanes() {
 /// Sends away the lanes that do not take a guarded instruction, or those that take a branch
 /// forward. False if the current group is then to go on to the next instruction.
 bool Scheduler::apply_guard(const Instruction& instruction) {
-  const auto words = block_.registers.column<uint32_t>(instruction.guard);
-  if (words.warp_bytes == 0) return (*words[0] != 0) != instruction.guard_negated;
   const Condition guard = guard_of(instruction);
   const auto [yes, no] = current_.lanes.test(guard);
   if (yes == 0 || no == 0) return no == 0;
@@ -111,24 +110,29 @@ bool Scheduler::apply_guard(const Instruction& instruction) {
       instruction.flow == Flow::branch ? target_of(instruction, 0) : &instruction;
   const bool skips = target > &instruction;
   // The body of a simple `if` runs under a mask, and the group stays whole.
-  if (skips && ready_.empty() && std::all_of(&instruction + 1, target, is_simple)) {
+  if (skips && ready_.empty() && is_simple(&instruction + 1, target)) {
     Lanes lanes = current_.lanes;
-    lanes.keep(!guard, {no, yes});
+    lanes.keep(!guard, no);
     for (const Instruction* pc = &instruction + 1; pc != target; ++pc)
       pc->handler(block_, *pc, lanes);
     return true;
   }
   Group other = current_;
   other.pc = skips ? target : &instruction + 1;
-  (skips ? other : current_).lanes.keep(guard, {yes, no});
-  (skips ? current_ : other).lanes.keep(!guard, {no, yes});
+  (skips ? other : current_).lanes.keep(guard, yes);
+  (skips ? current_ : other).lanes.keep(!guard, no);
   ready_.add(std::move(other));
   return !skips;
 }
 
 bool Scheduler::steer() {
   const Instruction& instruction = *current_.pc;
-  if (instruction.is_guarded && !apply_guard(instruction)) {
+  const auto is_taken = [&] {
+    const auto words = block_.registers.column<uint32_t>(instruction.guard);
+    return words.warp_bytes == 0 ? (*words[0] != 0) != instruction.guard_negated
+                                 : apply_guard(instruction);
+  };
+  if (instruction.is_guarded && !is_taken()) {
     ++current_.pc;
     return true;
   }

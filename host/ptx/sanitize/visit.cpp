@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "ptx/link/windows.hpp"
+
 namespace kerndock::ptx {
 namespace {
 
@@ -139,6 +141,7 @@ bool Visit::is_undefined(uint32_t start, uint32_t bytes) const {
 /// An element that is partly written passes: it may be a struct with padding.
 void Visit::check_defined() {
   if (is_global_ ? !page_->undefined : access_.is_in_cub) return;
+  if (region_.start == shared_window + reserved_address) return;
   const uint32_t element = std::min<uint32_t>(access_.element, bytes_);
   uint32_t unused = is_read(role_) ? access_.unused : 0;
   for (uint32_t start = 0; start < bytes_; start += element, unused >>= 1) {

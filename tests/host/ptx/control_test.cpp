@@ -77,6 +77,14 @@ TEST_P(Control, AGridSynchronizesThoughItHasMoreBlocksThanCores) {
   EXPECT_THAT(emu.sanitizer->findings(), testing::IsEmpty());
 }
 
+TEST_P(Control, ATileOfTwoWarpsSynchronizesWithoutAFinding) {
+  const auto out = emu.buffer<int>(128);
+  emu.sanitizer.emplace();
+  emu.run("sync_two_warps", {{1}, {128}}, out);
+  EXPECT_THAT(values_of(out), holds<int>(128, [](size_t i) { return i ^ 32; }));
+  EXPECT_THAT(emu.sanitizer->findings(), testing::IsEmpty());
+}
+
 TEST_P(Control, AFaultEndsTheBlocksThatWaitForIt) {
   EXPECT_THAT([&] { emu.run("fault_while_others_wait", {{5}, {1}}, emu.buffer<int>(1)); },
               fails_with("block 1"));

@@ -79,6 +79,27 @@ TEST(Instructions, ALoopsCounterStaysRightWhenSomeThreadsAreLeftBehind) {
       testing::Each(55));
 }
 
+TEST(Instructions, AThreadsIndexComparesWithACounterOnEitherSideAndWithEitherSign) {
+  const auto count_of = [](const std::string& comparison, uint32_t threads) {
+    return results("mov.u32 %r0, 0; mov.s32 %r1, -3; again: setp." + comparison +
+                       "; @%p0 add.u32 %r0, %r0, 1;"
+                       "add.s32 %r1, %r1, 1; setp.lt.s32 %p1, %r1, 100; @%p1 bra again;",
+                   threads);
+  };
+  for (const uint32_t threads : {96, 70}) {
+    EXPECT_THAT(count_of("lt.s32 %p0, %t, %r1", threads),
+                holds<uint32_t>(threads, [](int t) { return 99 - t; }));
+    EXPECT_THAT(count_of("lt.u32 %p0, %t, %r1", threads),
+                holds<uint32_t>(threads, [](int t) { return 102 - t; }));
+    EXPECT_THAT(count_of("ge.s32 %p0, %t, %r1", threads),
+                holds<uint32_t>(threads, [](int t) { return t + 4; }));
+    EXPECT_THAT(count_of("gt.u32 %p0, %t, %r1", threads),
+                holds<uint32_t>(threads, [](int t) { return t; }));
+    EXPECT_THAT(count_of("le.s32 %p0, %t, %r1", threads),
+                holds<uint32_t>(threads, [](int t) { return 100 - t; }));
+  }
+}
+
 TEST(Instructions, ALoopWithTwoEntriesRuns) {
   EXPECT_THAT(
       results("mov.u32 %r0, 0; and.b32 %r1, %t, 1; setp.eq.u32 %p0, %r1, 1; @%p0 bra second;"

@@ -63,6 +63,15 @@ __global__ void rotate_through_grid(int* data, int* out) {
   out[grid.thread_rank()] = data[(grid.thread_rank() + blockDim.x) % grid.num_threads()];
 }
 
+__global__ void sync_two_warps(int* out) {
+  const auto tile =
+      cooperative_groups::tiled_partition<64>(cooperative_groups::this_thread_block());
+  __shared__ int values[128];
+  values[threadIdx.x] = threadIdx.x;
+  tile.sync();
+  out[threadIdx.x] = values[threadIdx.x ^ 32];
+}
+
 __global__ void fault_while_others_wait(volatile int* flag) {
   if (blockIdx.x == 1) flag[100] = 1;
   while (*flag == 0) {

@@ -2,4 +2,6 @@ kerndock_host_library(ptx DEPENDS core platform)
 if(NOT MSVC)
   # Neither changes a result; without them, loops that compare, round or take roots stay scalar.
   target_compile_options(kerndock_ptx PRIVATE -fno-trapping-math -fno-math-errno)
+  # Position-independent code would otherwise inline none of the scheduler's small functions.
+  target_compile_options(kerndock_ptx PRIVATE -fno-semantic-interposition)
 endif()

@@ -195,27 +195,12 @@ bool find_and_move_rows(Block& block, const Instruction& instruction, const Wind
 /// For an access of one element.
 template <bool Stores, class T, class Base>
 void move(Block& block, const Instruction& instruction, const Lanes& lanes) {
-  const Access& access = instruction.access;
   const auto values = block.registers.column<Storage<T>>(instruction.operands[Stores ? 1 : 0]);
-  if (Stores) block.progressed |= block.regions.hint(access)->host != nullptr;
-  uint32_t warps = lanes.warp_bits();
-  if (access.is_fixed) {
-    const FixedRows& fixed = block.regions.fixed_rows(access);
-    const Rows* const rows = fixed.rows.data();
-    for (const uint32_t warp : Bits(warps & fixed.known)) {
-      if (lanes[warp] == all_lanes) {
-        move_rows<Stores, T>(rows[warp], values[warp]);
-      } else {
-        move_part_of_rows<Stores, T>(rows[warp], values[warp], lanes[warp]);
-      }
-    }
-    warps &= ~fixed.known;
-    if (warps == 0) return;
-  }
   const auto bases = block.registers.column<Base>(instruction.input(0));
   const bool watched = block.watch != nullptr;
-  Window<Base> window(block, access);
-  for (const uint32_t warp : Bits(warps)) {
+  Window<Base> window(block, instruction.access);
+  if (Stores) block.progressed |= window.host != nullptr;
+  for (const uint32_t warp : lanes.warps()) {
     uint32_t left = lanes[warp];
     Storage<T>* const own = values[warp];
     if (left == all_lanes && !(Stores && watched) &&
@@ -225,7 +210,26 @@ void move(Block& block, const Instruction& instruction, const Lanes& lanes) {
     if (!watched) left = move_lanes<Stores, T>(window, bases[warp], left, &own, 1);
     if (left == 0) continue;
     (Stores ? store_anywhere<T> : load_anywhere<T>)(block, instruction, warp, left);
-    window = {block, access};
+    window = {block, instruction.access};
+  }
+}
+
+/// The same for a 32-bit address, whose rows in shared memory may be known from an earlier time.
+template <bool Stores, class T>
+void move_shared(Block& block, const Instruction& instruction, const Lanes& lanes) {
+  const FixedRows& fixed = block.regions.fixed_rows(instruction.access);
+  if ((lanes.warp_bits() & ~fixed.known) != 0) {
+    return for_this_processor<move<Stores, T, uint32_t>>()(block, instruction, lanes);
+  }
+  const auto values = block.registers.column<Storage<T>>(instruction.operands[Stores ? 1 : 0]);
+  const Rows* const rows = fixed.rows.data();
+  if (Stores) block.progressed = true;
+  for (const uint32_t warp : lanes.warps()) {
+    if (lanes[warp] == all_lanes) {
+      move_rows<Stores, T>(rows[warp], values[warp]);
+    } else {
+      move_part_of_rows<Stores, T>(rows[warp], values[warp], lanes[warp]);
+    }
   }
 }
 
@@ -235,7 +239,7 @@ Handler handler_of(Kind base, const Access& access) {
     return base == Kind::wide ? move_vectors<Stores, T, uint64_t>
                               : move_vectors<Stores, T, uint32_t>;
   return base == Kind::wide ? for_this_processor<move<Stores, T, uint64_t>>()
-                            : for_this_processor<move<Stores, T, uint32_t>>();
+                            : for_this_processor<move_shared<Stores, T>>();
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ Status Scheduler::run() {
 }
 
 /// Runs the hindmost group until it waits, ends or overtakes another.
-void Scheduler::advance() {
+[[gnu::flatten]] void Scheduler::advance() {
   current_ = ready_.take();
   block_.enter(current_);
   for (;;) {
@@ -157,7 +157,7 @@ bool Scheduler::steer() {
   }
 }
 
-bool Scheduler::branch_by_table() {
+[[gnu::noinline]] bool Scheduler::branch_by_table() {
   const Instruction& instruction = *current_.pc;
   const uint64_t index = keep_first_value(instruction.input(0));
   if (index >= instruction.targets.size()) {
@@ -195,7 +195,7 @@ bool Scheduler::exit() {
   return false;
 }
 
-uint64_t Scheduler::keep_first_value(Operand operand) {
+[[gnu::noinline]] uint64_t Scheduler::keep_first_value(Operand operand) {
   const Registers& registers = block_.registers;
   const uint64_t value = registers.get(operand, current_.lanes.first_thread());
   Lanes others;

@@ -20,8 +20,8 @@ inline constexpr const char* math_header = R"(#pragma once
 #define M_PI 3.14159265358979323846
 #define M_SQRT2 1.41421356237309504880
 #ifndef INFINITY
-constexpr float INFINITY = __builtin_huge_valf();  // not macros: CUB's headers define those
-constexpr float NAN = __builtin_nanf("");
+constexpr float INFINITY = __builtin_bit_cast(float, 0x7f800000U);  // not macros: CUB's headers define those
+constexpr float NAN = __builtin_bit_cast(float, 0x7fc00000U);
 #endif
 )";
 

@@ -36,7 +36,7 @@ TEST_F(Serve, RefusesABadRequestUnderItsIdAndGoesOn) {
   };
   Process server = serve();
   for (const auto& [line, cause, id] :
-       std::vector<Case>{{"run job.json", "not valid JSON", nullptr},
+       std::vector<Case>{{"run job.json", "line 1, column 1", nullptr},
                          {"[1]", "object", nullptr},
                          {"{\"id\": \"\xff\"}", "UTF-8", nullptr},
                          {std::string(100000, '['), "nest", nullptr},

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Installs what ./dev needs and cannot find. Where nothing is missing, it uses no network.
 
-cuda_wheels='cuda-toolkit[nvcc,crt,nvvm,cudart,cccl,nvrtc,cublas,curand]==13.0.*'
+cuda_wheels='cuda-toolkit[nvcc,crt,nvvm,cudart,cccl,nvrtc,cublas,curand,nvtx]==13.0.*'
 oldest_cuda=12.4
 
 # A header, and the Debian or Ubuntu package that has it.
@@ -28,9 +28,10 @@ has_header() {
   printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -xc++ - &>/dev/null
 }
 
-# need_program PROGRAM PACKAGE and need_header HEADER PACKAGE note work for install_packages.
+# Each takes what is needed and the package that has it, and notes work for install_packages.
 need_program() { has_program "$1" || missing_packages+=("$2"); }
 need_header() { has_header "$1" || missing_packages+=("$2"); }
+need_file() { [[ -e $1 ]] || missing_packages+=("$2"); }
 
 apt_get() {
   local become_root=()
@@ -120,11 +121,23 @@ set_up_googlemock() {
   export CMAKE_PREFIX_PATH=$prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
 }
 
+# The emulator's benchmark has PoCL for its peer. Without it the other benchmarks still run.
+set_up_pocl() {
+  (
+    need_header CL/cl.h ocl-icd-opencl-dev
+    need_file /etc/OpenCL/vendors/pocl.icd pocl-opencl-icd
+    install_packages
+  ) || say "going on without PoCL"
+}
+
 set_up_build() {
   local library
   need_program "${CXX:-c++}" g++
   need_program cmake cmake
   need_program ninja ninja-build
+  need_program python3 python3 # a test of --mpi raises a private loopback with it
+  need_program mpicc libopenmpi-dev
+  need_program mpirun openmpi-bin
   need_program make make # tests build plugin projects with CMake's default generator
   for library in "${libraries[@]}"; do need_header "${library%:*}" "${library#*:}"; done
   if ((${#missing_packages[@]} > 0)) || [[ ! -d /usr/src/googletest/googlemock ]]; then

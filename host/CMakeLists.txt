@@ -6,6 +6,6 @@ set(KERNDOCK_HOST_ROWS
   "job device store"
   "loader"
   "engine"
-  "worker"
+  "worker cluster"
   "cli")
 kerndock_add_subdirectories()

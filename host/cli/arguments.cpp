@@ -19,7 +19,8 @@ void add_repeated(CLI::App& app, const std::string& flag, std::vector<std::strin
 
 void add_common(CLI::App& app, Arguments& arguments) {
   app.add_flag("--json", arguments.json, "Print one JSON object a line, and nothing else");
-  app.add_option("--device", arguments.device, "auto, cuda, cuda:N or emu")->type_name("DEVICE");
+  app.add_option("--device", arguments.device, "auto, cuda, cuda:N, cuda:all, emu, or a list")
+      ->type_name("DEVICE");
   add_repeated(app, "--plugin-dir", arguments.plugin_dirs, "DIR", "Look for plugins here first");
   app.add_option("--log-level", arguments.log_level, "What to print on standard error")
       ->transform(CLI::IsMember({"trace", "debug", "info", "warn", "warning", "error", "off"},
@@ -61,6 +62,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   run.add_option("JOB", arguments.jobs, "JSON files")->required();
   add_job_options(run, arguments);
   add_repeated(run, "--sweep", arguments.sweep, "NAME=A,B,C", "Run once for each value of a var");
+  run.add_option("--each", arguments.each, "Run once for each file, with ${NAME} and ${NAME_stem}")
+      ->type_name("NAME=GLOB");
+  run.add_option("--trace", arguments.trace, "Write a timeline that Perfetto opens")
+      ->type_name("FILE");
+  run.add_flag("--mpi", arguments.mpi,
+               "Share each job among the ranks that mpirun or srun started");
   run.add_flag("--dry-run", arguments.dry_run,
                "Check the job and show its plan, but do not run it");
 

@@ -18,6 +18,9 @@ struct Arguments {
 
   std::vector<std::string> set;
   std::vector<std::string> sweep;
+  std::string each;
+  std::string trace;
+  bool mpi = false;
   bool dry_run = false;
   bool sanitize = false;
   std::optional<double> timeout;

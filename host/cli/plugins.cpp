@@ -44,6 +44,7 @@ std::string op_text(const std::string& plugin, const Json& op) {
   std::vector<std::string> traits;
   for (const auto& [key, words] : {std::pair{"elementwise", "elementwise"},
                                    {"in_place", "in place"},
+                                   {"splits", "splits"},
                                    {"gpu_only", "GPU only"},
                                    {"reference", "has a reference"}}) {
     if (op[key] == true) traits.emplace_back(words);

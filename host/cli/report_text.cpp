@@ -21,7 +21,8 @@ std::string heading(const Json& report) {
     devices.push_back(fmt::format("{} ({})", text(report["devices"][index]),
                                   text(report["device_names"][index])));
   }
-  return line + (devices.empty() ? "" : " on " + join(devices)) + '\n';
+  return line + (devices.empty() ? "" : " on " + join(devices)) +
+         (report["streamed"] == true ? ", streamed" : "") + '\n';
 }
 
 std::string step_line(const Json& step, bool dry_run) {

@@ -1,7 +1,10 @@
 #include <set>
 
 #include "cli/commands.hpp"
+#include "cli/each.hpp"
+#include "cli/ranks.hpp"
 #include "cli/report_text.hpp"
+#include "cli/trace_file.hpp"
 
 namespace kerndock::cli {
 namespace {
@@ -43,10 +46,12 @@ class Runs {
   }
 
   int all() {
+    if (!session_.arguments.trace.empty() && speaks()) trace_.emplace(session_.arguments.trace);
     for (const std::string& job : session_.arguments.jobs) {
       request_.file = job;
       sweep(0);
     }
+    if (trace_) trace_->commit();
     return status_;
   }
 
@@ -59,9 +64,25 @@ class Runs {
     }
   }
 
+  /// Of several ranks, only the first.
+  bool speaks() { return session_.world() == nullptr || session_.world()->rank() == 0; }
+
   void run_once() {
-    const Json report = session_.supervisor().run(request_, session_.arguments.timeout);
-    show_report(session_, report);
+    const Arguments& arguments = session_.arguments;
+    const std::vector requests =
+        arguments.each.empty() ? std::vector{request_} : for_each_file(session_, request_);
+    if (requests.size() > 1 && !arguments.mpi && !arguments.sanitize && !arguments.dry_run) {
+      return run_together(session_, requests, [this](Json report) { show(std::move(report)); });
+    }
+    for (const engine::RunRequest& request : requests) {
+      show(arguments.mpi ? run_on_ranks(session_, request)
+                         : session_.supervisor().run(request, arguments.timeout));
+    }
+  }
+
+  void show(Json report) {
+    if (trace_) trace_->add(report);
+    if (speaks()) show_report(session_, report);
     status_ = std::max(status_, report["exit_status"].get<int>());
     for (const Json& output : report["outputs"]) {
       const std::string file = output["file"];
@@ -77,6 +98,7 @@ class Runs {
   engine::RunRequest request_;
   std::vector<Sweep> sweeps_;
   std::set<std::string> written_;
+  std::optional<TraceFile> trace_;
   int status_ = 0;
 };
 

@@ -33,6 +33,20 @@ Session::Session(Arguments given)
   platform::on_interrupt([supervisor = std::weak_ptr(supervisor_)] {
     if (const auto alive = supervisor.lock()) alive->abandon();
   });
+  if (arguments.mpi) {
+    world_ = std::make_unique<cluster::World>(
+        loader::installation_folder() / "lib" / "kerndock" /
+        fmt::format("kerndock_mpi{}", platform::library_extension));
+    supervisor_->set_rank(world_->rank(), world_->size(), world_->local_rank());
+    if (world_->rank() > 0 && logger_->level() == spdlog::level::info)
+      logger_->set_level(spdlog::level::err);
+  }
+  if (progress_.is_shown() && arguments.command != "serve" &&
+      logger_->level() <= spdlog::level::info) {
+    supervisor_->set_progress([this](double fraction, const std::string& activity) {
+      progress_.show(fraction, activity);
+    });
+  }
 }
 
 loader::SearchPath Session::search_path() const {
@@ -42,7 +56,8 @@ loader::SearchPath Session::search_path() const {
 engine::RunRequest Session::run_request() const {
   engine::RunRequest request{.dry_run = arguments.dry_run,
                              .sanitize = arguments.sanitize,
-                             .memory_limit = arguments.memory_limit};
+                             .memory_limit = arguments.memory_limit,
+                             .trace = !arguments.trace.empty()};
   for (const std::string& assignment : arguments.set) {
     const auto [name, value] = split_assignment("--set", assignment);
     request.settings.values[name] = value;
@@ -51,11 +66,13 @@ engine::RunRequest Session::run_request() const {
 }
 
 void Session::print(const Json& json, const std::string& text) const {
+  progress_.clear();
   fmt::print("{}", arguments.json ? worker::to_line(json) + '\n' : text);
   if (std::fflush(stdout) != 0) throw input_error("cannot write to standard output");
 }
 
 void Session::log(LogLevel level, const std::string& message) const {
+  progress_.clear();
   constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn};
   logger_->log(levels.at(static_cast<size_t>(level)), spdlog::string_view_t(message));
 }

@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "cli/arguments.hpp"
+#include "cli/progress.hpp"
+#include "cluster/world.hpp"
 #include "worker/supervisor.hpp"
 
 namespace spdlog {
@@ -21,6 +23,9 @@ class Session {
   const Arguments arguments;
 
   worker::Supervisor& supervisor() { return *supervisor_; }
+  ProgressBar& progress() const { return progress_; }
+  /// Null without --mpi.
+  cluster::World* world() { return world_.get(); }
   loader::SearchPath search_path() const;
   /// The options that run, watch and serve share.
   engine::RunRequest run_request() const;
@@ -30,6 +35,8 @@ class Session {
   void log(LogLevel level, const std::string& message) const;
 
  private:
+  mutable ProgressBar progress_;
+  std::unique_ptr<cluster::World> world_;
   std::shared_ptr<spdlog::logger> logger_;
   std::shared_ptr<worker::Supervisor> supervisor_;
 };

@@ -17,6 +17,9 @@ struct Observer {
   /// What runs next, so that a crash or a hang can be put down to it. Called for every step.
   std::function<void(std::string_view)> activity = [](auto) {};
 
+  /// How far the present activity, or the job, has come: from 0 to 1.
+  std::function<void(double)> progress = [](double) {};
+
   /// A file, present or not, on which the result depends. Called before the file is read.
   std::function<void(const std::filesystem::path&)> depends_on = [](const auto&) {};
 };

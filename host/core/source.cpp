@@ -39,10 +39,28 @@ class RecastSource final : public Source {
   SourcePtr inner_;
 };
 
+class SliceSource final : public Source {
+ public:
+  SliceSource(SourcePtr inner, size_t first, Shape shape)
+      : Source({inner->type().dtype, std::move(shape)}), inner_(std::move(inner)), first_(first) {}
+
+  void read(size_t first, size_t count, void* to) const override {
+    inner_->read(first_ + first, count, to);
+  }
+
+ private:
+  SourcePtr inner_;
+  size_t first_;
+};
+
 }  // namespace
 
 SourcePtr memory_source(TensorType type, std::vector<std::byte> bytes) {
   return std::make_shared<MemorySource>(std::move(type), std::move(bytes));
+}
+
+SourcePtr slice(SourcePtr source, size_t first, Shape shape) {
+  return std::make_shared<SliceSource>(std::move(source), first, std::move(shape));
 }
 
 SourcePtr recast(SourcePtr source, TensorType type) {

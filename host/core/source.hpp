@@ -39,4 +39,7 @@ SourcePtr memory_source(TensorType type, std::vector<std::byte> bytes);
 /// The elements of `source` converted to another dtype, under a shape with as many elements.
 SourcePtr recast(SourcePtr source, TensorType type);
 
+/// The elements of `source` from `first` on, as many as `shape` takes.
+SourcePtr slice(SourcePtr source, size_t first, Shape shape);
+
 }  // namespace kerndock

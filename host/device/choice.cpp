@@ -32,11 +32,11 @@ std::string why_none(const Survey& survey) {
   return fmt::format("{} {}", survey.gpus[0].name, survey.gpus[0].unusable);
 }
 
-std::vector<Info> gpus_named(const std::string& entry) {
+std::vector<Info> gpus_named(const std::string& entry, size_t local_rank) {
   const Survey survey = survey_gpus();
   std::vector<Info> gpus = usable(survey.gpus);
   if (gpus.empty()) throw device_error("{} is not available: {}", entry, why_none(survey));
-  if (entry == "cuda") return {gpus[0]};
+  if (entry == "cuda") return {gpus[local_rank % gpus.size()]};
   if (entry == "cuda:all") {
     std::ranges::sort(gpus, {}, &Info::index);
     return gpus;
@@ -66,17 +66,18 @@ void check_spelling(std::string_view list) {
   }
 }
 
-Choice choose(std::string_view list) {
+Choice choose(std::string_view list, size_t local_rank) {
   check_spelling(list);
   if (to_lower(list) == "auto") {
     const Survey survey = survey_gpus();
     const std::vector<Info> gpus = usable(survey.gpus);
     if (gpus.empty()) return {{emu_info()}, why_none(survey)};
-    return {{gpus[0]}, {}};
+    return {{gpus[local_rank % gpus.size()]}, {}};
   }
   Choice choice;
   for (const std::string& entry : split(to_lower(list), ',')) {
-    const std::vector<Info> named = entry == "emu" ? std::vector{emu_info()} : gpus_named(entry);
+    const std::vector<Info> named =
+        entry == "emu" ? std::vector{emu_info()} : gpus_named(entry, local_rank);
     choice.devices.insert(choice.devices.end(), named.begin(), named.end());
   }
   return choice;

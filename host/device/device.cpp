@@ -25,6 +25,7 @@ void Module::check_shared(Device& device, const std::string& kernel, size_t byte
 Memory Device::allocate(size_t bytes, const Label& label) {
   std::byte* address = bytes <= Device::free_memory() ? acquire(bytes, label) : nullptr;
   if (address == nullptr) {
+    ran_out_ = true;
     throw device_error("{} is out of memory: \"{}\" needs {} ({} bytes), and {} of {} are free",
                        info_.id(), label.name, format_bytes(bytes), bytes,
                        format_bytes(free_memory()), format_bytes(limit_));
@@ -34,6 +35,7 @@ Memory Device::allocate(size_t bytes, const Label& label) {
 }
 
 void Device::set_memory_limit(std::optional<size_t> bytes) {
+  ran_out_ = false;
   limit_ = std::min(bytes.value_or(info_.memory), info_.memory);
 }
 

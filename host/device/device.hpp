@@ -52,6 +52,13 @@ class Module {
   void check_shared(Device& device, const std::string& kernel, size_t bytes);
 };
 
+/// Work that was recorded once, to be enqueued as a whole.
+class Graph {
+ public:
+  virtual ~Graph() = default;
+  virtual void launch() = 0;
+};
+
 /// A device and one stream of work on it. Unless a function says otherwise, one thread at a time
 /// may use it, after activate(), and its work is enqueued.
 class Device {
@@ -67,6 +74,8 @@ class Device {
   virtual void activate() = 0;
   virtual void* stream() = 0;
   virtual void synchronize() = 0;
+  /// Also waits for the work on every other stream.
+  virtual void synchronize_all() {}
   /// `attribute` is a CUdevice_attribute.
   virtual int attribute(int attribute) = 0;
   virtual std::unique_ptr<Module> load(std::span<const std::byte> image) = 0;
@@ -75,7 +84,11 @@ class Device {
   Memory allocate(size_t bytes, const Label& label);
   void set_memory_limit(std::optional<size_t> bytes);
   size_t memory_limit() const { return limit_; }
+  /// Whether an allocation has failed since the limit was last set.
+  bool ran_out() const { return ran_out_; }
   virtual size_t free_memory();
+  /// Empties the pool, for other streams to use.
+  virtual void give_back_memory() {}
   virtual bool holds(const void* address) = 0;
   virtual void relabel(const void* /*address*/, const Label& /*label*/) {}
 
@@ -87,6 +100,11 @@ class Device {
   /// for the stream: synchronize first. `produce` writes the piece, of at most piece_bytes.
   virtual void upload(void* to, size_t bytes, const std::function<void(void*)>& produce) = 0;
   virtual void download(const void* from, size_t bytes, void* to) = 0;
+
+  virtual bool can_record() const { return false; }
+  /// Records what `body` enqueues, without running it. Null if it fails, or does what cannot be
+  /// recorded, such as waiting.
+  virtual std::unique_ptr<Graph> record(const std::function<void()>& /*body*/) { return nullptr; }
 
   /// Notes the moment at which the stream gets this far. Marks count from 0 after clear_marks().
   virtual size_t mark() = 0;
@@ -116,6 +134,7 @@ class Device {
   friend Release;
   Info info_;
   size_t limit_;
+  bool ran_out_ = false;
   std::atomic<size_t> used_ = 0;
 };
 

@@ -43,6 +43,7 @@ struct Choice {
 void check_spelling(std::string_view list);
 
 /// `list` is "auto", or any of "emu", "cuda", "cuda:N" and "cuda:all" with commas between.
-Choice choose(std::string_view list);
+/// "auto" and "cuda" give each of a machine's ranks its own GPU, as far as they go round.
+Choice choose(std::string_view list, size_t local_rank = 0);
 
 }  // namespace kerndock::device

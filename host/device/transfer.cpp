@@ -1,5 +1,7 @@
 #include "device/transfer.hpp"
 
+#include "platform/output_file.hpp"
+
 namespace kerndock::device {
 namespace {
 
@@ -20,17 +22,28 @@ class DeviceSource final : public Source {
 
 }  // namespace
 
-void upload(Device& device, const Source& source, std::byte* to, platform::ThreadPool& pool) {
+void upload(Device& device, const Source& source, size_t first, size_t count, std::byte* to,
+            platform::ThreadPool& pool) {
   device.synchronize();  // the memory may be another buffer's until the stream gets here
   const size_t element = size_of(source.type().dtype);
-  pool.for_ranges(source.type().size(), piece_bytes / element, [&](size_t first, size_t count) {
-    device.upload(to + first * element, count * element,
-                  [&](void* piece) { source.read(first, count, piece); });
+  pool.for_ranges(count, piece_bytes / element, [&](size_t done, size_t size) {
+    device.upload(to + done * element, size * element,
+                  [&](void* piece) { source.read(first + done, size, piece); });
   });
 }
 
-SourcePtr device_source(Device& device, const std::byte* address, TensorType type) {
-  return std::make_shared<DeviceSource>(device, address, std::move(type));
+void download(Device& device, const std::byte* from, std::span<std::byte> to,
+              platform::ThreadPool& pool) {
+  device.synchronize();
+  pool.for_ranges(to.size(), piece_bytes, [&](size_t done, size_t size) {
+    platform::OutputFile::prefault(to.subspan(done, size));
+    device.download(from + done, size, &to[done]);
+  });
+}
+
+SourcePtr device_source(const Memory& memory, TensorType type) {
+  return std::make_shared<DeviceSource>(*memory.get_deleter().device, memory.get(),
+                                        std::move(type));
 }
 
 }  // namespace kerndock::device

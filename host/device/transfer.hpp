@@ -5,10 +5,13 @@
 
 namespace kerndock::device {
 
-/// Copies a whole array to the device, in pieces, on all the pool's threads.
-void upload(Device& device, const Source& source, std::byte* to, platform::ThreadPool& pool);
+/// Copy in pieces, on all the pool's threads, after the work that is already enqueued.
+void upload(Device& device, const Source& source, size_t first, size_t count, std::byte* to,
+            platform::ThreadPool& pool);
+void download(Device& device, const std::byte* from, std::span<std::byte> to,
+              platform::ThreadPool& pool);
 
 /// Reads device memory. The memory must outlast the source, and its writers must have finished.
-SourcePtr device_source(Device& device, const std::byte* address, TensorType type);
+SourcePtr device_source(const Memory& memory, TensorType type);
 
 }  // namespace kerndock::device

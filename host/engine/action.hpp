@@ -16,6 +16,7 @@ struct Operand {
   bool read = false;
   bool written = false;
   bool bounded = false;
+  Role role = Role::rows;
 };
 
 /// Where an operand is for one run.
@@ -32,6 +33,12 @@ class Work {
   std::vector<Operand> operands;
   /// While planning: a value had to be guessed, because it reads what earlier steps compute.
   bool guessed = false;
+
+  /// How many rows it may be split into; nothing if it has to run whole.
+  std::optional<size_t> rows;
+  size_t halo = 0;
+  /// The same work on some of those rows, as if they were all. Threads may ask at once.
+  virtual std::unique_ptr<Work> for_rows(size_t first, size_t count) const = 0;
 
   /// Loads code and makes state, so that the run's time is the kernel's.
   virtual void warm_up(device::Device& device) = 0;
@@ -52,12 +59,16 @@ class Action {
   Mentions mentions;
   bool has_reference = false;
   bool gpu_only = false;
+  bool capturable = true;
 
   /// Holds the step against the buffers as they are now.
   virtual std::unique_ptr<Work> bind(const Scope& scope, const Buffers& buffers) const = 0;
   /// Null for an op.
   virtual const loader::Module* module() const { return nullptr; }
 };
+
+/// Lets `work` split into `rows`, if its operands allow that.
+void allow_split(Work& work, size_t rows, size_t halo);
 
 void collect(const job::Launch& launch, const Variables& variables, Mentions& into);
 

@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "device/transfer.hpp"
+#include "engine/split/remote.hpp"
 
 namespace kerndock::engine {
 namespace {
@@ -18,10 +19,9 @@ class UnknownSource final : public Source {
 
 }  // namespace
 
-Buffers::Buffers(const InitialBuffers& initial, device::Device* device)
-    : initial_(initial), device_(device) {
+Buffers::Buffers(const InitialBuffers& initial) : initial_(initial) {
   for (const auto& [name, buffer] : initial) {
-    buffers_[name] = {buffer.source->type(), buffer, nullptr, true};
+    buffers_[name] = {buffer.source->type(), buffer, nullptr, nullptr, true};
   }
 }
 
@@ -29,8 +29,11 @@ SourcePtr Buffers::source(std::string_view name) const {
   const Buffer* buffer = find(name);
   if (buffer == nullptr) return nullptr;
   if (buffer->initial) return buffer->initial->source;
+  if (buffer->spread && results_ != nullptr)
+    return results_->view(std::string(name), buffer->spread);
+  if (buffer->spread) return shared_view(buffer->spread);
   if (!buffer->memory) return std::make_shared<UnknownSource>(buffer->type);
-  return device::device_source(*device_, buffer->memory.get(), buffer->type);
+  return device::device_source(buffer->memory, buffer->type);
 }
 
 SourcePtr Buffers::initial(std::string_view name) const {
@@ -66,21 +69,47 @@ Buffer& Buffers::set_type(const std::string& name, const TensorType& type) {
   return entry->second;
 }
 
+Buffer& Buffers::set_first_extent(const std::string& name, int64_t extent) {
+  TensorType type = get(name, {}).type;
+  type.shape[0] = extent;
+  return set_type(name, type);
+}
+
+void Buffers::release(const std::string& name) {
+  const auto found = buffers_.find(name);
+  if (found == buffers_.end()) return;
+  found->second.memory.reset();
+  found->second.spread.reset();
+}
+
 // NOLINTNEXTLINE(bugprone-exception-escape): the job's swap, not that of two objects
 void Buffers::swap(const job::Text& first, const job::Text& second) {
   Buffer& a = get(first.text, first.place);
   Buffer& b = get(second.text, second.place);
   if (a.type != b.type) ++epoch_;
   std::swap(a, b);
-  if (a.memory) device_->relabel(a.memory.get(), {first.text, size_of(a.type.dtype)});
-  if (b.memory) device_->relabel(b.memory.get(), {second.text, size_of(b.type.dtype)});
+  if (a.memory)
+    a.memory.get_deleter().device->relabel(a.memory.get(), {first.text, size_of(a.type.dtype)});
+  if (b.memory)
+    b.memory.get_deleter().device->relabel(b.memory.get(), {second.text, size_of(b.type.dtype)});
+}
+
+Buffers Buffers::snapshot(const Mentions& mentions) const {
+  Buffers copy(initial_, nullptr);
+  for (const std::string& name : mentions.names) {
+    const Buffer* buffer = find(name);
+    if (buffer == nullptr) continue;
+    Buffer& copied = copy.set_type(name, buffer->type);
+    if (mentions.elements) copied.initial = {buffer->spread ? buffer->spread : source(name)};
+  }
+  return copy;
 }
 
 Buffers Buffers::planning_copy() const {
   Buffers copy(initial_, nullptr);
   for (const auto& [name, buffer] : buffers_) {
-    copy.buffers_[name] = {buffer.type, buffer.initial, nullptr, buffer.declared,
-                           buffer.provisional};
+    copy.buffers_[name] = {buffer.type, buffer.initial,  nullptr,
+                           nullptr,     buffer.declared, buffer.provisional};
   }
   return copy;
 }

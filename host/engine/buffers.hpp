@@ -5,23 +5,29 @@
 
 namespace kerndock::engine {
 
+class ResultExchange;
+class Spread;
+
 struct Buffer {
   TensorType type;
   /// Its contents, until a step may have changed them.
   std::optional<InitialBuffer> initial;
   /// Null until a step needs it.
   device::Memory memory;
+  /// In a split job, this takes the place of `memory`.
+  std::shared_ptr<Spread> spread;
   /// A declared buffer keeps its dtype and shape; any other takes what its last writer gives it.
   bool declared = false;
   /// While planning: the real shape is only known once the steps run.
   bool provisional = false;
+
+  bool is_placed() const { return memory && memory.get_deleter().bytes >= type.bytes(); }
 };
 
 /// A job's buffers by name, at one point of its planning or its run. A Buffer never moves.
 class Buffers final : public BufferLookup {
  public:
-  /// Without a device, the buffers are only planned.
-  Buffers(const InitialBuffers& initial, device::Device* device);
+  explicit Buffers(const InitialBuffers& initial);
 
   SourcePtr source(std::string_view name) const override;
   SourcePtr initial(std::string_view name) const override;
@@ -34,19 +40,30 @@ class Buffers final : public BufferLookup {
 
   /// Makes the buffer if there is none.
   Buffer& set_type(const std::string& name, const TensorType& type);
+  Buffer& set_first_extent(const std::string& name, int64_t extent);
+  /// Frees a buffer's memory; any other name is passed over.
+  void release(const std::string& name);
   void swap(const job::Text& first, const job::Text& second);
+
+  /// From now on, only rank 0 reads the buffers.
+  void view_results_through(ResultExchange& results) { results_ = &results; }
 
   /// Changes whenever an existing buffer's type does.
   size_t epoch() const { return epoch_; }
 
   /// The same types and contents, to plan on without effect.
   Buffers planning_copy() const;
+  /// Those that some expressions use, as they are now.
+  Buffers snapshot(const Mentions& mentions) const;
 
  private:
+  Buffers(const InitialBuffers& initial, std::nullptr_t) : initial_(initial) {}
+
   const InitialBuffers& initial_;
-  device::Device* device_;
+
   std::map<std::string, Buffer, std::less<>> buffers_;
   size_t epoch_ = 0;
+  ResultExchange* results_ = nullptr;
 };
 
 }  // namespace kerndock::engine

@@ -12,15 +12,18 @@ class ReferenceRun {
   ReferenceRun(const Plan& plan, platform::ThreadPool& pool, const Observer& observer)
       : memory_(device::open(device::emu_info(), pool)),
         report_{.steps = std::vector<StepReport>(plan.step_count)},
-        executor_(plan, *memory_, pool, observer, Executor::Mode::references, report_) {
+        context_{plan, pool, observer, Mode::references, report_, alone_},
+        executor_(context_, make_whole_runner(*memory_, context_)) {
     at("the reference", [&] { executor_.run(); });
   }
 
-  SourcePtr result(const std::string& buffer) const { return executor_.buffers().source(buffer); }
+  SourcePtr result(const std::string& buffer) { return executor_.buffers().source(buffer); }
 
  private:
   std::unique_ptr<device::Device> memory_;
   Report report_;
+  Cluster alone_;
+  RunContext context_;
   Executor executor_;
 };
 

@@ -1,30 +1,15 @@
 #include "engine/host.hpp"
 
-#include <chrono>
+#include <atomic>
 #include <utility>
 
 #include "engine/checks.hpp"
-#include "engine/executor.hpp"
+#include "engine/execution.hpp"
 #include "engine/outputs.hpp"
+#include "engine/split/remote.hpp"
 
 namespace kerndock::engine {
 namespace {
-
-class PhaseTimer {
- public:
-  explicit PhaseTimer(Report& report) : report_(report) {}
-
-  void end(const char* phase) {
-    const auto start = std::exchange(start_, Clock::now());
-    report_.phases.emplace_back(phase,
-                                std::chrono::duration<double, std::milli>(start_ - start).count());
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Report& report_;
-  Clock::time_point start_ = Clock::now();
-};
 
 job::Job read_job(const RunRequest& request, const Observer& observer) {
   if (request.text) return job::parse(*request.text, request.file.parent_path());
@@ -35,7 +20,7 @@ job::Job read_job(const RunRequest& request, const Observer& observer) {
 void describe(const Plan& plan, Report& report) {
   report.buffers = plan.final_types;
   for_each_action(plan.steps, [&](const PlannedStep& step) {
-    report.steps.push_back({.name = step.spec->name,
+    report.steps.push_back({.name = step.name,
                             .place = step.spec->place,
                             .writes = {step.writes.begin(), step.writes.end()}});
     if (const loader::Module* module = step.action->module()) {
@@ -45,99 +30,155 @@ void describe(const Plan& plan, Report& report) {
   });
 }
 
-void require_runnable(const Plan& plan, const device::Info& device) {
+void find_stand_ins(const Plan& plan, const device::Info& device, const Observer& observer,
+                    Report& report) {
   for_each_action(plan.steps, [&](const PlannedStep& step) {
-    if (device.kind == device::Kind::emu && step.action->gpu_only && !step.action->has_reference) {
+    if (!step.stands_in(device)) return;
+    if (!step.action->has_reference) {
       throw device_error("{} needs a GPU, and has no reference to stand in on emu", step.label);
+    }
+    report.steps[step.number].ran = "reference";
+    if (plan.reference_steps.contains(&step)) {
+      observer.log(
+          LogLevel::warning,
+          fmt::format(
+              "{}: on emu its reference stands in, so a check against that tells nothing of it",
+              step.label));
     }
   });
 }
 
 }  // namespace
 
-Host::Host(HostOptions options, Observer observer)
+/// One job, from its file to its report.
+class Host::Run {
+ public:
+  Run(Host& host, const RunRequest& request)
+      : host_(host),
+        request_(request),
+        turn_(host.device_turn_, std::defer_lock),
+        results_(host.cluster_) {
+    if (request.trace) report_.trace = std::make_shared<Trace>();
+    const auto fail = [&](ErrorKind kind, std::string_view message) {
+      report_.error = Error(kind, fmt::format("{}: {}", request.file.string(), message));
+    };
+    try {
+      go();
+    } catch (const Error& error) {
+      fail(error.kind(), error.what());
+    } catch (const std::bad_alloc&) {
+      fail(ErrorKind::device, "the host is out of memory");
+    } catch (const std::filesystem::filesystem_error& error) {
+      fail(ErrorKind::input, error.what());
+    }
+    // What remains to be destroyed lives on the device.
+    if (!turn_) turn_.lock();
+    // A fault that the sanitizer explains is its finding, as it is on emu.
+    if (!report_.findings.empty() && host.is_spent()) report_.error.reset();
+  }
+
+  Report& report() { return report_; }
+
+ private:
+  void go() {
+    plan();
+    if (request_.dry_run) {
+      for (const PlannedOutput& output : plan_->outputs)
+        report_.outputs.push_back({output.spec->buffer, output.path});
+      return;
+    }
+    if (outputs_) outputs_->reserve_in_background();
+    turn_.lock();
+    run_steps();
+    turn_.unlock();
+    if (!outputs_) return results_.lend(executor_->buffers());
+
+    executor_->buffers().view_results_through(results_);
+    report_.checks = run_checks(*plan_, executor_->buffers(), host_.pool_, host_.observer_);
+    end_phase("checks");
+    host_.observer_.activity("writing the outputs");
+    outputs_->write(executor_->buffers(), host_.pool_);
+    results_.finish();
+    turn_.lock();
+    report_.outputs = outputs_->commit();
+    end_phase("outputs");
+  }
+
+  void plan() {
+    const Observer& observer = host_.observer_;
+    observer.activity("reading the job");
+    const loader::ModuleContext modules{[this] { return host_.devices_.chosen()[0]; },
+                                        [this]() -> device::Device& { return host_.device(); },
+                                        host_.options_.scratch, observer};
+    plan_ = make_plan(read_job(request_, observer), request_.settings,
+                      {host_.plugins_, host_.options_.plugin_dirs, modules, observer});
+    describe(*plan_, report_);
+    if (host_.cluster_.rank == 0) outputs_.emplace(*plan_);
+    end_phase("plan");
+  }
+
+  void run_steps() {
+    find_stand_ins(*plan_, host_.device().info(), host_.observer_, report_);
+    report_.devices = host_.devices_.chosen();
+    end_phase("device");
+    context_.emplace(RunContext{*plan_, host_.pool_, host_.observer_,
+                                request_.sanitize ? Mode::sanitized : Mode::kernels, report_,
+                                host_.cluster_});
+    const Sinks sinks = [this](const std::string& buffer, const TensorType& type) {
+      return host_.cluster_.size == 1 ? outputs_->sink(buffer, type) : nullptr;
+    };
+    executor_ =
+        execute(*context_, host_.devices_, request_.memory_limit, host_.options_.scratch, sinks);
+    for (auto& [name, type] : report_.buffers) {
+      if (const Buffer* buffer = executor_->buffers().find(name)) type = buffer->type;
+    }
+    end_phase("steps");
+  }
+
+  void end_phase(const char* phase) {
+    const double start = std::exchange(phase_start_, Trace::now());
+    report_.phases.emplace_back(phase, (phase_start_ - start) / 1e3);
+    if (report_.trace) report_.trace->add({"host", phase, start, phase_start_ - start});
+  }
+
+  Host& host_;
+  const RunRequest& request_;
+  std::unique_lock<std::mutex> turn_;
+  double phase_start_ = Trace::now();
+  Report report_;
+  ResultExchange results_;
+  std::optional<Plan> plan_;
+  std::optional<Outputs> outputs_;
+  std::optional<RunContext> context_;
+  std::unique_ptr<Executor> executor_;
+};
+
+Host::Host(HostOptions options, Observer observer, Cluster cluster)
     : options_(std::move(options)),
       observer_(std::move(observer)),
+      cluster_(std::move(cluster)),
+      devices_(options_.device, options_.local_rank, pool_, observer_),
       plugins_(options_.scratch, observer_) {}
 
-const device::Info& Host::target() {
-  if (!target_) {
-    observer_.activity("starting the driver");
-    const device::Choice choice = device::choose(options_.device);
-    if (!choice.remark.empty()) observer_.log(LogLevel::info, "running on emu: " + choice.remark);
-    if (choice.devices.size() > 1) throw input_error("a job runs on one device; name one");
-    target_ = choice.devices[0];
-  }
-  return *target_;
-}
+Report Host::run(const RunRequest& request) { return std::move(Run(*this, request).report()); }
 
-device::Device& Host::device() {
-  if (!device_) {
-    const device::Info& info = target();
-    observer_.activity("opening " + info.id());
-    device_ = device::open(info, pool_);
-  }
-  device_->activate();
-  return *device_;
-}
-
-Report Host::run(const RunRequest& request) {
-  Report report;
-  const auto fail = [&](ErrorKind kind, std::string_view message) {
-    report.error = Error(kind, fmt::format("{}: {}", request.file.string(), message));
-  };
-  try {
-    run(request, report);
-  } catch (const Error& error) {
-    // A fault that the sanitizer explains is its finding, as it is on emu.
-    if (report.findings.empty() || !is_spent()) fail(error.kind(), error.what());
-  } catch (const std::bad_alloc&) {
-    fail(ErrorKind::device, "the host is out of memory");
-  } catch (const std::filesystem::filesystem_error& error) {
-    fail(ErrorKind::input, error.what());
-  }
-  return report;
-}
-
-void Host::run(const RunRequest& request, Report& report) {
-  PhaseTimer timer(report);
-  observer_.activity("reading the job");
-  const loader::ModuleContext modules{[this] { return target(); },
-                                      [this]() -> device::Device& { return device(); },
-                                      options_.scratch, observer_};
-  const Plan plan = make_plan(read_job(request, observer_), request.settings,
-                              {plugins_, options_.plugin_dirs, modules, observer_});
-  describe(plan, report);
-  Outputs outputs(plan);
-  timer.end("plan");
-  if (request.dry_run) {
-    for (const PlannedOutput& output : plan.outputs) {
-      report.outputs.push_back({output.spec->buffer, output.path});
+void Host::run_batch(const std::vector<RunRequest>& requests, const Deliver& deliver) {
+  std::atomic<bool> ended = false;
+  // Threads of their own, since those that wait for the device must not be missed by the pool.
+  platform::ThreadPool(pool_.size() + 1).for_each(requests.size(), [&](size_t index) {
+    if (ended) return;
+    Run run(*this, requests[index]);
+    if (run.report().exit_status() == static_cast<int>(ErrorKind::device)) {
+      ended = true;
+    } else {
+      deliver(index, run.report());
     }
-    return;
-  }
+  });
+}
 
-  outputs.reserve_in_background();
-  device::Device& on = device();
-  report.devices = {on.info()};
-  require_runnable(plan, on.info());
-  on.set_memory_limit(request.memory_limit);
-  on.set_sanitizing(request.sanitize);
-  timer.end("device");
-
-  Executor executor(plan, on, pool_, observer_,
-                    request.sanitize ? Executor::Mode::sanitized : Executor::Mode::kernels, report);
-  executor.run();
-  for (auto& [name, type] : report.buffers) {
-    if (const Buffer* buffer = executor.buffers().find(name)) type = buffer->type;
-  }
-  timer.end("steps");
-
-  report.checks = run_checks(plan, executor.buffers(), pool_, observer_);
-  timer.end("checks");
-  observer_.activity("writing the outputs");
-  report.outputs = outputs.write(executor.buffers(), pool_);
-  timer.end("outputs");
+std::vector<std::filesystem::path> Host::output_paths(const RunRequest& request) {
+  const job::Job job = read_job(request, observer_);
+  return paths_of_outputs(job, Variables(job, request.settings), observer_);
 }
 
 }  // namespace kerndock::engine

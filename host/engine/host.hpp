@@ -1,10 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 
+#include "engine/devices.hpp"
 #include "engine/plan.hpp"
 #include "engine/report.hpp"
+#include "engine/split/cluster.hpp"
 
 namespace kerndock::engine {
 
@@ -13,6 +16,8 @@ struct HostOptions {
   std::vector<std::filesystem::path> plugin_dirs;
   /// A folder for the host's own files, which outlasts it.
   std::filesystem::path scratch;
+  /// Among the ranks on this machine; it picks the GPU where `device` does not.
+  size_t local_rank = 0;
 };
 
 struct RunRequest {
@@ -23,37 +28,45 @@ struct RunRequest {
   bool dry_run = false;
   bool sanitize = false;
   std::optional<size_t> memory_limit;
+  bool trace = false;
 };
 
-/// Runs jobs, one at a time, keeping the device and the plugins warm between them.
+/// Runs jobs, keeping the devices and the plugins warm between them.
 class Host {
  public:
-  Host(HostOptions options, Observer observer);
+  Host(HostOptions options, Observer observer, Cluster cluster = {});
 
   /// Whatever goes wrong is in the report.
   Report run(const RunRequest& request);
 
-  /// The device that jobs will run on. This starts the driver, but opens nothing.
-  const device::Info& target();
-  /// Opened when first asked for, and active.
-  device::Device& device();
+  /// Takes a report in the same moment as its outputs appear, one at a time.
+  using Deliver = std::function<void(size_t index, const Report&)>;
+
+  /// Some runs read and write their files while another has the device. The first that fails on
+  /// the device ends the batch undelivered, as it may have failed for another's sake.
+  void run_batch(const std::vector<RunRequest>& requests, const Deliver& deliver);
+
+  /// The files that a run would write, found without reading its inputs.
+  std::vector<std::filesystem::path> output_paths(const RunRequest& request);
+
+  /// The first, opened if need be, and active.
+  device::Device& device() { return *devices_.open()[0]; }
   loader::PluginSet& plugins() { return plugins_; }
   platform::ThreadPool& pool() { return pool_; }
   const HostOptions& options() const { return options_; }
   const Observer& observer() const { return observer_; }
-
-  /// After a fault on a GPU, only a new process can use it again.
-  bool is_spent() { return device_ && device_->is_lost(); }
+  bool is_spent() { return devices_.is_spent(); }
 
  private:
-  void run(const RunRequest& request, Report& report);
+  class Run;
 
   HostOptions options_;
   Observer observer_;
+  Cluster cluster_;
   platform::ThreadPool pool_;
-  std::optional<device::Info> target_;
-  std::unique_ptr<device::Device> device_;
+  Devices devices_;
   loader::PluginSet plugins_;
+  std::mutex device_turn_;
 };
 
 }  // namespace kerndock::engine

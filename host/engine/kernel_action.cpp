@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "engine/kernel_arguments.hpp"
+#include "engine/kernel_split.hpp"
 #include "engine/kernel_text.hpp"
 
 namespace kerndock::engine {
@@ -13,7 +14,10 @@ class KernelWork final : public Work {
  public:
   KernelWork(const job::ModuleStep& spec, loader::Module& module, const loader::Kernel& kernel,
              const Scope& scope, const Buffers& buffers)
-      : module_(module), kernel_(kernel), arguments_(spec.args, kernel, scope, buffers, *this) {
+      : spec_(spec),
+        module_(module),
+        kernel_(kernel),
+        arguments_(spec.args, kernel, scope, buffers, *this) {
     const bool any_empty =
         std::ranges::any_of(operands, [](const Operand& one) { return one.type.size() == 0; });
     const loader::LaunchRequest request = evaluate(spec.launch, scope, any_empty);
@@ -24,6 +28,20 @@ class KernelWork final : public Work {
                         kernel.info.max_threads);
     }
     for (const auto& [name, buffer] : spec.symbols) add_symbol(name, buffer, buffers);
+    if (spec.split) assign_roles(*spec.split, operands);
+  }
+
+  /// Keeps what a part's arguments are worked out from, since the part may run much later.
+  void allow_parts(const Scope& scope, Buffers buffers, size_t total_rows) {
+    if (total_rows > 0) allow_split(*this, total_rows, scope.count(spec_.split->halo));
+    scope_.emplace(scope.with(buffers_.emplace(std::move(buffers)), {}));
+  }
+
+  std::unique_ptr<Work> for_rows(size_t first, size_t count) const override {
+    const Buffers part = part_of(*buffers_, *spec_.split, first, count);
+    return std::make_unique<KernelWork>(
+        spec_, module_, kernel_, scope_->with(part, split_locals(*spec_.split, first, *rows)),
+        part);
   }
 
   void warm_up(device::Device& device) override {
@@ -58,11 +76,14 @@ class KernelWork final : public Work {
     operands.push_back({buffer.text, type, true});
   }
 
+  const job::ModuleStep& spec_;
   loader::Module& module_;
   const loader::Kernel& kernel_;
   KernelArguments arguments_;
   std::optional<device::Launch> launch_;  // none for an empty grid
   std::vector<std::pair<std::string, size_t>> symbols_;
+  std::optional<Buffers> buffers_;
+  std::optional<Scope> scope_;
 };
 
 class KernelAction final : public Action {
@@ -76,18 +97,28 @@ class KernelAction final : public Action {
     title = fmt::format("{} in {}", kernel_, entry_->request.file.string());
     for (const job::KernelArg& arg : spec_.args) collect(arg, variables, mentions);
     collect(spec_.launch, variables, mentions);
+    if (spec_.split) variables.collect(spec_.split->halo.expression, mentions);
   }
 
   std::unique_ptr<Work> bind(const Scope& scope, const Buffers& buffers) const override {
     const loader::Kernel& kernel = entry_->module->kernel(kernel_);
     if (spec_.args.size() != kernel.info.parameters.size()) {
       std::vector<std::string> types;
+      types.reserve(kernel.types.size());
       for (const loader::CppType& type : kernel.types) types.push_back(type.text);
       throw input_error("{}.args: {} takes {}{}, but is given {}", place_, kernel_,
                         plural(kernel.info.parameters.size(), "argument"),
                         types.empty() ? "" : " (" + join(types) + ")", spec_.args.size());
     }
-    return std::make_unique<KernelWork>(spec_, *entry_->module, kernel, scope, buffers);
+    if (!spec_.split)
+      return std::make_unique<KernelWork>(spec_, *entry_->module, kernel, scope, buffers);
+    const size_t rows = split_rows(*spec_.split, buffers);
+    const Scope whole = scope.with(buffers, split_locals(*spec_.split, 0, rows));
+    auto work = std::make_unique<KernelWork>(spec_, *entry_->module, kernel, whole, buffers);
+    Mentions used = mentions;
+    for (const Operand& operand : work->operands) used.names.insert(operand.buffer);
+    work->allow_parts(whole, buffers.snapshot(used), rows);
+    return work;
   }
 
   const loader::Module* module() const override { return &*entry_->module; }
@@ -108,7 +139,11 @@ std::unique_ptr<Action> Modules::add(const job::Step& step, const job::Job& job,
   const loader::CompileOptions options = compile_options(job.compile, spec.compile, before_steps);
   std::shared_ptr<Entry>& entry =
       entries_[{std::filesystem::absolute(file).lexically_normal(), options}];
-  if (!entry) entry = std::make_shared<Entry>(Entry{step.place, {file, options}});
+  if (!entry) {
+    entry = std::make_shared<Entry>();
+    entry->place = step.place;
+    entry->request = {file, options};
+  }
 
   std::string kernel = kernel_name(spec.kernel, variables, before_steps);
   entry->request.kernels.insert(kernel);

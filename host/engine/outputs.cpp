@@ -22,11 +22,22 @@ void Outputs::reserve_in_background() {
   });
 }
 
-std::vector<OutputReport> Outputs::write(const Buffers& buffers, platform::ThreadPool& pool) {
+std::byte* Outputs::sink(const std::string& buffer, const TensorType& type) {
+  if (reserved_.valid()) reserved_.get();
+  const auto output = std::ranges::find(plan_.outputs, buffer,
+                                        [](const PlannedOutput& one) { return one.spec->buffer; });
+  const size_t index = output - plan_.outputs.begin();
+  std::byte*& place = sinks_[index];
+  if (place == nullptr) place = formats::map_elements(files_[index], type, output->options);
+  return place;
+}
+
+void Outputs::write(const Buffers& buffers, platform::ThreadPool& pool) {
   if (reserved_.valid()) reserved_.get();
   const Scope scope(*plan_.variables, buffers);
-  std::vector<OutputReport> reports;
+
   for (size_t index = 0; index < files_.size(); ++index) {
+    if (sinks_[index] != nullptr) continue;
     const job::Output& spec = *plan_.outputs[index].spec;
     formats::WriteOptions options = plan_.outputs[index].options;
     if (options.range) {
@@ -36,9 +47,15 @@ std::vector<OutputReport> Outputs::write(const Buffers& buffers, platform::Threa
     buffers.get(spec.buffer, "outputs");
     at(spec.path.place,
        [&] { formats::write(files_[index], *buffers.source(spec.buffer), options, pool); });
-    reports.push_back({spec.buffer, files_[index].path()});
   }
-  for (platform::OutputFile& file : files_) file.commit();
+}
+
+std::vector<OutputReport> Outputs::commit() {
+  std::vector<OutputReport> reports;
+  for (size_t index = 0; index < files_.size(); ++index) {
+    files_[index].commit();
+    reports.push_back({plan_.outputs[index].spec->buffer, files_[index].path()});
+  }
   return reports;
 }
 

@@ -12,17 +12,23 @@ namespace kerndock::engine {
 /// A job's output files, from before its steps until all of them are whole.
 class Outputs {
  public:
-  /// Fails at once if one could not be written. Nothing shows on disk before write() ends.
+  /// Fails at once if one could not be written. Nothing shows on disk before commit().
   explicit Outputs(const Plan& plan);
 
   /// Claims the space of large files on another thread, while the device starts.
   void reserve_in_background();
 
-  std::vector<OutputReport> write(const Buffers& buffers, platform::ThreadPool& pool);
+  /// Where a buffer's final elements may go straight into its file, if its format allows.
+  std::byte* sink(const std::string& buffer, const TensorType& type);
+
+  /// Fills the files that no sink has.
+  void write(const Buffers& buffers, platform::ThreadPool& pool);
+  std::vector<OutputReport> commit();
 
  private:
   const Plan& plan_;
   std::deque<platform::OutputFile> files_;
+  std::map<size_t, std::byte*> sinks_;
   std::future<void> reserved_;
 };
 

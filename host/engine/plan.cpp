@@ -97,6 +97,17 @@ void plan_results(Plan& plan, const Buffers& buffers, const Observer& observer) 
   plan.results = results.names;
 }
 
+void find_last_uses(Plan& plan) {
+  std::set<std::string> used_later = plan.results;
+  for (PlannedStep& step : std::views::reverse(plan.steps)) {
+    for (const auto* names : {&step.reads, &step.writes}) {
+      for (const std::string& name : *names) {
+        if (used_later.insert(name).second) step.last_uses.push_back(name);
+      }
+    }
+  }
+}
+
 bool meet(const std::set<std::string>& few, const std::set<std::string>& many) {
   return std::ranges::any_of(few, [&](const std::string& name) { return many.contains(name); });
 }
@@ -136,7 +147,7 @@ Plan make_plan(job::Job job, const Settings& settings, const PlanContext& contex
   plan.buffers = std::make_unique<const InitialBuffers>(
       define_buffers(*plan.job, *plan.variables, context.observer));
 
-  Buffers buffers(*plan.buffers, nullptr);
+  Buffers buffers(*plan.buffers);
   const Scope before_steps(*plan.variables, buffers);
   StepPlanner planner(*plan.job, *plan.variables, context, before_steps);
   plan.steps = planner.plan(buffers);
@@ -145,6 +156,7 @@ Plan make_plan(job::Job job, const Settings& settings, const PlanContext& contex
   for (const std::string& name : buffers.names()) plan.final_types[name] = buffers.find(name)->type;
 
   plan_results(plan, buffers, context.observer);
+  find_last_uses(plan);
   for (const job::Check& check : plan.job->checks) {
     if (!std::holds_alternative<job::Reference>(check.expected)) continue;
     std::set<std::string> needed{check.buffer.text};

@@ -12,10 +12,18 @@ struct PlannedStep {
   const job::Step* spec = nullptr;
   /// "steps[1] (vector.add)"
   std::string label;
+  /// For the report.
+  std::string name;
   /// The buffers and vars that it reads, and the buffers that it writes; a repeat's include its
   /// body's.
   std::set<std::string> reads;
   std::set<std::string> writes;
+  /// Those of them that its ops and kernels are given, or that it swaps.
+  std::set<std::string> operand_names;
+  /// For a step outside any repeat: the names that nothing uses after it.
+  std::vector<std::string> last_uses;
+  /// Every run of it enqueues the same work, and does nothing else.
+  bool replayable = false;
 
   // An op or a kernel:
   std::shared_ptr<const Action> action;
@@ -27,6 +35,11 @@ struct PlannedStep {
   // A repeat:
   std::vector<PlannedStep> body;
   bool looks_into_buffers = false;
+
+  /// Whether the op's reference has to do for its kernels.
+  bool stands_in(const device::Info& device) const {
+    return action->gpu_only && device.kind == device::Kind::emu;
+  }
 };
 
 struct PlannedCheck {

@@ -9,6 +9,7 @@
 #include "core/error.hpp"
 #include "core/tensor.hpp"
 #include "device/device.hpp"
+#include "engine/trace.hpp"
 
 namespace kerndock::engine {
 
@@ -48,6 +49,10 @@ struct Report {
   std::vector<OutputReport> outputs;
   /// The device's time for all the steps.
   std::optional<double> ms;
+  /// Whether the data went through the devices in chunks.
+  bool streamed = false;
+  /// Null unless one was asked for.
+  std::shared_ptr<Trace> trace;
   /// Why the job failed although it ran to its end, if not for a check or a finding.
   std::string failure;
   std::optional<Error> error;

@@ -52,6 +52,11 @@ std::vector<std::string> Scope::names() const {
   return names;
 }
 
+Scope Scope::with(const BufferLookup& buffers, Locals more) const {
+  more.insert(more.end(), locals_.begin(), locals_.end());
+  return {variables_, buffers, std::move(more)};
+}
+
 bool Scope::is_number(std::string_view name) const {
   const Variables::Var* var = variables_.find(name);
   return (var != nullptr && var->expression) ||

@@ -37,6 +37,9 @@ class Scope final : public expr::Scope {
   SourcePtr initial(std::string_view buffer) const override;
   std::vector<std::string> names() const override;
 
+  /// With other buffers, and further locals that hide any of the same names.
+  Scope with(const BufferLookup& buffers, Locals more) const;
+
   /// Whether `name` is a numeric var or an index.
   bool is_number(std::string_view name) const;
 

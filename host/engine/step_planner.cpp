@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/kernel_split.hpp"
 #include "engine/op_action.hpp"
 
 namespace kerndock::engine {
@@ -57,7 +58,13 @@ void StepPlanner::check_new_name(const std::string& name, const std::string& pla
 }
 
 std::unique_ptr<Action> StepPlanner::make_action(const job::Step& step) {
-  if (std::holds_alternative<job::ModuleStep>(step.action)) {
+  if (const auto* kernel = std::get_if<job::ModuleStep>(&step.action)) {
+    if (kernel->split) {
+      for (const auto& local : split_locals(*kernel->split, 0, 1)) {
+        check_new_name(local.first, kernel->split->place);
+        all_indexes_.push_back(local);
+      }
+    }
     return modules_.add(step, job_, variables_, before_steps_);
   }
   const auto& op = std::get<job::OpStep>(step.action);
@@ -71,7 +78,7 @@ std::unique_ptr<Action> StepPlanner::make_action(const job::Step& step) {
 std::vector<PlannedStep> StepPlanner::prepare(const std::vector<job::Step>& steps) {
   std::vector<PlannedStep> planned;
   for (const job::Step& spec : steps) {
-    PlannedStep& step = planned.emplace_back(PlannedStep{&spec, spec.place});
+    PlannedStep& step = planned.emplace_back(PlannedStep{&spec, spec.place, spec.name});
     if (const auto* repeat = std::get_if<job::Repeat>(&spec.action)) {
       Mentions mentions;
       variables_.collect(repeat->count.expression, mentions);
@@ -82,6 +89,9 @@ std::vector<PlannedStep> StepPlanner::prepare(const std::vector<job::Step>& step
     } else {
       step.action = make_action(spec);
       step.number = step_count_++;
+      const auto* kernel = std::get_if<job::ModuleStep>(&spec.action);
+      if (kernel != nullptr && kernel->kernel.text == spec.name)
+        step.name = before_steps_.text(kernel->kernel);
       step.label += " (" + step.action->title + ")";
       step.reads = step.action->mentions.names;
     }
@@ -103,6 +113,8 @@ void StepPlanner::walk_action(PlannedStep& step, Buffers& buffers) {
   const bool uses_index = std::ranges::any_of(
       locals_, [&](const auto& local) { return mentions.names.contains(local.first); });
   step.varies = uses_index || mentions.elements;
+  step.replayable = step.action->capturable && !step.varies &&
+                    std::ranges::none_of(work->operands, &Operand::bounded);
   if (step.operands.empty()) step.operands = work->operands;
 
   const bool provisional =
@@ -110,6 +122,7 @@ void StepPlanner::walk_action(PlannedStep& step, Buffers& buffers) {
         return one.read && buffers.find(one.buffer)->provisional;
       });
   for (const Operand& operand : work->operands) {
+    step.operand_names.insert(operand.buffer);
     if (operand.read) step.reads.insert(operand.buffer);
     if (!operand.written) continue;
     step.writes.insert(operand.buffer);
@@ -138,7 +151,14 @@ void StepPlanner::walk_repeat(PlannedStep& step, Buffers& buffers) {
   for (const PlannedStep& inner : step.body) {
     step.reads.insert(inner.reads.begin(), inner.reads.end());
     step.writes.insert(inner.writes.begin(), inner.writes.end());
+    step.operand_names.insert(inner.operand_names.begin(), inner.operand_names.end());
   }
+  const bool count_varies =
+      step.looks_into_buffers || std::ranges::any_of(locals_, [&](const auto& local) {
+        return step.reads.contains(local.first);
+      });
+  step.replayable = !repeat.condition && !count_varies &&
+                    std::ranges::all_of(step.body, &PlannedStep::replayable);
   if (count < 2) return;
   if (repeat.index && buffers.epoch() == before) {  // the index may shape a buffer, or overflow
     walk_pass(step, buffers, repeat.condition ? 1 : static_cast<int64_t>(count) - 1);
@@ -169,6 +189,7 @@ void StepPlanner::walk_pass(PlannedStep& step, Buffers& buffers, int64_t pass) {
     buffers.get(first.text, first.place).initial.reset();
     buffers.get(second.text, second.place).initial.reset();
     step.reads.insert({first.text, second.text});
+    step.operand_names.insert({first.text, second.text});
     step.writes.insert({first.text, second.text});
   }
   try {

@@ -14,6 +14,8 @@ namespace kerndock::engine {
 struct Settings {
   std::map<std::string, std::string> values;
   std::filesystem::path folder;  // what paths among them are relative to
+  /// The value that --each gives a file to. It and its stem are text, and a job needs only one.
+  std::string each;
 };
 
 /// The names that some expressions use, directly or through vars.

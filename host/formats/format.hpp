@@ -21,6 +21,9 @@ struct Format {
   /// Called only for a type that check() has let through.
   void (*write)(platform::OutputFile& file, const Source& source, const WriteOptions& options,
                 platform::ThreadPool& pool);
+
+  /// What precedes the elements, if the file holds them just as memory does.
+  std::optional<std::string> (*plain_header)(const TensorType& type) = nullptr;
 };
 
 extern const Format npy_format;

@@ -56,6 +56,16 @@ std::optional<size_t> check_writable(const std::filesystem::path& path, const Te
   });
 }
 
+std::byte* map_elements(platform::OutputFile& file, const TensorType& type,
+                        const WriteOptions& options) {
+  const Format& format = format_of(file.path(), options.format);
+  const auto header = format.plain_header != nullptr ? format.plain_header(type) : std::nullopt;
+  if (!header || type.bytes() == 0) return nullptr;
+  return std::ranges::copy(std::as_bytes(std::span(*header)),
+                           file.map(header->size() + type.bytes()).data())
+      .out;
+}
+
 void write(platform::OutputFile& file, const Source& source, const WriteOptions& options,
            platform::ThreadPool& pool) {
   check_writable(file.path(), source.type(), options);

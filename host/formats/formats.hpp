@@ -32,6 +32,11 @@ SourcePtr open(const std::filesystem::path& path, const ReadOptions& options = {
 std::optional<size_t> check_writable(const std::filesystem::path& path, const TensorType& type,
                                      const WriteOptions& options = {});
 
+/// For a format that stores the elements as they are in memory: writes all else, and gives the
+/// place for the caller to put them. Null for any other.
+std::byte* map_elements(platform::OutputFile& file, const TensorType& type,
+                        const WriteOptions& options);
+
 /// Fills the file, and leaves committing it to the caller.
 void write(platform::OutputFile& file, const Source& source, const WriteOptions& options,
            platform::ThreadPool& pool);

@@ -126,6 +126,10 @@ std::optional<size_t> check_npy(const TensorType& type, const WriteOptions&) {
   return header_of(as_stored(type)).size() + as_stored(type).bytes();
 }
 
+std::optional<std::string> plain_header(const TensorType& type) {
+  return as_stored(type) == type ? std::optional(header_of(type)) : std::nullopt;
+}
+
 void write_npy(platform::OutputFile& file, const Source& source, const WriteOptions&,
                platform::ThreadPool& pool) {
   const TensorType stored = as_stored(source.type());
@@ -134,6 +138,6 @@ void write_npy(platform::OutputFile& file, const Source& source, const WriteOpti
 
 }  // namespace
 
-constexpr Format npy_format{"npy", "", false, open_npy, check_npy, write_npy};
+constexpr Format npy_format{"npy", "", false, open_npy, check_npy, write_npy, plain_header};
 
 }  // namespace kerndock::formats

@@ -22,6 +22,8 @@ std::optional<size_t> check_raw(const TensorType& type, const WriteOptions&) {
   return type.bytes();
 }
 
+std::optional<std::string> no_header(const TensorType&) { return ""; }
+
 void write_raw(platform::OutputFile& file, const Source& source, const WriteOptions&,
                platform::ThreadPool& pool) {
   write_dense(file, "", source, pool);
@@ -29,6 +31,6 @@ void write_raw(platform::OutputFile& file, const Source& source, const WriteOpti
 
 }  // namespace
 
-constexpr Format raw_format{"raw", "bin", false, open_raw, check_raw, write_raw};
+constexpr Format raw_format{"raw", "bin", false, open_raw, check_raw, write_raw, no_header};
 
 }  // namespace kerndock::formats

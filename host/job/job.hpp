@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/random.hpp"
+#include "core/role.hpp"
 #include "expr/expression.hpp"
 #include "formats/formats.hpp"
 
@@ -94,6 +95,14 @@ struct CompileOptions {
 /// A number as C++ source: a double keeps its decimal point.
 std::string cpp_literal(const Number& number);
 
+struct Split {
+  std::string place;
+  std::vector<std::pair<Text, Role>> buffers;
+  Value halo;
+  std::optional<Text> offset;  // names for the part's first row, and for the rows of the whole
+  std::optional<Text> total;
+};
+
 struct ModuleStep {
   Text module;
   Text kernel;
@@ -101,6 +110,7 @@ struct ModuleStep {
   std::map<std::string, Text> symbols;  // a variable of the module, and the buffer copied into it
   CompileOptions compile;
   Launch launch;
+  std::optional<Split> split;
 };
 
 struct Step;

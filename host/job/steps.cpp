@@ -1,6 +1,7 @@
 #include "job/steps.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/text.hpp"
 
@@ -59,9 +60,36 @@ KernelArg parse_kernel_arg(const Node& node) {
   throw node.expected("one dtype with its value, such as {\"float32\": 0.5}");
 }
 
+Split parse_split(const Node& node) {
+  node.allow({"rows", "whole", "sum", "min", "max", "halo", "offset", "total"});
+  constexpr std::array<std::pair<const char*, Role>, 5> roles{{{"rows", Role::rows},
+                                                               {"whole", Role::whole},
+                                                               {"sum", Role::sum},
+                                                               {"min", Role::min},
+                                                               {"max", Role::max}}};
+  Split split{node.place(), {}, {node.place()}};
+  if (node.get("rows").one_or_more().empty())
+    throw node.get("rows").expected("at least one buffer");
+  for (const auto& [key, role] : roles) {
+    for (const Node& name : node.find(key) ? node.get(key).one_or_more() : std::vector<Node>()) {
+      for (const auto& [other, ignored] : split.buffers) {
+        if (other.text == name.string()) throw name.error("this buffer is also at " + other.place);
+      }
+      if (is_reduction(role) && node.find("halo")) {
+        throw name.error("with a halo, parts would count some rows twice; use two steps");
+      }
+      split.buffers.emplace_back(name.text(), role);
+    }
+  }
+  if (const auto halo = node.find("halo")) split.halo = halo->value();
+  if (const auto offset = node.find("offset")) split.offset = offset->text();
+  if (const auto total = node.find("total")) split.total = total->text();
+  return split;
+}
+
 ModuleStep parse_module(const Node& node) {
-  node.allow({"module", "kernel", "args", "launch", "symbols", "defines", "include_dirs", "options",
-              "name", "description"});
+  node.allow({"module", "kernel", "args", "launch", "symbols", "split", "defines", "include_dirs",
+              "options", "name", "description"});
   ModuleStep step{node.get("module").path(), node.get("kernel").text()};
   if (const auto args = node.find("args")) {
     for (const Node& arg : args->items()) step.args.push_back(parse_kernel_arg(arg));
@@ -70,6 +98,7 @@ ModuleStep parse_module(const Node& node) {
     for (const auto& [name, buffer] : symbols->members()) step.symbols.emplace(name, buffer.text());
   }
   step.compile = parse_compile_options(node);
+  if (const auto split = node.find("split")) step.split = parse_split(*split);
   step.launch = parse_launch(node.find("launch"));
   if (step.launch.grid.empty() || step.launch.block.empty()) {
     throw node.error("a kernel needs \"launch\": {\"grid\": ..., \"block\": ...}");

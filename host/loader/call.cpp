@@ -84,6 +84,7 @@ void Call::plan(std::span<const Given> given, std::string_view place) {
     Frame frame;
     describe(frame);
     if (op_.plan != nullptr) frame.invoke(op_.plan);
+    halo_ = std::max<int64_t>(frame.halo, 0);
   } catch (const Error& error) {
     throw Error(error.kind(), fmt::format("{}: {}: {}{}", place, op_.full_name, error.what(),
                                           list_inputs(op_, given)));
@@ -114,7 +115,15 @@ void Call::describe(Frame& frame) const {
   frame.variant = variant_;
   frame.args = pointers_.data();
   frame.op_data = op_.data;
+  frame.halo = halo_;
+  frame.first_row = first_row_;
+  frame.total_rows = total_rows_;
   frame.launch = {to_abi(launch_.grid), to_abi(launch_.block), launch_.shared.value_or(0)};
+}
+
+void Call::set_part(size_t first_row, size_t total_rows) {
+  first_row_ = static_cast<int64_t>(first_row);
+  total_rows_ = static_cast<int64_t>(total_rows);
 }
 
 void Call::set_memory(size_t arg, void* data, int64_t* extent) {

@@ -37,6 +37,11 @@ class Call {
   const Op& op() const { return op_; }
   const TensorType& type(size_t arg) const { return slots_[arg].type; }
 
+  /// As the op's plan gave it.
+  size_t halo() const { return halo_; }
+  /// Tells the op which rows of the whole it has.
+  void set_part(size_t first_row, size_t total_rows);
+
   /// `extent` is where a bounded output's real first extent goes.
   void set_memory(size_t arg, void* data, int64_t* extent = nullptr);
 
@@ -66,6 +71,9 @@ class Call {
   LaunchRequest launch_;
   std::vector<Slot> slots_;
   std::vector<kerndock_arg*> pointers_;
+  int64_t halo_ = 0;
+  int64_t first_row_ = 0;
+  int64_t total_rows_ = 0;
   bool has_work_ = true;
   uint32_t launch_read_ = ~0U;
 };

@@ -61,11 +61,13 @@ fs::path PluginSet::folder_for(const fs::path& file) const {
 }
 
 PluginPtr PluginSet::get(const std::string& name, const SearchPath& search_path) {
+  const std::scoped_lock lock(mutex_);
   if (name == core_plugin_name) return core_ ? core_ : core_ = make_core_plugin();
   return get(search_path.find(name, observer_));
 }
 
 PluginPtr PluginSet::get(const fs::path& file) {
+  const std::scoped_lock lock(mutex_);
   const fs::path key = fs::absolute(file).lexically_normal();
   const fs::path folder = folder_for(key);
   Entry& entry = entries_[key];

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <mutex>
 #include <optional>
 
 #include "core/observer.hpp"
@@ -39,6 +40,7 @@ class PluginSet {
 
   std::filesystem::path scratch_;
   const Observer& observer_;
+  std::recursive_mutex mutex_;
   PluginPtr core_;
   std::map<std::filesystem::path, Entry> entries_;
 };

@@ -46,6 +46,22 @@ DType read_dtype(kerndock_dtype dtype) {
   return *known;
 }
 
+Role read_role(uint32_t flags, ArgKind kind) {
+  constexpr std::array<std::pair<uint32_t, Role>, 4> roles{{{KERNDOCK_WHOLE, Role::whole},
+                                                            {KERNDOCK_SUM, Role::sum},
+                                                            {KERNDOCK_MIN, Role::min},
+                                                            {KERNDOCK_MAX, Role::max}}};
+  Role found = Role::rows;
+  for (const auto& [flag, role] : roles) {
+    if ((flags & flag) == 0) continue;
+    require(found == Role::rows, "it has two ways to split");
+    require(kind == (role == Role::whole ? ArgKind::in : ArgKind::out),
+            "only an input can be whole, and only an output can be combined");
+    found = role;
+  }
+  return found;
+}
+
 Arg read_arg(const kerndock_arg_info* given, size_t variants) {
   const auto info = copy_of(given, offsetof(kerndock_arg_info, doc));
   Arg arg{text(info.name), text(info.doc)};
@@ -59,6 +75,7 @@ Arg read_arg(const kerndock_arg_info* given, size_t variants) {
   }
   arg.bounded = (info.flags & KERNDOCK_BOUNDED) != 0;
   require(!arg.bounded || arg.kind == ArgKind::out, "only an output can be bounded");
+  arg.role = read_role(info.flags, arg.kind);
   for (size_t rank = 0; rank < 32; ++rank) {
     if ((info.ranks >> rank & 1) != 0) arg.ranks.push_back(rank);
   }
@@ -85,9 +102,10 @@ void read_behaviour(const kerndock_op& entry, Op& op) {
   op.elementwise = (entry.flags & KERNDOCK_ELEMENTWISE) != 0;
   op.in_place = op.elementwise || (entry.flags & KERNDOCK_IN_PLACE) != 0;
   op.capturable = op.elementwise || (entry.flags & KERNDOCK_CAPTURABLE) != 0;
+  op.splits = op.elementwise || (entry.flags & KERNDOCK_SPLITS) != 0;
   op.gpu_only = (entry.flags & KERNDOCK_GPU_ONLY) != 0;
-  require(!op.elementwise || std::ranges::none_of(op.args, &Arg::bounded),
-          "an elementwise op cannot have a bounded output");
+  require(!op.splits || std::ranges::none_of(op.args, &Arg::bounded),
+          "an op that is elementwise or splits cannot have a bounded output");
   op.data = entry.data;
   op.run = entry.run;
   op.plan = entry.plan;

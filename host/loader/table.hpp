@@ -8,6 +8,7 @@
 
 #include "core/dtype.hpp"
 #include "core/number.hpp"
+#include "core/role.hpp"
 
 namespace kerndock::loader {
 
@@ -19,6 +20,7 @@ struct Arg {
   ArgKind kind = ArgKind::in;
   std::vector<DType> dtypes;  // one for each variant
   bool bounded = false;
+  Role role = Role::rows;
   std::vector<size_t> ranks;  // empty allows any
   std::optional<kerndock_number> default_value;
   std::optional<std::pair<kerndock_number, kerndock_number>> range;
@@ -37,6 +39,7 @@ struct Op {
   bool in_place = false;
   bool capturable = false;
   bool elementwise = false;
+  bool splits = false;
   bool gpu_only = false;
   /// What the op requires and this host lacks. If there is any, only the name and doc are filled.
   std::vector<std::string> missing_features;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace kerndock::platform {
 
@@ -20,6 +21,11 @@ std::filesystem::path own_program();
 /// The variable that names the folder for temporary files, and that folder.
 inline constexpr const char* temporary_folder_variable = "TMPDIR";
 std::filesystem::path temporary_folder();
+
+bool errors_go_to_terminal();
+
+/// The files, and no folders, that a shell's pattern matches, sorted.
+std::vector<std::filesystem::path> matching_files(const std::string& pattern);
 
 /// The program that a shell would run for `name`.
 std::optional<std::filesystem::path> find_program(const std::string& name);

@@ -3,8 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "core/text.hpp"
+#include "platform/output_file.hpp"
+
 namespace kerndock::worker {
 namespace {
+
+constexpr const char* parcel_file = "parcels";
 
 template <class T>
 Json or_null(const std::optional<T>& value) {
@@ -49,6 +54,13 @@ Json encode(const engine::OutputReport& output) {
   return {{"buffer", output.buffer}, {"file", output.path.string()}};
 }
 
+Json encode(const engine::Trace::Span& span) {
+  return {{"track", span.track},
+          {"name", span.name},
+          {"start", span.start},
+          {"duration", span.duration}};
+}
+
 Json encode(const loader::Arg& arg) {
   constexpr std::array kinds{"in", "out", "in-out", "param"};
   Json json{{"name", arg.name},
@@ -81,6 +93,7 @@ Json encode(const loader::Op& op) {
           {"elementwise", op.elementwise},
           {"in_place", op.in_place},
           {"capturable", op.capturable},
+          {"splits", op.splits},
           {"gpu_only", op.gpu_only},
           {"reference", op.reference != nullptr},
           {"missing_features", op.missing_features}};
@@ -95,11 +108,13 @@ std::string to_line(const Json& message) {
 Json encode(const engine::HostOptions& options) {
   return {{"device", options.device},
           {"plugin_dirs", options.plugin_dirs},
-          {"scratch", options.scratch}};
+          {"scratch", options.scratch},
+          {"local_rank", options.local_rank}};
 }
 
 engine::HostOptions decode_options(const Json& json) {
-  return {json.at("device"), json.at("plugin_dirs"), json.at("scratch").get<std::string>()};
+  return {json.at("device"), json.at("plugin_dirs"), json.at("scratch").get<std::string>(),
+          json.at("local_rank")};
 }
 
 Json encode(const engine::RunRequest& request) {
@@ -108,16 +123,20 @@ Json encode(const engine::RunRequest& request) {
           {"text", or_null(request.text)},
           {"set", request.settings.values},
           {"set_folder", request.settings.folder},
+          {"each", request.settings.each},
+          {"trace", request.trace},
           {"dry_run", request.dry_run},
           {"sanitize", request.sanitize},
           {"memory_limit", or_null(request.memory_limit)}};
 }
 
 engine::RunRequest decode_run(const Json& json) {
-  engine::RunRequest request{.file = json.at("file").get<std::string>(),
-                             .settings = {json.at("set"), json.at("set_folder").get<std::string>()},
-                             .dry_run = json.at("dry_run"),
-                             .sanitize = json.at("sanitize")};
+  engine::RunRequest request{
+      .file = json.at("file").get<std::string>(),
+      .settings = {json.at("set"), json.at("set_folder").get<std::string>(), json.at("each")},
+      .dry_run = json.at("dry_run"),
+      .sanitize = json.at("sanitize"),
+      .trace = json.at("trace")};
   if (!json.at("text").is_null()) request.text = json.at("text").get<std::string>();
   if (!json.at("memory_limit").is_null())
     request.memory_limit = json.at("memory_limit").get<size_t>();
@@ -140,6 +159,7 @@ Json encode(const engine::Report& report) {
             {"outputs", encode_all(report.outputs)},
             {"ms", or_null(report.ms)},
             {"phase_ms", Json::object()},
+            {"streamed", report.streamed},
             {"error", nullptr}};
   for (const device::Info& device : report.devices) {
     json["devices"].push_back(device.id());
@@ -149,6 +169,7 @@ Json encode(const engine::Report& report) {
     json["buffers"][name] = {{"dtype", name_of(type.dtype)}, {"shape", type.shape}};
   }
   for (const auto& [phase, ms] : report.phases) json["phase_ms"][phase] = ms;
+  if (report.trace) json["trace"] = encode_all(report.trace->spans());
   if (!report.failure.empty()) json["error"] = {{"message", report.failure}};
   if (report.error) json["error"] = {{"message", report.error->what()}};
   return json;
@@ -180,6 +201,24 @@ Json encode(const loader::Plugin& plugin) {
 
 Json encode(const Error& error) {
   return {{"exit_status", static_cast<int>(error.kind())}, {"error", {{"message", error.what()}}}};
+}
+
+Json write_parcels(const std::filesystem::path& scratch, const engine::Cluster::Parcels& parcels) {
+  Json sizes = Json::array();
+  for (const std::string& parcel : parcels) sizes.push_back(parcel.size());
+  platform::write_file(scratch / parcel_file, join(parcels, ""));
+  return sizes;
+}
+
+engine::Cluster::Parcels read_parcels(const std::filesystem::path& scratch, const Json& sizes) {
+  const platform::InputFile file(scratch / parcel_file);
+  engine::Cluster::Parcels parcels;
+  size_t offset = 0;
+  for (const size_t size : sizes) {
+    file.read(offset, std::as_writable_bytes(std::span(parcels.emplace_back(size, '\0'))));
+    offset += size;
+  }
+  return parcels;
 }
 
 Json error_report(const Error& error) { return encode(engine::Report{.error = error}); }

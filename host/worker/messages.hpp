@@ -23,6 +23,10 @@ Json encode(const device::Info& device);
 Json encode(const loader::Plugin& plugin);
 Json encode(const Error& error);
 
+/// What ranks exchange is too large for a line, and goes through a file; the line has the sizes.
+Json write_parcels(const std::filesystem::path& scratch, const engine::Cluster::Parcels& parcels);
+engine::Cluster::Parcels read_parcels(const std::filesystem::path& scratch, const Json& sizes);
+
 /// The report of a job that has nothing to show but an error.
 Json error_report(const Error& error);
 

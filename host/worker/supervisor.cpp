@@ -36,8 +36,10 @@ void Supervisor::start() {
   kill();
   const std::scoped_lock lock(mutex_);
   if (!scratch_) options_.scratch = scratch_.emplace().path();
+  Json options = encode(options_);
+  options.update({{"rank", rank_}, {"ranks", ranks_}});
   platform::Command command{platform::own_program(),
-                            {std::string(worker_flag), to_line(encode(options_))},
+                            {std::string(worker_flag), to_line(options)},
                             {{platform::temporary_folder_variable,
                               temporary_.emplace(scratch_->path()).path().string()}}};
   // One queue to the GPU instead of eight makes the driver start a third faster.
@@ -95,11 +97,12 @@ Json Supervisor::ask(const Json& request, std::optional<double> timeout_seconds)
 }
 
 Supervisor::Answer Supervisor::await(std::optional<double> timeout_seconds) {
-  const platform::Deadline deadline = deadline_after(timeout_seconds);
+  platform::Deadline deadline = deadline_after(timeout_seconds);
   while (const auto line = child_->receive(deadline)) {
     Json event = Json::parse(*line, nullptr, false);
     if (!event.is_object()) break;  // cut short by the worker's end
     if (!event.contains("reply")) {
+      if (event.contains("finished")) deadline = deadline_after(timeout_seconds);
       handle(event);
       continue;
     }
@@ -122,7 +125,7 @@ Supervisor::Answer Supervisor::await(std::optional<double> timeout_seconds) {
           !note.empty()};
 }
 
-void Supervisor::handle(const Json& event) {
+void Supervisor::handle(Json& event) {
   if (event.contains("log")) {
     const auto level = event["log"].get<LogLevel>();
     if (level == LogLevel::warning) warnings_.push_back(event["text"]);
@@ -130,6 +133,12 @@ void Supervisor::handle(const Json& event) {
     if (level != LogLevel::info || told_.insert(event["text"].get<std::string>()).second) {
       log_(level, event["text"]);
     }
+  } else if (event.contains("progress")) {
+    progress_(event["progress"], child_->last_note());
+  } else if (event.contains("finished")) {
+    finished_(event["finished"], std::move(event["report"]));
+  } else if (event.contains("exchange")) {
+    pass_on(event["exchange"]);
   } else if (event.contains("last_words")) {
     last_words_ = event["last_words"];
   } else if (dependencies_ != nullptr) {
@@ -139,14 +148,47 @@ void Supervisor::handle(const Json& event) {
   }
 }
 
+void Supervisor::set_rank(size_t rank, size_t ranks, size_t local_rank) {
+  rank_ = rank;
+  ranks_ = ranks;
+  options_.local_rank = local_rank;
+}
+
+void Supervisor::pass_on(const Json& sizes) {
+  Json answer;
+  try {
+    const auto received = exchange_(read_parcels(options_.scratch, sizes));
+    if (received) answer = write_parcels(options_.scratch, *received);
+  } catch (const Error& error) {  // the other ranks are waiting, so the job has to end in order
+    log_(LogLevel::warning, error.what());
+  }
+  child_->send(to_line(answer));
+}
+
+void Supervisor::run_batch(const std::vector<engine::RunRequest>& requests,
+                           std::optional<double> timeout_seconds,
+                           const std::function<void(size_t, Json)>& take) {
+  Json message{{"command", "batch"}, {"runs", Json::array()}};
+  for (const engine::RunRequest& request : requests) message["runs"].push_back(encode(request));
+  finished_ = [&](size_t index, Json report) {
+    take(index, completed(std::move(report), requests[index]));
+  };
+  ask(message, timeout_seconds);
+}
+
 Json Supervisor::run(const engine::RunRequest& request, std::optional<double> timeout_seconds,
                      Dependencies* dependencies) {
   if (timeout_seconds && !request.dry_run) warm_up();  // so that the driver's start does not count
   Json message = encode(request);
   message["track"] = dependencies != nullptr;
+  message["progress"] = static_cast<bool>(progress_);
   dependencies_ = dependencies;
   Json report = ask(message, timeout_seconds);
   dependencies_ = nullptr;
+  return completed(std::move(report), request);
+}
+
+Json Supervisor::completed(Json report, const engine::RunRequest& request) {
   if (!report.contains("status")) {
     report = error_report(
         Error(static_cast<ErrorKind>(report["exit_status"].get<int>()),
@@ -155,7 +197,7 @@ Json Supervisor::run(const engine::RunRequest& request, std::optional<double> ti
   report["job"] = request.file;
   report["set"] = request.settings.values;
   report["dry_run"] = request.dry_run;
-  report["warnings"] = warnings_;
+  report["warnings"] = std::exchange(warnings_, {});
   return report;
 }
 

@@ -33,6 +33,24 @@ class Supervisor {
   Json run(const engine::RunRequest& request, std::optional<double> timeout_seconds,
            Dependencies* dependencies = nullptr);
 
+  /// Gives each report as it comes, in any order. After a crash, a fault or a run that outlasts the
+  /// timeout, some never come.
+  void run_batch(const std::vector<engine::RunRequest>& requests,
+                 std::optional<double> timeout_seconds,
+                 const std::function<void(size_t index, Json report)>& take);
+
+  using Progress = std::function<void(double fraction, const std::string& activity)>;
+  void set_progress(Progress progress) { progress_ = std::move(progress); }
+
+  /// Nothing from it stops the worker's job.
+  using Exchange =
+      std::function<std::optional<engine::Cluster::Parcels>(const engine::Cluster::Parcels&)>;
+  void set_exchange(Exchange exchange) { exchange_ = std::move(exchange); }
+  /// Before the first request.
+  void set_rank(size_t rank, size_t ranks, size_t local_rank);
+
+  bool is_running() const { return child_ != nullptr; }
+
   /// Has a worker open the device, without waiting for that.
   void warm_up();
 
@@ -53,10 +71,17 @@ class Supervisor {
   void kill();
   void clean_up_after_worker();
   Answer await(std::optional<double> timeout_seconds);
-  void handle(const Json& event);
+  void handle(Json& event);
+  void pass_on(const Json& sizes);
+  Json completed(Json report, const engine::RunRequest& request);
 
   engine::HostOptions options_;
   Log log_;
+  Progress progress_;
+  Exchange exchange_;
+  std::function<void(size_t, Json)> finished_;
+  size_t rank_ = 0;
+  size_t ranks_ = 1;
   std::mutex mutex_;                               // over starting and stopping
   std::optional<platform::TempFolder> scratch_;    // outlasts each worker
   std::optional<platform::TempFolder> temporary_;  // the present worker's

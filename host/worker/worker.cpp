@@ -1,5 +1,6 @@
 #include "worker/worker.hpp"
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -15,7 +16,21 @@
 namespace kerndock::worker {
 namespace {
 
+constexpr double microseconds_between_progress = 1e5;
+
 Json run(engine::Host& host, const Json& request) { return encode(host.run(decode_run(request))); }
+
+Json outputs(engine::Host& host, const Json& request) {
+  Json paths = Json::array();
+  for (const Json& each : request.at("runs")) {
+    try {
+      paths.push_back(host.output_paths(decode_run(each)));
+    } catch (const Error&) {  // its run will say so
+      paths.push_back(Json::array());
+    }
+  }
+  return {{"outputs", paths}};
+}
 
 Json warm(engine::Host& host, const Json& /*request*/) { return encode(host.device().info()); }
 
@@ -61,19 +76,20 @@ std::string describe_uncaught_exception() {
 
 class Worker {
  public:
-  explicit Worker(const engine::HostOptions& options)
+  Worker(const engine::HostOptions& options, size_t rank, size_t ranks)
       : parent_([scratch = options.scratch, temporary = platform::temporary_folder()] {
           platform::remove_stray_files(temporary);
           std::error_code ignored;
           std::filesystem::remove_all(scratch, ignored);
         }),
-        host_(options, observer()) {}
+        host_(options, observer(), cluster(rank, ranks, options.scratch)) {}
 
   void serve() {
     while (const auto line = parent_.receive()) {
       parent_.leave_note("the worker");
       const Json request = Json::parse(*line);
       tracking_ = request.value("track", false);
+      shows_progress_ = request.value("progress", false);
       Json reply = answer(request);
       std::ignore = std::fflush(stdout);
       send({{"reply", std::move(reply)}, {"spent", host_.is_spent()}});
@@ -90,12 +106,11 @@ class Worker {
  private:
   Json answer(const Json& request) {
     using Command = Json (*)(engine::Host&, const Json&);
-    static const std::map<std::string, Command> commands{{"run", run},
-                                                         {"warm", warm},
-                                                         {"devices", devices},
-                                                         {"describe", describe},
-                                                         {"validate", validate}};
+    static const std::map<std::string, Command> commands{
+        {"run", run},         {"warm", warm},         {"outputs", outputs},
+        {"devices", devices}, {"describe", describe}, {"validate", validate}};
     try {
+      if (request.at("command") == "batch") return batch(request);
       return commands.at(request.at("command"))(host_, request);
     } catch (const Error& error) {
       return encode(error);
@@ -104,10 +119,38 @@ class Worker {
     }
   }
 
+  Json batch(const Json& request) {
+    std::vector<engine::RunRequest> runs;
+    for (const Json& each : request.at("runs")) runs.push_back(decode_run(each));
+    host_.run_batch(runs, [this](size_t index, const engine::Report& report) {
+      send({{"finished", index}, {"report", encode(report)}});
+    });
+    return Json::object();
+  }
+
+  engine::Cluster cluster(size_t rank, size_t ranks, const std::filesystem::path& scratch) {
+    if (ranks == 1) return {};
+    return {rank, ranks, [this, scratch](const engine::Cluster::Parcels& parcels) {
+              send({{"exchange", write_parcels(scratch, parcels)}});
+              const Json sizes = Json::parse(parent_.receive().value_or("null"));
+              if (sizes.is_null()) throw input_error("another rank has failed");
+              return read_parcels(scratch, sizes);
+            }};
+  }
+
+  void show_progress(double fraction) {
+    if (!shows_progress_) return;
+    const double now = engine::Trace::now();
+    if (now < next_progress_) return;
+    next_progress_ = now + microseconds_between_progress;
+    send({{"progress", fraction}});
+  }
+
   Observer observer() {
     return {.log = [this](LogLevel level,
                           const std::string& text) { send({{"log", level}, {"text", text}}); },
             .activity = [this](std::string_view text) { parent_.leave_note(text); },
+            .progress = [this](double fraction) { show_progress(fraction); },
             .depends_on = [this](const std::filesystem::path& file) { track(file); }};
   }
 
@@ -128,6 +171,8 @@ class Worker {
   platform::Parent parent_;
   std::mutex sending_;
   bool tracking_ = false;
+  bool shows_progress_ = false;
+  std::atomic<double> next_progress_ = 0;
   engine::Host host_;
 };
 
@@ -136,7 +181,8 @@ class Worker {
 void serve_supervisor(std::string_view options) {
   // What a plugin prints just before it crashes is what its author most wants to see.
   std::ignore = std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-  Worker worker(decode_options(Json::parse(options)));
+  const Json parsed = Json::parse(options);
+  Worker worker(decode_options(parsed), parsed.at("rank"), parsed.at("ranks"));
   static Worker* const dying = &worker;  // the handler can carry no state
   const std::terminate_handler before = std::set_terminate([] { dying->terminate(); });
   worker.serve();

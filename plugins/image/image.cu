@@ -19,8 +19,11 @@ struct Gaussian {
   int radius;
   float weights[sigmas_in_radius * largest_sigma + 1]{1};
 
-  explicit Gaussian(double sigma)
-      : radius(static_cast<int>(std::lround(sigmas_in_radius * sigma))) {
+  static int radius_for(double sigma) {
+    return static_cast<int>(std::lround(sigmas_in_radius * sigma));
+  }
+
+  explicit Gaussian(double sigma) : radius(radius_for(sigma)) {
     const auto height = [&](int at) { return std::exp(-0.5 * at * at / (sigma * sigma)); };
     double total = 1;
     for (int at = 1; at <= radius; ++at) total += 2 * height(at);
@@ -119,11 +122,17 @@ KERNDOCK_PLUGIN(image, "1.0.0") {
         .doc("Gaussian blur, cut off at four sigma")
         .in_place()
         .capturable()
+        .splits()
+        .plan([](kerndock::Plan& plan) {
+          plan.set_halo(image::Gaussian::radius_for(plan.param<double>("sigma")));
+        })
         .reference(image::blur_reference<T>);
     op("sobel", image::sobel<T>)
         .args(picture, "out")
         .doc("The length of the 3 x 3 Sobel gradient; uint8 saturates at 255")
         .capturable()
+        .splits()
+        .plan([](kerndock::Plan& plan) { plan.set_halo(1); })
         .reference(image::sobel_reference<T>);
   });
 }

@@ -123,7 +123,8 @@ KERNDOCK_PLUGIN(matrix, "1.0.0") {
 
   each<float, double>([&]<class T>() {
     op("multiply", matrix::multiply<T>)
-        .args(tensor("a").rank(2), tensor("b").rank(2), "out")
+        .args(tensor("a").rank(2), tensor("b").rank(2).whole(), "out")
+        .splits()
         .doc("The matrix product of a and b")
         .plan(matrix::plan_multiply)
         .capturable()

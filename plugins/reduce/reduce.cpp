@@ -140,7 +140,8 @@ KERNDOCK_PLUGIN(reduce, "1.0.0") {
 
   each<float, double, int32_t, int64_t, uint8_t, uint32_t, uint64_t, bool>([&]<class T>() {
     op("sum", sum<T>)
-        .args("x", "out")
+        .args("x", tensor("out").sum())
+        .splits()
         .doc("The sum; 0 for an empty x. Integers give 64 bits, and wrap around there")
         .plan(plan_scalar)
         .capturable()
@@ -164,19 +165,22 @@ KERNDOCK_PLUGIN(reduce, "1.0.0") {
 
   each<float, double, int32_t, int64_t, uint8_t, uint32_t>([&]<class T>() {
     op("min", extreme<T, false>)
-        .args("x", "out")
+        .args("x", tensor("out").min())
+        .splits()
         .doc("The least element; NaN if any is, and the dtype's greatest value for an empty x")
         .plan(plan_scalar)
         .capturable()
         .reference(extreme_reference<T, false>);
     op("max", extreme<T, true>)
-        .args("x", "out")
+        .args("x", tensor("out").max())
+        .splits()
         .doc("The greatest element; NaN if any is, and the dtype's least value for an empty x")
         .plan(plan_scalar)
         .capturable()
         .reference(extreme_reference<T, true>);
     op("histogram", histogram<T>)
-        .args("x", param("bins", 10).range(1, most_bins), "low", "high", "out")
+        .args("x", param("bins", 10).range(1, most_bins), "low", "high", tensor("out").sum())
+        .splits()
         .doc("Counts in equal bins from low to high, both included; NaN is in no bin")
         .plan(plan_histogram)
         .capturable()

@@ -54,7 +54,9 @@ KERNDOCK_PLUGIN(stencil, "1.0.0") {
         .args(tensor("x").rank(2), param("alpha").doc("repeated steps are stable up to 0.25"),
               "out")
         .doc("out = x + alpha * (north + south + west + east - 4 * x); the border keeps its values")
+        .plan([](kerndock::Plan& plan) { plan.set_halo(1); })
         .capturable()
+        .splits()
         .reference(stencil::heat_reference<T>);
   });
 }

@@ -70,15 +70,27 @@ std::byte* CudaDevice::acquire(size_t bytes, const Label& label) {
     guarded_[address] = std::move(memory);
     return address;
   }
+  return recording_ ? acquire_for_graph(bytes) : from_pool(bytes, stream_.get());
+}
+
+std::byte* CudaDevice::from_pool(size_t bytes, CUstream stream) {
   CUdeviceptr address = 0;
-  const CUresult result =
-      driver().cuMemAllocFromPoolAsync(&address, bytes, pool_.get(), stream_.get());
+  const CUresult result = driver().cuMemAllocFromPoolAsync(&address, bytes, pool_.get(), stream);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
   check(result, "cannot allocate memory");
   return reinterpret_cast<std::byte*>(address);
 }
 
-void CudaDevice::release(std::byte* address, size_t /*bytes*/) noexcept {
+void CudaDevice::give_back_memory() {
+  synchronize();
+  check(driver().cuMemPoolTrimTo(pool_.get(), 0), "cannot trim the memory pool");
+}
+
+void CudaDevice::release(std::byte* address, size_t bytes) noexcept {
+  if (recording_) {
+    recording_->idle.emplace(std::max<size_t>(bytes, 1), address);
+    return;
+  }
   const auto guarded = guarded_.find(address);
   if (guarded == guarded_.end()) {
     driver().cuMemFreeAsync(on_device(address), stream_.get());

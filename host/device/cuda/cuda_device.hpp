@@ -19,16 +19,21 @@ class CudaDevice final : public Device {
   void activate() override;
   void* stream() override { return stream_.get(); }
   void synchronize() override;
+  void synchronize_all() override { check(driver().cuCtxSynchronize(), "the GPU failed"); }
   int attribute(int attribute) override;
   std::unique_ptr<Module> load(std::span<const std::byte> image) override;
 
   size_t free_memory() override;
+  void give_back_memory() override;
   bool holds(const void* address) override;
   void relabel(const void* address, const Label& label) override;
   void copy(void* to, const void* from, size_t bytes) override;
   void fill(void* to, std::span<const std::byte> element, size_t count) override;
   void upload(void* to, size_t bytes, const std::function<void(void*)>& produce) override;
   void download(const void* from, size_t bytes, void* to) override;
+
+  bool can_record() const override { return true; }
+  std::unique_ptr<Graph> record(const std::function<void()>& body) override;
 
   size_t mark() override;
   double milliseconds(size_t from, size_t to) override;
@@ -41,6 +46,8 @@ class CudaDevice final : public Device {
  private:
   std::byte* acquire(size_t bytes, const Label& label) override;
   void release(std::byte* address, size_t bytes) noexcept override;
+  std::byte* from_pool(size_t bytes, CUstream stream);
+  std::byte* acquire_for_graph(size_t bytes);
   void inspect(GuardedMemory& memory);
 
   CUdevice handle_ = 0;
@@ -50,6 +57,14 @@ class CudaDevice final : public Device {
   Staging staging_;
   std::vector<Owned<CUevent, &Driver::cuEventDestroy>> events_;
   size_t marks_ = 0;
+
+  /// While recording: what has been allocated, which the graph will keep, and which of it is free.
+  struct Recording {
+    Stream allocator = make_stream();
+    std::vector<std::byte*> allocated;
+    std::multimap<size_t, std::byte*> idle;
+  };
+  std::optional<Recording> recording_;
 
   bool sanitizing_ = false;
   std::map<const void*, std::unique_ptr<GuardedMemory>> guarded_;

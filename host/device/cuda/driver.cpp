@@ -13,7 +13,8 @@ platform::SharedLibrary open_library() {
   try {
     return platform::SharedLibrary(library_name);
   } catch (const Error& error) {
-    throw device_error("no NVIDIA driver is installed ({}: {})", library_name, error.what());
+    throw device_error("no NVIDIA driver is installed ({}: {}); to use a GPU, install one",
+                       library_name, error.what());
   }
 }
 
@@ -84,6 +85,9 @@ void check(CUresult result, std::string_view action) {
   const char* words = nullptr;
   driver().cuGetErrorName(result, &name);
   driver().cuGetErrorString(result, &words);
+  if (result == CUDA_ERROR_CONTEXT_IS_DESTROYED) {
+    throw device_error("{}: something has reset the device; a plugin must not do that", action);
+  }
   const bool bad_access =
       result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_MISALIGNED_ADDRESS;
   throw device_error("{}: {} ({}){}", action, words != nullptr ? words : "unknown error",

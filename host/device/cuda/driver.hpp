@@ -19,9 +19,17 @@
   X(cuDeviceGetAttribute, 2000)           \
   X(cuDevicePrimaryCtxRetain, 7000)       \
   X(cuCtxSetCurrent, 4000)                \
+  X(cuCtxSynchronize, 2000)               \
   X(cuStreamCreate, 2000)                 \
   X(cuStreamDestroy, 4000)                \
   X(cuStreamSynchronize, 2000)            \
+  X(cuStreamBeginCapture, 10010)          \
+  X(cuStreamEndCapture, 10000)            \
+  X(cuGraphInstantiateWithFlags, 11040)   \
+  X(cuGraphLaunch, 10000)                 \
+  X(cuGraphDestroy, 10000)                \
+  X(cuGraphExecDestroy, 10000)            \
+  X(cuMemPoolTrimTo, 11020)               \
   X(cuEventCreate, 2000)                  \
   X(cuEventDestroy, 4000)                 \
   X(cuEventRecord, 2000)                  \

@@ -133,6 +133,9 @@ class OpTest {
                    at("on emu", [&] { return trial_on_emu(test, {.sanitized = !test.is_large}); }),
                    on_gpu() ? "differs between the GPU and emu" : "differs from run to run");
     }
+    if (op_.capturable && device_.can_record()) {
+      require_same(trial(test, {.replayed = true}), plain, "differs when replayed from a graph");
+    }
     for (const size_t input : shareable_inputs(test)) {
       require_same(trial(test, {.in_place_of = input}), plain, "differs when computed in place");
     }

@@ -28,6 +28,12 @@ class GuardedTensor {
 
   std::byte* data() const { return memory_.get() + offset_; }
 
+  bool is_untouched() const {
+    std::vector<std::byte> now(before_.size());
+    device_.download(memory_.get(), now.size(), now.data());
+    return now == before_;
+  }
+
   Result read(bool is_written) const {
     std::vector<std::byte> after(before_.size());
     device_.download(memory_.get(), after.size(), after.data());
@@ -103,7 +109,22 @@ std::vector<Result> run_trial(const loader::PluginPtr& plugin, const std::string
     call.set_memory(index, tensor->second.data(), reinterpret_cast<int64_t*>(extent));
   }
 
-  setup.by_reference ? call.run_reference() : call.run(device);
+  std::unique_ptr<device::Graph> graph;
+  if (setup.replayed) {
+    graph = device.record([&] { call.run(device); });
+    if (!graph)
+      throw device_error("it is declared capturable, but cannot be recorded into a graph");
+    device.synchronize_all();
+    for (const auto& [index, tensor] : tensors) {
+      if (tensor.is_untouched()) continue;
+      throw device_error(
+          "it writes {} while it is only being recorded; enqueue all work on the call's stream",
+          op.args[index].name);
+    }
+    graph->launch();
+  } else {
+    setup.by_reference ? call.run_reference() : call.run(device);
+  }
   for (const device::Finding& finding : device.take_findings()) {
     throw device_error("{}:{}: {}", finding.file, finding.line, finding.message);
   }

@@ -13,6 +13,8 @@ struct TrialSetup {
   /// No guards: the device's own sanitizer watches instead.
   bool sanitized = false;
   bool by_reference = false;
+  /// Recorded into a graph, and then replayed.
+  bool replayed = false;
   /// The first output is the memory of this input.
   std::optional<size_t> in_place_of;
 };

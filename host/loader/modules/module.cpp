@@ -140,6 +140,7 @@ std::vector<ptx::KernelInfo> Module::read_image(const ModuleRequest& request,
 }
 
 device::Module& Module::on(device::Device& device) {
+  const std::scoped_lock lock(mutex_);
   std::unique_ptr<device::Module>& module = loaded_[&device];
   if (!module) module = device.load(std::as_bytes(std::span(image_)));
   return *module;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 
 #include "device/device.hpp"
 #include "loader/modules/cpp_types.hpp"
@@ -55,6 +56,7 @@ class Module {
   bool cached_ = false;
   std::map<std::string, Kernel> kernels_;
   std::map<std::string, Variable> variables_;
+  std::mutex mutex_;
   std::map<const device::Device*, std::unique_ptr<device::Module>> loaded_;
 };
 

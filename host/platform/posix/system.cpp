@@ -1,5 +1,6 @@
 #include "platform/system.hpp"
 
+#include <glob.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -37,6 +38,17 @@ fs::path own_program() {
 }
 
 fs::path temporary_folder() { return environment(temporary_folder_variable).value_or("/tmp"); }
+
+bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"; }
+
+std::vector<fs::path> matching_files(const std::string& pattern) {
+  glob_t matches{};
+  glob(pattern.c_str(), GLOB_MARK | GLOB_BRACE | GLOB_TILDE, nullptr, &matches);
+  std::vector<fs::path> files(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+  globfree(&matches);
+  std::erase_if(files, [](const fs::path& file) { return !file.has_filename(); });
+  return files;
+}
 
 std::optional<fs::path> find_program(const std::string& name) {
   for (const std::string& folder : split(environment("PATH").value_or(""), path_separator)) {

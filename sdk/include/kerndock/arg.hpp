@@ -25,6 +25,13 @@ class Arg {
     return *this;
   }
 
+  /// For an op that splits: each part needs all of this input.
+  Arg& whole() { return set(KERNDOCK_WHOLE); }
+  /// For an op that splits: each part writes all of this output, and the host combines them so.
+  Arg& sum() { return set(KERNDOCK_SUM); }
+  Arg& min() { return set(KERNDOCK_MIN); }
+  Arg& max() { return set(KERNDOCK_MAX); }
+
   /// Both ends are included.
   template <class Low, class High>
   Arg& range(Low lowest, High highest) {
@@ -51,6 +58,11 @@ class Arg {
   }
 
  private:
+  Arg& set(uint32_t flag) {
+    info_.flags |= flag;
+    return *this;
+  }
+
   template <class T>
   static kerndock_number number(T value) {
     const auto real = static_cast<double>(value);

@@ -81,6 +81,11 @@ class Call {
     return *static_cast<T*>(call_.state);
   }
 
+  /// For an op that splits: which row of the whole the tensors start at.
+  int64_t first_row() const { return call_.first_row; }
+  /// The rows of the whole, given those of a tensor.
+  int64_t total_rows(int64_t rows) const { return call_.total_rows != 0 ? call_.total_rows : rows; }
+
   kerndock_call& raw() const { return call_; }
 
  private:

@@ -98,6 +98,7 @@ class Op {
   Op& in_place() { return set(KERNDOCK_IN_PLACE); }
   Op& capturable() { return set(KERNDOCK_CAPTURABLE); }
   Op& elementwise() { return set(KERNDOCK_ELEMENTWISE); }
+  Op& splits() { return set(KERNDOCK_SPLITS); }
   Op& gpu_only() { return set(KERNDOCK_GPU_ONLY); }
 
  private:

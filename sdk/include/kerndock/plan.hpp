@@ -35,6 +35,9 @@ class Plan {
     std::copy(shape.begin(), shape.end(), arg.shape);
   }
 
+  /// For an op that splits: how many rows above and below a row's result depends on.
+  void set_halo(int64_t rows) { call_.halo = rows; }
+
   /// Refuses the step unless `condition` holds. The host adds the place and the inputs' shapes.
   void require(bool condition, const std::string& message) const {
     if (!condition) throw std::invalid_argument(message);

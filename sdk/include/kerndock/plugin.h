@@ -122,6 +122,14 @@ typedef struct kerndock_call {
   /* An empty text with room for error_size bytes, the final zero included. */
   uint32_t error_size;
   char* error;
+
+  /* For an op with KERNDOCK_SPLITS. plan sets halo to the rows above and below that a row's result
+     depends on. In run, the tensors may be rows first_row and on of total_rows, halo included; the
+     op treats them as whole, and the host discards the halo's results. total_rows is 0 otherwise.
+     An elementwise op may be given any run of elements as rows. */
+  int64_t halo;
+  int64_t first_row;
+  int64_t total_rows;
 } kerndock_call;
 #define KERNDOCK_READ_GRID 1U
 #define KERNDOCK_READ_BLOCK 2U
@@ -194,6 +202,11 @@ typedef struct kerndock_arg_info {
 #define KERNDOCK_HAS_DEFAULT 1U
 #define KERNDOCK_HAS_RANGE 2U /* lowest and highest, both included */
 #define KERNDOCK_BOUNDED 4U   /* plan gives only the greatest first extent */
+/* In a split step each part has some rows of a tensor, unless it has one of these flags. */
+#define KERNDOCK_WHOLE 8U /* each part reads all of this input */
+#define KERNDOCK_SUM 16U  /* each part writes all of this output, and the host combines them */
+#define KERNDOCK_MIN 32U
+#define KERNDOCK_MAX 64U
 
 typedef kerndock_status (*kerndock_function)(kerndock_call* call);
 
@@ -228,10 +241,12 @@ typedef struct kerndock_op {
    replayed. */
 #define KERNDOCK_CAPTURABLE 2U
 /* All tensors have one shape, and an output's element depends only on the inputs' elements in the
-   same place, not on which place that is. Implies the two flags above. */
+   same place, not on which place that is. Implies the two flags above, and KERNDOCK_SPLITS. */
 #define KERNDOCK_ELEMENTWISE 4U
 /* run needs a real GPU; on the emulator, reference stands in. */
 #define KERNDOCK_GPU_ONLY 8U
+/* The host may run the op on parts of its tensors' first axis; see kerndock_call.halo. */
+#define KERNDOCK_SPLITS 16U
 
 typedef struct kerndock_plugin {
   uint32_t struct_size;

@@ -204,14 +204,16 @@ constexpr std::string_view chain = R"({
   "checks": [{"buffer": "d", "equals": 3}]})";
 
 TEST_P(JobSteps, HoldOnlyTheBuffersThatAreStillNeeded) {
-  EXPECT_THAT(run_job(chain, {"--memory-limit", "2MiB"}), passes());
+  EXPECT_THAT(run_job(chain, {"--memory-limit", "2MiB"}), passes(R"("streamed":false)"));
 }
 
-TEST_P(JobSteps, AreOutOfMemoryPastTheLimit) {
+TEST_P(JobSteps, StreamPastTheLimitUntilNotEvenARowFits) {
   const std::string job = R"({"buffers": {"picture": {"dtype": "uint8", "shape": [1024, 1024]}},
     "steps": [{"op": "image.sobel", "args": {"x": "picture", "out": "edges"}}]})";
-  EXPECT_THAT(run_job(job, {"--memory-limit", "2097151"}),
-              is_refused(4, "steps[0] (image.sobel)", "out of memory", R"("edges" needs 1.0 MiB)"));
+  EXPECT_THAT(run_job(job, {"--memory-limit", "2097152"}), passes(R"("streamed":false)"));
+  EXPECT_THAT(run_job(job, {"--memory-limit", "2097151"}), passes(R"("streamed":true)"));
+  EXPECT_THAT(run_job(job, {"--memory-limit", "6143"}),
+              is_refused(4, "steps[0] (image.sobel)", "out of memory", "6144 bytes"));
 }
 
 }  // namespace

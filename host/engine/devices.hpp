@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/observer.hpp"
+#include "device/device.hpp"
+
+namespace kerndock::engine {
+
+/// The devices that a host runs jobs on, opened when they are first needed.
+class Devices {
+ public:
+  /// `list` is as --device takes it.
+  Devices(std::string list, size_t local_rank, platform::ThreadPool& pool, const Observer& observer)
+      : list_(std::move(list)), local_rank_(local_rank), pool_(pool), observer_(observer) {}
+
+  /// Starts the driver, but opens nothing.
+  const std::vector<device::Info>& chosen();
+
+  /// Each chosen device, and then each again with a stream of its own, until it has `streams`.
+  /// The first is left active.
+  std::vector<device::Device*> open(size_t streams = 1);
+
+  /// After a fault on a GPU, only a new process can use it again.
+  bool is_spent();
+
+ private:
+  std::string list_;
+  size_t local_rank_;
+  platform::ThreadPool& pool_;
+  const Observer& observer_;
+  std::vector<device::Info> chosen_;
+  std::vector<std::unique_ptr<device::Device>> opened_;
+};
+
+}  // namespace kerndock::engine

@@ -1,0 +1,120 @@
+#include "engine/execution.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "engine/split/runners.hpp"
+#include "platform/pages.hpp"
+
+namespace kerndock::engine {
+namespace {
+
+/// Beyond this the bus is full.
+constexpr size_t most_streams = 16;
+
+/// What each entry of --device may use. emu leaves some of the machine's memory to others.
+size_t budget(const std::vector<device::Info>& devices, std::optional<size_t> limit) {
+  size_t least = limit.value_or(SIZE_MAX);
+  for (const device::Info& device : devices) {
+    const size_t entries = std::ranges::count(devices, device.id(), &device::Info::id);
+    least =
+        std::min(least, (device.kind == device::Kind::emu ? device.memory / 4 * 3 : device.memory) /
+                            entries);
+  }
+  return least;
+}
+
+/// The most that the buffers take at once, if each is on a device from its first step to its last.
+double peak_bytes(const Plan& plan) {
+  std::map<std::string, double> live;
+  double bytes = 0;
+  double peak = 0;
+  for (const PlannedStep& step : plan.steps) {
+    for (const std::string& name : step.operand_names) {
+      const auto type = plan.final_types.find(name);
+      if (type == plan.final_types.end() || live.contains(name)) continue;
+      bytes += live[name] = static_cast<double>(type->second.bytes());
+    }
+    peak = std::max(peak, bytes);
+    for (const std::string& name : step.last_uses) bytes -= live[name];
+  }
+  return peak;
+}
+
+/// A shape that is too large by mistake should be refused, not streamed for days.
+void require_storable(const Plan& plan, const std::filesystem::path& scratch,
+                      const device::Info& device) {
+  std::error_code unknown;
+  size_t room = platform::physical_memory() + std::filesystem::space(scratch, unknown).available;
+  for (const auto& [name, spec] : plan.job->buffers) {
+    if (std::holds_alternative<job::File>(spec.source))
+      room += plan.buffers->at(name).source->type().bytes();
+  }
+  for (const auto& [name, type] : plan.final_types) {
+    if (unknown || type.bytes() <= room) continue;
+    throw device_error(
+        "{} is out of memory: \"{}\" needs {} ({} bytes), which is more than the host's "
+        "memory and temporary folder hold too",
+        device.id(), name, format_bytes(type.bytes()), type.bytes());
+  }
+}
+
+void prepare(const std::vector<device::Device*>& devices, size_t memory,
+             const RunContext& context) {
+  for (device::Device* device : devices) {
+    device->set_memory_limit(memory);
+    device->set_sanitizing(context.mode == Mode::sanitized);
+  }
+}
+
+std::unique_ptr<Executor> run(const RunContext& context, std::unique_ptr<Runner> runner,
+                              const Sinks& sinks) {
+  auto executor = std::make_unique<Executor>(context, std::move(runner));
+  executor->run(sinks);
+  return executor;
+}
+
+}  // namespace
+
+std::unique_ptr<Executor> execute(const RunContext& context, Devices& devices,
+                                  std::optional<size_t> memory_limit,
+                                  const std::filesystem::path& scratch, const Sinks& sinks) {
+  const std::vector<device::Device*> opened = devices.open();
+  const Cluster& cluster = context.cluster;
+  size_t memory = cluster.least(budget(devices.chosen(), memory_limit));
+  const size_t parts = cluster.least(opened.size()) * cluster.size;
+  if (peak_bytes(context.plan) <= static_cast<double>(memory) * static_cast<double>(parts)) {
+    prepare(opened, memory, context);
+    const Report untouched = context.report;
+    try {
+      return run(
+          context,
+          parts == 1 ? make_whole_runner(*opened[0], context) : make_shared_runner(opened, context),
+          sinks);
+    } catch (const Error& error) {
+      // The plan knows nothing of scratch memory, or of other programs on the GPU.
+      if (cluster.size > 1 || std::ranges::none_of(opened, &device::Device::ran_out)) throw;
+      context.observer.log(LogLevel::debug,
+                           fmt::format("starting again, streamed: {}", error.what()));
+      context.report = untouched;
+    }
+  }
+
+  if (cluster.size == 1) require_storable(context.plan, scratch, opened[0]->info());
+  const bool on_gpu = opened[0]->info().kind == device::Kind::cuda;
+  const size_t streams =
+      on_gpu ? std::clamp<size_t>(context.pool.size() / opened.size(), 2, most_streams) : 2;
+  const std::vector<device::Device*> lanes = devices.open(streams);
+  prepare(lanes, memory, context);
+  for (device::Device* device : opened) {
+    device->activate();
+    device->give_back_memory();
+    memory = std::min(memory, device->free_memory());
+  }
+  context.report.streamed = true;
+  return run(context,
+             make_streaming_runner({lanes, opened.size(), cluster.least(memory), scratch}, context),
+             sinks);
+}
+
+}  // namespace kerndock::engine

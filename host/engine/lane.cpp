@@ -1,0 +1,123 @@
+#include "engine/lane.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "device/nvtx.hpp"
+#include "device/transfer.hpp"
+
+namespace kerndock::engine {
+
+Lane::Lane(device::Device& device, const RunContext& context)
+    : device_(device),
+      context_(context),
+      clock_(device, context.plan.step_count, context.report.trace.get()),
+      has_run_(context.plan.step_count) {}
+
+std::map<size_t, int64_t> Lane::run(const PlannedStep& step, Work& work,
+                                    const std::vector<std::byte*>& addresses) {
+  context_.observer.activity(step.label);
+  const device::NamedRange range(step.name);
+  try {
+    return launch(step, work, addresses);
+  } catch (const Error& error) {
+    collect_findings(step);
+    throw Error(error.kind(), fmt::format("{}: {}", step.label, error.what()));
+  }
+}
+
+std::map<size_t, int64_t> Lane::launch(const PlannedStep& step, Work& work,
+                                       const std::vector<std::byte*>& addresses) {
+  std::vector<Placement> placements;
+  std::map<size_t, device::Memory> counters;
+  for (size_t index = 0; index < addresses.size(); ++index) {
+    placements.push_back({addresses[index]});
+    if (!work.operands[index].bounded) continue;
+    std::byte* counter = (counters[index] = device_.allocate(8, {"extent", 8})).get();
+    device_.fill(counter, std::array<std::byte, 8>{}, 1);
+    placements.back().extent = reinterpret_cast<int64_t*>(counter);
+  }
+  if (recording_) {
+    work.run(device_, placements);
+    return {};
+  }
+
+  const bool first_run = !has_run_[step.number];
+  has_run_[step.number] = true;
+  const bool by_reference = context_.mode == Mode::references || step.stands_in(device_.info());
+  if (first_run && !by_reference) work.warm_up(device_);
+  clock_.start();
+  by_reference ? work.run_reference(placements) : work.run(device_, placements);
+  clock_.stop(step.number, step.name);
+
+  // Waiting after the first run lets a fault name its step, and costs a loop nothing.
+  if (first_run || !counters.empty()) device_.synchronize();
+  collect_findings(step);
+  for (size_t index = 0; index < addresses.size() && by_reference; ++index) {
+    // So that the sanitizer counts what the host wrote as written.
+    const Operand& operand = work.operands[index];
+    if (operand.written) device_.upload(addresses[index], operand.type.bytes(), [](void*) {});
+  }
+  if (const std::string warning = first_run ? work.warning() : ""; !warning.empty()) {
+    context_.observer.log(LogLevel::warning, fmt::format("{}: {}", step.label, warning));
+  }
+
+  std::map<size_t, int64_t> extents;
+  for (const auto& [index, counter] : counters) {
+    const Operand& operand = work.operands[index];
+    device_.download(counter.get(), sizeof(int64_t), &extents[index]);
+    if (extents[index] < 0 || extents[index] > operand.type.shape[0]) {
+      throw device_error("it gives \"{}\" the extent {}, but planned at most {}", operand.buffer,
+                         extents[index], operand.type.shape[0]);
+    }
+  }
+  return extents;
+}
+
+void Lane::collect_findings(const PlannedStep& step) {
+  if (context_.mode != Mode::sanitized) return;
+  for (device::Finding& finding : device_.take_findings()) {
+    finding.message = fmt::format("{}: {}", step.label, finding.message);
+    findings_.push_back(std::move(finding));
+  }
+}
+
+void Lane::report_findings() {
+  std::vector<device::Finding>& all = context_.report.findings;
+  for (device::Finding& finding : findings_) {
+    const bool is_known = std::ranges::any_of(all, [&](const device::Finding& other) {
+      return other.kind == finding.kind && other.file == finding.file &&
+             other.line == finding.line && (finding.line != 0 || other.message == finding.message);
+    });
+    if (!is_known) all.push_back(std::move(finding));
+  }
+  findings_.clear();
+}
+
+/// Lanes work side by side, so the slowest sets the time.
+void Lane::report_times() {
+  device_.activate();
+  Report& report = context_.report;
+  report.ms = std::max(report.ms.value_or(0), clock_.total());
+  for (size_t step = 0; step < report.steps.size(); ++step) {
+    std::optional<double>& ms = report.steps[step].ms;
+    if (const auto own = clock_.of_step(step)) ms = std::max(ms.value_or(0), *own);
+  }
+}
+
+void load(device::Device& device, const InitialBuffer& contents, size_t first, size_t count,
+          std::byte* to, platform::ThreadPool& pool) {
+  if (count == 0) return;
+  const size_t element_size = size_of(contents.source->type().dtype);
+  if (contents.kind == InitialBuffer::Kind::undefined) {
+    device.mark_undefined(to, count * element_size);
+  } else if (contents.kind == InitialBuffer::Kind::constant) {
+    alignas(16) std::array<std::byte, 16> element{};
+    contents.source->read(0, 1, element.data());
+    device.fill(to, std::span(element).first(element_size), count);
+  } else {
+    device::upload(device, *contents.source, first, count, to, pool);
+  }
+}
+
+}  // namespace kerndock::engine

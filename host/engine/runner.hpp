@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/lane.hpp"
+
+namespace kerndock::engine {
+
+/// Where an output's elements may be put as they are computed; null if nowhere.
+using Sinks = std::function<std::byte*(const std::string& buffer, const TensorType& type)>;
+
+/// Decides where a job's buffers are, and has each step run there.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  /// `operands` are those of the work, with the types that it gives them. It may run later.
+  virtual void run(const PlannedStep& step, const std::shared_ptr<Work>& work,
+                   const std::vector<Buffer*>& operands, Buffers& buffers) = 0;
+
+  /// Returns once every step so far has ended, and the buffers can be read.
+  virtual void settle() = 0;
+
+  /// As settle(), after the last step; also completes the report.
+  virtual void finish(Buffers& buffers, const Sinks& sinks) = 0;
+
+  /// Null unless the whole job runs in one lane.
+  virtual Lane* only_lane() { return nullptr; }
+};
+
+/// Keeps each buffer whole on one device, from the first step that needs it.
+std::unique_ptr<Runner> make_whole_runner(device::Device& device, const RunContext& context);
+
+}  // namespace kerndock::engine

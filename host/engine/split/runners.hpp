@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/runner.hpp"
+
+namespace kerndock::engine {
+
+/// Gives each device a share of every step's rows, which stays there between steps; only halos
+/// move.
+std::unique_ptr<Runner> make_shared_runner(const std::vector<device::Device*>& devices,
+                                           const RunContext& context);
+
+struct StreamLayout {
+  /// Streams for the work, the devices taking turns: the first `devices` are one of each.
+  std::vector<device::Device*> lanes;
+  size_t devices = 1;
+  size_t memory = 0;  // that each device may use
+  /// Where values that outlive a pass over the data wait.
+  std::filesystem::path scratch;
+};
+
+/// Takes the data through the devices in chunks, each through as many steps as can go together.
+std::unique_ptr<Runner> make_streaming_runner(StreamLayout layout, const RunContext& context);
+
+}  // namespace kerndock::engine

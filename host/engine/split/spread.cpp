@@ -1,0 +1,42 @@
+#include "engine/split/spread.hpp"
+
+namespace kerndock::engine {
+
+Piece::Piece(device::Device& on, const std::string& buffer, DType dtype, Range elements)
+    : element_size(size_of(dtype)), held(elements) {
+  // Messages count from the piece's start.
+  const std::string name =
+      elements.first == 0 ? buffer : fmt::format("{}[{}:]", buffer, elements.first);
+  memory = on.allocate(elements.size() * element_size, {name, element_size});
+}
+
+void Spread::read(size_t first, size_t count, void* to) const {
+  const size_t element = size_of(type().dtype);
+  const Range wanted{first, first + count};
+  const auto place = [&](Range part) {
+    return static_cast<char*>(to) + (part.first - first) * element;
+  };
+  const Range mine = owners.empty() ? wanted : owners[cluster->rank].within(wanted);
+  if (on_host && mine.size() > 0) on_host->source->read(mine.first, mine.size(), place(mine));
+  for (const Piece& piece : on_host ? std::span<const Piece>() : std::span(pieces)) {
+    const Range part = piece.own.within(wanted);
+    if (part.size() > 0)
+      piece.device().download(piece.at(part.first), part.size() * element, place(part));
+  }
+  if (mine.size() == count) return;
+  size_t found = mine.size();
+  for (const auto& [held, bytes] : borrowed) {
+    const Range part = held.within(wanted);
+    if (part.size() > 0)
+      bytes.copy(place(part), part.size() * element, (part.first - held.first) * element);
+    found += part.size();
+  }
+  if (found < count)
+    throw input_error("a part of a split step reads an element that another rank has");
+}
+
+InitialBuffer contents_of(const SpreadPtr& value) {
+  return value->on_host && value->owners.empty() ? *value->on_host : InitialBuffer{value};
+}
+
+}  // namespace kerndock::engine

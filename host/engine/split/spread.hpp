@@ -1,0 +1,80 @@
+#pragma once
+
+#include <algorithm>
+
+#include "engine/buffers.hpp"
+#include "engine/split/cluster.hpp"
+
+namespace kerndock::engine {
+
+/// Rows or elements, without `end`.
+struct Range {
+  size_t first = 0;
+  size_t end = 0;
+
+  size_t size() const { return end - first; }
+  bool contains(Range other) const {
+    return other.size() == 0 || (first <= other.first && other.end <= end);
+  }
+  Range times(size_t factor) const { return {first * factor, end * factor}; }
+  /// With `margin` more on each side, within 0 and `limit`.
+  Range grown(size_t margin, size_t limit) const {
+    return {first - std::min(first, margin), end + std::min(limit - end, margin)};
+  }
+  Range within(Range other) const {
+    const size_t start = std::max(first, other.first);
+    return {start, std::max(start, std::min(end, other.end))};
+  }
+};
+
+/// The share of part `index` among `parts`; shares differ by at most one.
+inline Range share(size_t total, size_t index, size_t parts) {
+  const auto start = [&](size_t part) {
+    return total / parts * part + std::min(part, total % parts);
+  };
+  return {start(index), start(index + 1)};
+}
+
+/// Some of a buffer's elements on one device.
+struct Piece {
+  Piece() = default;
+  Piece(device::Device& on, const std::string& buffer, DType dtype, Range elements);
+
+  std::byte* at(size_t element) const {
+    return memory.get() + (element - held.first) * element_size;
+  }
+  device::Device& device() const { return *memory.get_deleter().device; }
+
+  device::Memory memory;
+  size_t element_size = 0;
+  Range held;   // what there is room for
+  Range valid;  // what is up to date
+  Range own;    // what this piece alone computed
+};
+
+/// One value of a buffer in a split job: a step that writes the buffer makes a new one. Its
+/// elements are on the host, or else in the pieces that own them.
+class Spread final : public Source {
+ public:
+  using Source::Source;
+
+  void read(size_t first, size_t count, void* to) const override;
+
+  std::optional<InitialBuffer> on_host;
+  /// By lane. Beside `on_host`, they are copies.
+  std::vector<Piece> pieces;
+
+  /// The elements that each rank has computed; empty if all can be read here.
+  std::vector<Range> owners;
+  const Cluster* cluster = nullptr;
+  /// Elements from other ranks, and what each rank last asked for.
+  std::vector<std::pair<Range, std::string>> borrowed;
+  std::vector<Range> last_borrowed;
+};
+
+using SpreadPtr = std::shared_ptr<Spread>;
+
+/// What a device loads a value's elements from.
+InitialBuffer contents_of(const SpreadPtr& value);
+
+}  // namespace kerndock::engine

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "engine/split/task.hpp"
+
+namespace kerndock::engine {
+
+/// Tasks with as many rows as each other, which each chunk goes through in one visit to a device.
+/// A chunk takes along the halos of them all.
+class Stage {
+ public:
+  /// Gives memory on the host for this rank's elements of a value that is needed after the stage.
+  using Keep = std::function<std::byte*(Spread&, Range elements)>;
+
+  Stage(std::span<Task> tasks, const Keep& keep);
+
+  size_t rows() const { return tasks_.front().rows(); }
+  size_t halo() const { return halo_; }
+  /// At the busiest task, scratch memory aside.
+  size_t bytes_per_row() const { return bytes_per_row_; }
+  size_t fixed_bytes() const { return fixed_bytes_; }
+
+  /// Gets from other ranks the rows around this one's.
+  void borrow_inputs() const;
+
+  /// Each lane takes the next chunk as it comes free. May be tried again after a failure.
+  void run(std::span<Lane* const> lanes, size_t chunk_rows, const RunContext& context);
+
+ private:
+  using Pieces = std::map<const Spread*, Piece>;
+
+  void measure();
+  void run_chunk(Lane& lane, Range own, Pieces& pieces, platform::ThreadPool& pool);
+
+  std::span<Task> tasks_;
+  size_t halo_ = 0;
+  size_t bytes_per_row_ = 0;
+  size_t fixed_bytes_ = 0;
+  std::map<const Spread*, const Task*> last_user_;
+  std::map<const Spread*, std::byte*> kept_;
+  std::set<const Spread*> made_;
+};
+
+}  // namespace kerndock::engine

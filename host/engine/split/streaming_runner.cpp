@@ -1,0 +1,203 @@
+#include <algorithm>
+#include <deque>
+
+#include "core/text.hpp"
+#include "engine/split/runners.hpp"
+#include "engine/split/stage.hpp"
+#include "platform/output_file.hpp"
+
+namespace kerndock::engine {
+namespace {
+
+/// Large enough for the bus and the kernels, and small enough to stay in the CPU's caches.
+constexpr size_t chunk_bytes = 3 * piece_bytes;
+constexpr size_t most_tasks = 256;
+/// Larger values wait in a file, which the system may keep in memory or not.
+constexpr size_t largest_in_memory = size_t{16} << 20;
+
+/// Elements on the host: in an output's file, in memory of their own, or in a file with no name.
+class Stored final : public Source {
+ public:
+  Stored(TensorType type, Range held, std::byte* sink, const std::filesystem::path& scratch)
+      : Source(std::move(type)), first_(held.first), data_(sink) {
+    const size_t bytes = held.size() * size_of(this->type().dtype);
+    if (sink != nullptr) return;
+    if (bytes <= largest_in_memory) {
+      memory_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
+      data_ = memory_.get();
+      return;
+    }
+    try {
+      data_ = file_.emplace(scratch / "spilled").map(bytes).data();
+    } catch (const Error& error) {
+      throw device_error("{}; streaming keeps {} there, so set TMPDIR to a folder with room",
+                         error.what(), format_bytes(bytes));
+    }
+  }
+
+  std::byte* data() const { return data_; }
+
+  void read(size_t first, size_t count, void* to) const override {
+    const size_t element = size_of(type().dtype);
+    std::copy_n(data_ + (first - first_) * element, count * element, static_cast<std::byte*>(to));
+  }
+
+ private:
+  size_t first_;
+  std::byte* data_;
+  std::unique_ptr<std::byte[]> memory_;
+  std::optional<platform::OutputFile> file_;
+};
+
+class StreamingRunner final : public Runner {
+ public:
+  StreamingRunner(StreamLayout layout, const RunContext& context)
+      : layout_(std::move(layout)), context_(context) {
+    for (device::Device* device : layout_.lanes)
+      lanes_.push_back(&owned_.emplace_back(*device, context));
+  }
+  ~StreamingRunner() override {
+    for (Lane* lane : lanes_) lane->report_findings();
+  }
+  StreamingRunner(const StreamingRunner&) = delete;
+  StreamingRunner& operator=(const StreamingRunner&) = delete;
+
+  void run(const PlannedStep& step, const std::shared_ptr<Work>& work,
+           const std::vector<Buffer*>& operands, Buffers& buffers) override {
+    Task task(step, work, operands, context_.cluster);
+    if (!waiting_.empty() && !can_join(task)) run_waiting();
+    waiting_.push_back(std::move(task));
+    if (std::ranges::none_of(work->operands, &Operand::bounded)) return;
+    run_stage(waiting_);
+    waiting_.back().apply_extents(buffers);
+    waiting_.clear();
+  }
+
+  void settle() override { run_waiting(); }
+
+  void finish(Buffers& buffers, const Sinks& sinks) override {
+    for (const Task& task : waiting_) {
+      for (const PlannedOutput& output : context_.plan.outputs) {
+        const Buffer* buffer = buffers.find(output.spec->buffer);
+        const bool makes_it =
+            buffer != nullptr && std::ranges::any_of(task.uses(), [&](const Task::Use& use) {
+              return use.after && use.after == buffer->spread && use.role == Role::rows;
+            });
+        if (makes_it && sinks)
+          sinks_[buffer->spread.get()] = sinks(output.spec->buffer, buffer->type);
+      }
+    }
+    run_waiting();
+    context_.report.ms = (Trace::now() - start_) / 1e3;
+    for (Lane* lane : lanes_) {
+      lane->device().activate();
+      lane->clock().total();  // which completes the trace
+      lane->report_findings();
+    }
+  }
+
+ private:
+  bool can_join(const Task& task) const {
+    const Task& last = waiting_.back();
+    if (!task.splits() || !last.splits() || last.reduces() || task.rows() != last.rows() ||
+        waiting_.size() == most_tasks) {
+      return false;
+    }
+    size_t halo = task.halo();
+    size_t row_bytes = 1;
+    for (const Task& earlier : waiting_) halo += earlier.halo();
+    for (const Task::Use& use : task.uses()) {
+      if (use.role == Role::rows) row_bytes += use.type().bytes() / task.rows();
+      const bool is_pending = use.before && !use.before->on_host;
+      if (is_pending && use.role != Role::rows) return false;
+    }
+    // Halos are computed twice, so they may take only a fifth of a chunk.
+    return 10 * halo * row_bytes <= layout_.memory / 2;
+  }
+
+  void run_waiting() {
+    if (!waiting_.empty()) run_stage(waiting_);
+    waiting_.clear();
+  }
+
+  std::byte* keep(Spread& value, Range held) {
+    const auto sink = sinks_.find(&value);
+    auto stored = std::make_shared<Stored>(
+        value.type(), held, sink != sinks_.end() ? sink->second : nullptr, layout_.scratch);
+    value.on_host = {stored};
+    return stored->data();
+  }
+
+  /// Only an op knows how much scratch memory it takes, so what does not fit is tried smaller.
+  void run_stage(std::span<Task> tasks) {
+    Stage stage(tasks, [this](Spread& value, Range held) { return keep(value, held); });
+    stage.borrow_inputs();
+    const size_t margin = std::min(2 * stage.halo(), stage.rows() - 1);
+    const auto bytes_for = [&](size_t rows) {
+      return stage.fixed_bytes() + (rows + margin) * stage.bytes_per_row();
+    };
+    size_t rows =
+        std::max({chunk_bytes / std::max<size_t>(stage.bytes_per_row(), 1), 4 * margin, size_t{1}});
+    rows = std::min(rows, stage.rows());
+    size_t streams = tasks.front().splits() ? lanes_.size() / layout_.devices : 1;
+    const auto shrink = [&] {
+      if (streams == 1 && rows == 1) return false;
+      streams > 1 && (streams > 4 || rows <= 4 * margin + 1) ? streams /= 2 : rows = (rows + 1) / 2;
+      return true;
+    };
+
+    do {
+      if (bytes_for(rows) > layout_.memory / streams) continue;
+      const auto lanes =
+          std::span(lanes_).first(tasks.front().splits() ? streams * layout_.devices : 1);
+      for (Lane* lane : lanes) lane->device().set_memory_limit(layout_.memory / streams);
+      try {
+        return stage.run(lanes, rows, context_);
+      } catch (const Error& error) {
+        // A fault on a GPU shows in whatever any stream does next.
+        if (lanes[0]->device().is_lost()) throw blame(tasks, error);
+        const bool ran_out =
+            std::ranges::any_of(lanes, [](Lane* lane) { return lane->device().ran_out(); });
+        // Ranks have to agree on their stages, and only this one knows that it ran out.
+        const bool can_halve = tasks.size() > 1 && context_.cluster.size == 1;
+        if (!ran_out || (!can_halve && streams == 1 && rows == 1)) throw;
+      }
+    } while (shrink());
+
+    if (tasks.size() == 1) throw too_large(tasks.front(), bytes_for(1));
+    run_stage(tasks.first(tasks.size() / 2));
+    run_stage(tasks.subspan(tasks.size() / 2));
+  }
+
+  static Error blame(std::span<const Task> tasks, const Error& error) {
+    std::set<std::string> labels;
+    for (const Task& task : tasks) labels.insert(task.step().label);
+    if (labels.size() == 1 && std::string_view(error.what()).starts_with(*labels.begin())) {
+      return error;
+    }
+    return device_error("{}: {}", join({labels.begin(), labels.end()}, " or "), error.what());
+  }
+
+  Error too_large(const Task& task, size_t bytes) const {
+    return device_error(
+        "{}: out of memory: {} needs {} ({} bytes) at once, and {} has {}", task.step().label,
+        task.splits() ? "even one row of it" : "it cannot be split, so it", format_bytes(bytes),
+        bytes, lanes_[0]->device().info().id(), format_bytes(layout_.memory));
+  }
+
+  StreamLayout layout_;
+  const RunContext& context_;
+  std::deque<Lane> owned_;
+  std::vector<Lane*> lanes_;
+  std::vector<Task> waiting_;
+  std::map<const Spread*, std::byte*> sinks_;
+  double start_ = Trace::now();
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> make_streaming_runner(StreamLayout layout, const RunContext& context) {
+  return std::make_unique<StreamingRunner>(std::move(layout), context);
+}
+
+}  // namespace kerndock::engine

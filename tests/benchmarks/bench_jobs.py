@@ -1,11 +1,11 @@
-"""Whole jobs: a kernel at the memory's speed, large files, and the cost of starting."""
+"""Whole jobs: a kernel at the memory's speed, small steps, and the cost of starting."""
 
-import filecmp
 import sys
 from pathlib import Path
 
 from harness import Bench, Json, Row, medians, output_of, seconds_of
 
+PEERS = Path(__file__).parent / "jobs"
 ELEMENTS = 2**28
 ADD = {"op": "vector.add", "args": {"a": "a", "b": "b", "out": "c"}}
 
@@ -38,33 +38,25 @@ def bandwidth(bench: Bench) -> None:
     bench.add(Row(name, ours, "GB/s", "device copy", peer, ">= 0.97", ours >= 0.97 * peer))
 
 
-def large_files(bench: Bench) -> None:
-    a, b, ours, theirs = (bench.folder / f"{name}.npy" for name in ("a", "b", "ours", "theirs"))
-    inputs = {"buffers": random_inputs(ELEMENTS), "outputs": {"a": str(a), "b": str(b)}}
-    output_of(bench.kerndock, "run", "--device", "emu", bench.write_job("inputs.json", inputs))
-    buffers = {"a": {"file": str(a)}, "b": {"file": str(b)}}
-    job = bench.write_job(
-        "add.json", {"buffers": buffers, "steps": [ADD], "outputs": {"c": str(ours)}}
-    )
-    one_liner = (
-        "import sys, cupy; cupy.save(sys.argv[3], cupy.load(sys.argv[1]) + cupy.load(sys.argv[2]))"
-    )
-
-    def writing(output: Path, *command: str | Path) -> float:
-        output.unlink(missing_ok=True)
-        return seconds_of(*command)
-
-    kerndock, cupy = medians(
-        [
-            lambda: writing(ours, bench.kerndock, "run", "--device", "cuda", job),
-            lambda: writing(theirs, sys.executable, "-c", one_liner, a, b, theirs),
-        ],
-        rounds=3,
-    )
-    if not filecmp.cmp(ours, theirs, shallow=False):
-        raise RuntimeError("Kerndock and CuPy wrote different files")
-    name = "whole process, two 1 GiB .npy files to a third"
-    bench.add(Row(name, kerndock, "s", "CuPy", cupy, "<= 1/3", 3 * kerndock <= cupy))
+def small_steps(bench: Bench) -> None:
+    step = {"op": "vector.add_constant", "args": {"x": "x", "value": 1, "out": "x"}}
+    job = {
+        "buffers": {"x": {"dtype": "float32", "shape": [1024]}},
+        "steps": [{"repeat": 1000, "steps": [step] * 100}],
+        "checks": [{"buffer": "x", "equals": 100_000, "rtol": 0}],
+    }
+    with bench.serve("cuda") as server:
+        ours, peer = medians(
+            [
+                # By the host's clock, so that recording the graph counts.
+                lambda: server.run(job)["phase_ms"]["steps"] / 100,
+                lambda: float(output_of(sys.executable, PEERS / "cupy_launches.py")),
+            ],
+            rounds=1,
+        )
+    met = ours <= 1.2 and 7 * ours <= peer
+    name = "100 small steps 1,000 times, a kernel"
+    bench.add(Row(name, ours, "us", "CuPy RawKernel", peer, "<= 1.2 us and <= 1/7", met))
 
 
 def start(bench: Bench) -> None:
@@ -91,4 +83,4 @@ def measure(bench: Bench) -> None:
     start(bench)
     if bench.gpu:
         bandwidth(bench)
-        large_files(bench)
+        small_steps(bench)

@@ -38,7 +38,6 @@ Variables::Variables(const job::Job& job, const Settings& settings)
     Var var{place, std::nullopt, text, true};
     if (!settings.each.empty() && (name == settings.each || name == settings.each + "_stem")) {
       var.place = fmt::format("--each {}", settings.each);
-
     } else if (const Var* declared = find(name); declared == nullptr) {
       var.expression = if_expression(text);
       var.is_known = false;

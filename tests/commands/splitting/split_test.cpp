@@ -37,6 +37,8 @@ class Split : public CommandTest, public testing::WithParamInterface<std::tuple<
   Split() {
     environment["CUDACXX"] = KERNDOCK_NVCC;
     scratch.write("k.cu", kernels);
+    // Open MPI leaks, in modules that it unloads before a suppression could name them.
+    if (way().ranks > 1) environment["LSAN_OPTIONS"] = "detect_leaks=0";
   }
 
   void SetUp() override {

@@ -15,7 +15,8 @@ engine::HostOptions options_for_jobs(const kerndock_host_options& options,
   std::vector<std::string> ids;
   ids.reserve(choice.devices.size());
   for (const device::Info& info : choice.devices) ids.push_back(info.id());
-  engine::HostOptions result{.device = join(ids, ","), .scratch = scratch};
+  engine::HostOptions result{
+      .device = join(ids, ","), .scratch = scratch, .plugin_dirs_option = "the host's options"};
   for (uint32_t index = 0; index < options.plugin_dir_count; ++index) {
     const std::string_view folder =
         non_null(non_null(options.plugin_dirs, "plugin_dirs")[index], "plugin_dirs[...]");
@@ -45,7 +46,8 @@ Host::Host(const kerndock_host_options& options, const device::Choice& choice)
       jobs_(options_for_jobs(options, choice, scratch_.path()), observer_),
       device_(device::open(choice.devices[0], jobs_.pool())),
       ferries_(*device_),
-      plugins_(jobs_.options().plugin_dirs, scratch_.path() / "calls", observer_) {}
+      plugins_(loader::SearchPath(jobs_.options().plugin_dirs, jobs_.options().plugin_dirs_option),
+               scratch_.path() / "calls", observer_) {}
 
 Host::~Host() {
   guarded([&] { closing_.emplace(*device_); });

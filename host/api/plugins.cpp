@@ -8,9 +8,9 @@
 
 namespace kerndock::api {
 
-Plugins::Plugins(std::vector<std::filesystem::path> folders, const std::filesystem::path& scratch,
+Plugins::Plugins(loader::SearchPath search_path, const std::filesystem::path& scratch,
                  const Observer& observer)
-    : search_path_(std::move(folders)), files_(scratch, observer_) {
+    : search_path_(std::move(search_path)), files_(scratch, observer_) {
   observer_.log = [this, &observer](LogLevel level, const std::string& message) {
     if (level == LogLevel::warning) refusal_ = message;
     observer.log(level, message);

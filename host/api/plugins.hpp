@@ -9,7 +9,7 @@ namespace kerndock::api {
 /// The plugins that calls use. Unlike a job's, they change only when the application says so.
 class Plugins {
  public:
-  Plugins(std::vector<std::filesystem::path> folders, const std::filesystem::path& scratch,
+  Plugins(loader::SearchPath search_path, const std::filesystem::path& scratch,
           const Observer& observer);
 
   /// Loads it if this is its first use.

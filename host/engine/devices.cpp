@@ -15,9 +15,8 @@ const std::vector<device::Info>& Devices::chosen() {
   for (const device::Info& other : choice.devices) {
     // A module is compiled once, and a plugin's libraries tune themselves to the first device.
     if (other.kind == first.kind && other.capability == first.capability) continue;
-    throw input_error(
-        "--device: {} ({}) and {} ({}) cannot share a job; name devices of one architecture",
-        first.id(), first.name, other.id(), other.name);
+    throw input_error("{} ({}) and {} ({}) cannot share a job; name devices of one architecture",
+                      first.id(), first.name, other.id(), other.name);
   }
   return chosen_ = std::move(choice.devices);
 }

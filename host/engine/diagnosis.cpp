@@ -48,7 +48,7 @@ std::optional<Error> blame_fault(const Error& error, std::span<Lane* const> lane
     suspects.back() = fmt::format("one of {} later steps", count - most_suspects_named + 1);
   }
   return device_error("{}: {}{}", join(suspects, " or "), loss->what(),
-                      count > 1 ? "; --sanitize tells which step" : "");
+                      count > 1 ? "; a sanitized run tells which step" : "");
 }
 
 void find_unwritten(const RunContext& context, const Buffers& buffers) {

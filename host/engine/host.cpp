@@ -167,9 +167,10 @@ loader::ModuleContext Host::module_context(std::optional<std::filesystem::path> 
 Plan Host::plan(const RunRequest& request,
                 const std::optional<std::filesystem::path>& tuning_cache) {
   observer_.activity("reading the job");
-  return make_plan(read_job(request, observer_), request.settings,
-                   {plugins_, options_.plugin_dirs, module_context(tuning_cache), observer_,
-                    request.untuned, tuning_cache.has_value()});
+  return make_plan(
+      read_job(request, observer_), request.settings,
+      {plugins_, options_.plugin_dirs, options_.plugin_dirs_option, module_context(tuning_cache),
+       observer_, request.untuned, tuning_cache.has_value()});
 }
 
 Report Host::run(const RunRequest& request) { return std::move(Run(*this, request).report()); }

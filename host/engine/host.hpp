@@ -19,6 +19,8 @@ struct HostOptions {
   std::filesystem::path scratch;
   /// Among the ranks on this machine; it picks the GPU where `device` does not.
   size_t local_rank = 0;
+  /// What the user knows `plugin_dirs` as, for messages.
+  std::string plugin_dirs_option = loader::SearchPath::command_option;
 };
 
 struct RunRequest {

@@ -92,9 +92,8 @@ class KernelWork final : public Work {
     const TensorType& type = buffers.get(buffer.text, buffer.place).type;
     const loader::CppType& wanted = module_.variable(name).address_type;
     if (!wanted.takes(type.dtype)) {
-      throw input_error("{}: \"{}\" is {}, but {} holds {}; give the buffer that \"dtype\"",
-                        buffer.place, buffer.text, name_of(type.dtype), name,
-                        name_of(*wanted.scalar));
+      throw input_error("{}: \"{}\" is {}, but {} holds {}; give it that dtype", buffer.place,
+                        buffer.text, name_of(type.dtype), name, name_of(*wanted.scalar));
     }
     symbols_.emplace_back(name, operands.size());
     operands.push_back({buffer.text, type, true});

@@ -83,6 +83,7 @@ struct Plan {
 struct PlanContext {
   loader::PluginSet& plugins;
   std::vector<std::filesystem::path> plugin_dirs;
+  std::string plugin_dirs_option;
   loader::ModuleContext modules;
   const Observer& observer;
   bool ignores_stored_tuning = false;

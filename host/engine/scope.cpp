@@ -124,8 +124,8 @@ std::string Scope::text_of(const std::string& name) const {
   }
   std::vector<std::string> known;
   for (const auto& [other, ignored] : variables_.all()) known.push_back(other);
-  throw input_error("{}\nDeclare it under \"vars\", or give it with --set",
-                    unknown_name("var", name, known));
+  throw input_error("{}\nDeclare it under \"vars\", or give it with {} {}=VALUE",
+                    unknown_name("var", name, known), variables_.settings_option(), name);
 }
 
 std::string Scope::expand(std::string_view text) const {

@@ -39,7 +39,7 @@ StepPlanner::StepPlanner(const job::Job& job, const Variables& variables,
       variables_(variables),
       context_(context),
       before_steps_(before_steps),
-      search_path_(plugin_folders(job, context, before_steps)) {
+      search_path_(plugin_folders(job, context, before_steps), context.plugin_dirs_option) {
   for (const auto& [name, buffer] : job.buffers) check_new_name(name, buffer.place);
 }
 

@@ -17,7 +17,9 @@ std::optional<expr::Expression> if_expression(const std::string& text) {
 }  // namespace
 
 Variables::Variables(const job::Job& job, const Settings& settings)
-    : job_folder_(job.folder), settings_folder_(settings.folder) {
+    : job_folder_(job.folder),
+      settings_folder_(settings.folder),
+      settings_option_(settings.option) {
   for (const auto& [name, var] : job.vars) {
     if (const auto* value = std::get_if<job::Value>(&var)) {
       vars_[name] = {value->place, value->expression};
@@ -27,7 +29,7 @@ Variables::Variables(const job::Job& job, const Settings& settings)
     }
   }
   for (const auto& [name, text] : settings.values) {
-    const std::string place = fmt::format("--set {}={}", name, text);
+    const std::string place = fmt::format("{} {}={}", settings.option, name, text);
     if (!expr::is_name(name)) throw input_error("{}: \"{}\" cannot name a var", place, name);
     if (job.buffers.contains(name)) {
       throw input_error(

@@ -16,6 +16,8 @@ struct Settings {
   std::filesystem::path folder;  // what paths among them are relative to
   /// The value that --each gives a file to. It and its stem are text, and a job needs only one.
   std::string each;
+  /// What messages put before NAME=VALUE.
+  std::string option = "--set";
 };
 
 /// The names that some expressions use, directly or through vars.
@@ -42,6 +44,7 @@ class Variables {
   const std::map<std::string, Var, std::less<>>& all() const { return vars_; }
   const std::filesystem::path& job_folder() const { return job_folder_; }
   const std::filesystem::path& settings_folder() const { return settings_folder_; }
+  const std::string& settings_option() const { return settings_option_; }
 
   void collect(const expr::Expression& expression, Mentions& into) const;
 
@@ -52,6 +55,7 @@ class Variables {
   std::map<std::string, Var, std::less<>> vars_;
   std::filesystem::path job_folder_;
   std::filesystem::path settings_folder_;
+  std::string settings_option_;
 };
 
 }  // namespace kerndock::engine

@@ -36,7 +36,7 @@ Shape fit_output(const Op& op, const Given& given, const Shape& planned, bool bo
   if (without_ones(own) == without_ones(planned)) return bounded ? planned : own;
   if (given.may_reshape) return planned;
   throw input_error(
-      "{}: \"{}\" is shaped {}, but {} gives {}; change its shape, or name a new buffer",
+      "{}: \"{}\" is shaped {}, but {} gives {}; change its shape, or use a new buffer",
       given.place, given.buffer, to_string(own), op.full_name, to_string(planned));
 }
 

@@ -38,7 +38,8 @@ fs::path bundled_folder() {
 
 fs::path installation_folder() { return platform::code_folder().parent_path(); }
 
-SearchPath::SearchPath(std::vector<fs::path> first) : folders_(std::move(first)) {
+SearchPath::SearchPath(std::vector<fs::path> first, std::string option)
+    : folders_(std::move(first)), option_(std::move(option)) {
   const std::string variable = platform::environment("KERNDOCK_PLUGIN_PATH").value_or("");
   for (const std::string& folder : split(variable, platform::path_separator)) {
     if (!folder.empty()) folders_.emplace_back(folder);  // an empty entry is not "."
@@ -49,7 +50,7 @@ SearchPath::SearchPath(std::vector<fs::path> first) : folders_(std::move(first))
 
 fs::path SearchPath::find(const std::string& name, const Observer& observer) const {
   if (name.empty() || name.find_first_of("/\\") != name.npos) {
-    throw input_error("\"{}\" is no plugin's name; give its folder with --plugin-dir", name);
+    throw input_error("\"{}\" is no plugin's name; give its folder with {}", name, option_);
   }
   const std::string file_name = name + std::string(platform::library_extension);
   std::string searched;
@@ -61,9 +62,8 @@ fs::path SearchPath::find(const std::string& name, const Observer& observer) con
   }
   std::vector<std::string> known;
   for (const fs::path& file : list()) known.push_back(file.stem().string());
-  throw plugin_error(
-      "{}\nThere is no {} in:{}\nPut it in one of these, or give its folder with --plugin-dir",
-      unknown_name("plugin", name, known), file_name, searched);
+  throw plugin_error("{}\nThere is no {} in:{}\nPut it in one of these, or give its folder with {}",
+                     unknown_name("plugin", name, known), file_name, searched, option_);
 }
 
 std::vector<fs::path> SearchPath::list() const {

@@ -11,8 +11,12 @@ namespace kerndock::loader {
 /// Where plugins are looked for, in order.
 class SearchPath {
  public:
-  /// `first` comes before KERNDOCK_PLUGIN_PATH, the user's folder and the installed one.
-  explicit SearchPath(std::vector<std::filesystem::path> first);
+  /// `first` comes before KERNDOCK_PLUGIN_PATH, the user's folder and the installed one. Messages
+  /// name `option` as the way to add to it.
+  explicit SearchPath(std::vector<std::filesystem::path> first,
+                      std::string option = command_option);
+
+  static constexpr const char* command_option = "--plugin-dir";
 
   const std::vector<std::filesystem::path>& folders() const { return folders_; }
 
@@ -24,6 +28,7 @@ class SearchPath {
 
  private:
   std::vector<std::filesystem::path> folders_;
+  std::string option_;
 };
 
 /// The folder above bin/ and lib/, in an installed tree or a build folder.

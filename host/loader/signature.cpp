@@ -32,9 +32,9 @@ std::string wanted_dtypes(const Op& op, size_t index, std::span<const Given> giv
 void check_rank(const Op& op, const Arg& arg, const Given& given) {
   const Shape& shape = given.type->shape;
   if (arg.ranks.empty() || std::ranges::count(arg.ranks, shape.size()) > 0) return;
-  throw input_error(
-      "{}: \"{}\" is shaped {}, but {} needs {} axes; give the buffer such a \"shape\"",
-      given.place, given.buffer, to_string(shape), op.full_name, fmt::join(arg.ranks, " or "));
+  throw input_error("{}: \"{}\" is shaped {}, but {} needs {} axes; give it such a shape",
+                    given.place, given.buffer, to_string(shape), op.full_name,
+                    fmt::join(arg.ranks, " or "));
 }
 
 void check_sharing(const Op& op, const Arg& first, const Arg& second, const Given& given) {
@@ -43,9 +43,8 @@ void check_sharing(const Op& op, const Arg& first, const Arg& second, const Give
                       given.place, given.buffer, first.name, second.name);
   }
   if ((first.is_written() || second.is_written()) && !op.in_place) {
-    throw input_error(
-        "{}: \"{}\" is both {} and {}, but {} cannot work in place; name a new buffer", given.place,
-        given.buffer, first.name, second.name, op.full_name);
+    throw input_error("{}: \"{}\" is both {} and {}, but {} cannot work in place; use a new buffer",
+                      given.place, given.buffer, first.name, second.name, op.full_name);
   }
 }
 
@@ -87,8 +86,8 @@ size_t choose_variant(const Op& op, std::span<const Given> given) {
     const DType dtype = given[index].type->dtype;
     const auto differs = [&](size_t variant) { return op.args[index].dtypes[variant] != dtype; };
     if (std::ranges::all_of(variants, differs)) {
-      throw input_error("{}: \"{}\" is {}, but {} needs {}; give the buffer that \"dtype\"",
-                        given[index].place, given[index].buffer, name_of(dtype), op.full_name,
+      throw input_error("{}: \"{}\" is {}, but {} needs {}; give it that dtype", given[index].place,
+                        given[index].buffer, name_of(dtype), op.full_name,
                         wanted_dtypes(op, index, given, std::span(order).first(done), variants));
     }
     std::erase_if(variants, differs);

@@ -19,6 +19,7 @@ engine::RunRequest read_request(const kerndock_job& job) {
   }
   engine::RunRequest request;
   request.dry_run = (job.flags & KERNDOCK_DRY_RUN) != 0;
+  request.settings.option = "the setting";
   request.sanitize = (job.flags & KERNDOCK_SANITIZE) != 0;
   if (job.memory_limit != 0) request.memory_limit = job.memory_limit;
   if (job.file != nullptr) {

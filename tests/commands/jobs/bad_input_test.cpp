@@ -172,7 +172,7 @@ TEST_F(BadJob, WithAWrongArgumentGetsWhatTheOpNeeds) {
                {R"(steps[0].args.b: "wide" is float64)", R"(the dtype of "a" (float32))"});
   refuses_step(add(R"("b": "five", "out": "c")"),
                {"steps[0].args.b", "[5]", R"(shape of "a" ([4]))"});
-  refuses_step(add(R"("b": "b", "out": "five")"), {"steps[0].args.out", "name a new buffer"});
+  refuses_step(add(R"("b": "b", "out": "five")"), {"steps[0].args.out", "use a new buffer"});
   refuses_step(add(R"("b": "b", "out": "wide")"), {"steps[0].args.out", "float64"});
   refuses_step(add(R"("b": 1, "out": "c")"), {"steps[0].args.b", "a buffer's name"});
   refuses_step(add(R"("b": "b", "out": "n")"), {"steps[0].args", "already a var"});

@@ -113,7 +113,7 @@ TEST_P(Graphs, AFaultInAGraphNamesTheStepsThatWereUnderWay) {
     {"op": "vector.add_constant", "args": {"x": "u", "value": 1, "out": "u"}},
     {"module": "k.cu", "kernel": "check", "args": ["u"], "launch": {"grid": 1, "block": 1}}]}]})");
   EXPECT_THAT(outcome, is_refused(4, "steps[0].steps[1] (check in k.cu): ",
-                                  on_emu() ? "" : "--sanitize tells which"));
+                                  on_emu() ? "" : "a sanitized run tells which"));
 }
 
 TEST_P(Graphs, ValidateFindsThatAnOpIsNotCapturableAsDeclared) {

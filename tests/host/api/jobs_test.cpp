@@ -56,5 +56,12 @@ TEST_P(EmbeddedJobs, GiveTheCommandsStatusesForErrors) {
   kerndock_free_text(report);
 }
 
+TEST_P(EmbeddedJobs, GiveAdviceThatNeedsNoCommandLine) {
+  EXPECT_THAT([&] { host->run_text(R"({"steps": [{"op": "absent.op"}]})"); },
+              refuses(KERNDOCK_PLUGIN_ERROR, "give its folder with the host's options"));
+  EXPECT_THAT([&] { host->run_text(R"({"plugin_dirs": "${where}"})"); },
+              refuses(KERNDOCK_INPUT_ERROR, "give it with the setting where=VALUE"));
+}
+
 }  // namespace
 }  // namespace kerndock::test

@@ -27,7 +27,8 @@ class Refusals : public HostTest {
 KERNDOCK_ON_EVERY_DEVICE(Refusals);
 
 TEST_P(Refusals, SuggestTheNearestPluginOpAndArgument) {
-  EXPECT_THAT([&] { host->call("vectro.add"); }, refuses(KERNDOCK_PLUGIN_ERROR, "\"vector\""));
+  EXPECT_THAT([&] { host->call("vectro.add"); },
+              refuses(KERNDOCK_PLUGIN_ERROR, "\"vector\"", "with the host's options"));
   EXPECT_THAT([&] { host->call("vector.saxyp"); }, refuses(wrong, "\"saxpy\""));
   EXPECT_THAT([&] { host->call("vector"); }, refuses(wrong, "PLUGIN.OP"));
   EXPECT_THAT([&] { add().bind("outt", a); }, refuses(wrong, "vector.add", "\"out\""));

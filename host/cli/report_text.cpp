@@ -1,7 +1,9 @@
 #include "cli/report_text.hpp"
 
+#include <set>
+
+#include "core/config.hpp"
 #include "core/text.hpp"
-#include "store/tunings.hpp"
 
 namespace kerndock::cli {
 namespace {
@@ -66,7 +68,9 @@ std::string report_text(const Json& report) {
   for (const Json& step : report["steps"]) lines += step_line(step, dry_run);
   for (const Json& check : report["checks"]) lines += check_line(check);
   for (const Json& finding : report["findings"]) lines += finding_line(finding);
+  std::set<std::string> files;  // outputs may share one
   for (const Json& output : report["outputs"]) {
+    if (!files.insert(output["file"].get<std::string>()).second) continue;
     lines += fmt::format("  {} {}\n", dry_run ? "would write" : "wrote", text(output["file"]));
   }
   return lines + verdict(report);
@@ -89,7 +93,7 @@ std::string settings_text(const Json& settings) {
 
 std::string config_text(const Json& step) {
   return (step["tuned"] == true ? "tuned: " : "untuned: ") +
-         describe_config(storage::config_from(step["config"]));
+         describe_config(config_from(step["config"]));
 }
 
 std::string measured_on(const Json& device) {

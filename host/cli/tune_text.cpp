@@ -3,8 +3,8 @@
 #include <array>
 
 #include "cli/report_text.hpp"
+#include "core/config.hpp"
 #include "core/text.hpp"
-#include "store/tunings.hpp"
 
 namespace kerndock::cli {
 namespace {
@@ -16,7 +16,7 @@ constexpr std::array<std::pair<const char*, const char*>, 4> failure_words{
      {"timeout", "timed out"}}};
 
 std::string spelled_config(const Json& trial) {
-  return describe_config(storage::config_from(trial["config"]));
+  return describe_config(config_from(trial["config"]));
 }
 
 /// How many failed in each way, with the first one's reason.

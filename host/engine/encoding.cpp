@@ -2,14 +2,8 @@
 
 #include <array>
 
-#include "store/tunings.hpp"
-
 namespace kerndock::engine {
 namespace {
-
-Json encode_part(const Number& number) {
-  return std::visit([](auto value) { return Json(value); }, number);
-}
 
 Json encode_part(const StepReport& step) {
   Json json{{"name", step.name},
@@ -20,7 +14,7 @@ Json encode_part(const StepReport& step) {
   if (!step.ran.empty()) json["ran"] = step.ran;
   if (!step.compiler.empty()) json.update({{"compiler", step.compiler}, {"cached", step.cached}});
   if (!step.config.empty()) {
-    json.update({{"config", storage::config_json(step.config)}, {"tuned", step.is_tuned}});
+    json.update({{"config", config_json(step.config)}, {"tuned", step.is_tuned}});
   }
   return json;
 }
@@ -62,7 +56,7 @@ Json encode_part(const loader::Arg& arg) {
             {"doc", arg.doc}};
   for (const DType dtype : arg.dtypes) json["dtypes"].push_back(name_of(dtype));
   const auto number = [&](kerndock_number value) {
-    return encode_part(loader::from_abi(value, arg.dtypes[0]));
+    return choice_json(loader::from_abi(value, arg.dtypes[0]));
   };
   if (arg.bounded) json["bounded"] = true;
   if (!arg.ranks.empty()) json["ranks"] = arg.ranks;

@@ -48,7 +48,7 @@ void configure(PlannedStep& step, const Scope& scope, const Buffers& buffers,
   const job::Space space = tunable.space();
   const size_t tries = std::min(most_stand_ins, space.size() - 1);
   for (size_t attempt = 1; attempt <= tries; ++attempt) {
-    step.config = config_of(space.parameters(), space[attempt * (space.size() - 1) / tries]);
+    step.config = space.config(attempt * (space.size() - 1) / tries);
     if (!problem(step.config)) return;
   }
   throw Error(*error);

@@ -30,14 +30,6 @@ class ConfiguredAction final : public Action {
 
 }  // namespace
 
-Config config_of(const std::vector<job::Parameter>& parameters, job::Configuration configuration) {
-  Config config;
-  for (size_t index = 0; index < parameters.size(); ++index) {
-    config[parameters[index].name] = parameters[index].values[configuration[index]];
-  }
-  return config;
-}
-
 Tunable::Tunable(Origin origin, const Buffers& buffers, Locals locals, const device::Info& device)
     : origin_(std::move(origin)),
       buffers_(origin_.step.tune ? buffers.planning_copy() : buffers.snapshot({})),
@@ -65,7 +57,7 @@ Tunable::Tunable(Origin origin, const Buffers& buffers, Locals locals, const dev
                        device);
 }
 
-job::Choice Tunable::evaluate(const job::Var& value) const {
+Choice Tunable::evaluate(const job::Var& value) const {
   if (const auto* text = std::get_if<job::Text>(&value)) return scope().text(*text);
   const auto& number = std::get<job::Value>(value);
   if (expr::is_name(number.expression.text())) {
@@ -132,10 +124,10 @@ void Tunable::choose_defaults() {
         origin_.variables.find(parameter.name) != nullptr) {
       continue;
     }
-    const job::Choice given = evaluate(tune->defaults.at(parameter.name));
+    const Choice given = evaluate(tune->defaults.at(parameter.name));
     if (std::ranges::count(parameter.values, given) == 0) {
       throw input_error("{}.default.{}: {} is not among the parameter's values", tune->place,
-                        parameter.name, job::choice_text(given));
+                        parameter.name, choice_text(given));
     }
     parameter.values = {given};
   }
@@ -146,10 +138,11 @@ void Tunable::choose_defaults() {
     const std::vector<job::ValueIndex> zeros(narrowed.size());
     throw input_error(
         "{}: no combination{} meets every condition; {} fails \"{}\"", place,
-        tune->defaults.empty() ? "" : " with the default", job::describe(narrowed, zeros),
+        tune->defaults.empty() ? "" : " with the default",
+        describe_config(job::config_of(narrowed, zeros)),
         job::broken_condition(narrowed, conditions_, scope(), zeros)->expression.text());
   }
-  defaults_ = config_of(narrowed, *first);
+  defaults_ = job::config_of(narrowed, *first);
 }
 
 bool Tunable::leaves_block_open() const {

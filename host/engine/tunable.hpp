@@ -6,8 +6,6 @@
 
 namespace kerndock::engine {
 
-Config config_of(const std::vector<job::Parameter>& parameters, job::Configuration configuration);
-
 /// What can be chosen in a step: the parameters of its "tune" key, and its op's tunables. It makes
 /// the step's action for any choice.
 class Tunable {
@@ -40,7 +38,7 @@ class Tunable {
 
  private:
   Scope scope() const { return {origin_.variables, buffers_, locals_}; }
-  job::Choice evaluate(const job::Var& value) const;
+  Choice evaluate(const job::Var& value) const;
   void read_tune_key(const job::Tune& tune);
   job::Value with_vars_written_out(const job::Value& condition) const;
   void choose_defaults();

@@ -24,7 +24,7 @@ std::string options_key(const job::Launch& launch, const job::Tune& tune,
   for (const auto& [name, values] : parameters) {
     std::vector<std::string> texts;
     texts.reserve(values.size());
-    for (const job::Choice& value : values) texts.push_back(job::choice_text(value));
+    for (const Choice& value : values) texts.push_back(choice_text(value));
     parts.push_back(fmt::format("{}=[{}]", name, join(texts)));
   }
   if (module != nullptr) {

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <functional>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/error.hpp"
-#include "core/text.hpp"
 
 namespace kerndock::job {
 namespace {
@@ -178,6 +176,13 @@ class Walk {
 
 }  // namespace
 
+Config config_of(const std::vector<Parameter>& parameters, Configuration configuration) {
+  Config config;
+  for (size_t k = 0; k < parameters.size(); ++k)
+    config[parameters[k].name] = parameters[k].values[configuration[k]];
+  return config;
+}
+
 Space::Space(std::vector<Parameter> parameters, const std::vector<Value>& conditions,
              const expr::Scope& outer)
     : parameters_(std::move(parameters)) {
@@ -228,39 +233,11 @@ const Value* broken_condition(const std::vector<Parameter>& parameters,
                               Configuration configuration) {
   const ConfigurationScope scope(parameters, configuration, outer);
   for (const Value& condition : conditions) {
-    const auto place =
-        fmt::format("{}, with {}", condition.place, describe(parameters, configuration));
+    const auto place = fmt::format("{}, with {}", condition.place,
+                                   describe_config(config_of(parameters, configuration)));
     if (!at(place, [&] { return scope.holds(condition); })) return &condition;
   }
   return nullptr;
-}
-
-std::string describe(const std::vector<Parameter>& parameters, Configuration configuration) {
-  std::vector<std::string> parts;
-  parts.reserve(parameters.size());
-  for (size_t k = 0; k < parameters.size(); ++k) {
-    parts.push_back(parameters[k].name + "=" + choice_text(parameters[k].values[configuration[k]]));
-  }
-  return join(parts);
-}
-
-nlohmann::json configuration_json(const std::vector<Parameter>& parameters,
-                                  Configuration configuration) {
-  auto object = nlohmann::json::object();
-  for (size_t k = 0; k < parameters.size(); ++k) {
-    object[parameters[k].name] = choice_json(parameters[k].values[configuration[k]]);
-  }
-  return object;
-}
-
-nlohmann::json choice_json(const Choice& choice) {
-  if (const auto* text = std::get_if<std::string>(&choice)) return *text;
-  return std::visit([](auto number) { return nlohmann::json(number); }, std::get<Number>(choice));
-}
-
-std::string choice_text(const Choice& choice) {
-  const auto* text = std::get_if<std::string>(&choice);
-  return text != nullptr ? *text : to_string(std::get<Number>(choice));
 }
 
 }  // namespace kerndock::job

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <span>
 #include <string>
-#include <variant>
 #include <vector>
 
+#include "core/config.hpp"
 #include "expr/evaluate.hpp"
 #include "job/job.hpp"
 
@@ -15,8 +14,6 @@
 // an earlier one guards a later one's division. In them a parameter's number is a variable, and
 // any other name comes from the outer scope.
 namespace kerndock::job {
-
-using Choice = std::variant<Number, std::string>;
 
 struct Parameter {
   std::string name;
@@ -30,6 +27,8 @@ using Configuration = std::span<const ValueIndex>;
 inline constexpr size_t max_parameters = 100;
 inline constexpr size_t max_values = 65'535;
 inline constexpr size_t max_configurations = 4'000'000;
+
+Config config_of(const std::vector<Parameter>& parameters, Configuration configuration);
 
 /// The valid configurations, in the order in which the first parameter varies slowest. With no
 /// parameters there is one, which is empty.
@@ -48,6 +47,7 @@ class Space {
     return Configuration(rows_).subspan(index * parameters_.size(), parameters_.size());
   }
 
+  Config config(size_t index) const { return config_of(parameters_, (*this)[index]); }
   std::optional<size_t> index_of(Configuration configuration) const;
 
  private:
@@ -65,14 +65,5 @@ std::optional<std::vector<ValueIndex>> first_valid(const std::vector<Parameter>&
 const Value* broken_condition(const std::vector<Parameter>& parameters,
                               const std::vector<Value>& conditions, const expr::Scope& outer,
                               Configuration configuration);
-
-/// "BLOCK=128, TYPE=float"
-std::string describe(const std::vector<Parameter>& parameters, Configuration configuration);
-
-/// {"BLOCK": 128, "TYPE": "float"}
-nlohmann::json configuration_json(const std::vector<Parameter>& parameters,
-                                  Configuration configuration);
-nlohmann::json choice_json(const Choice& choice);
-std::string choice_text(const Choice& choice);
 
 }  // namespace kerndock::job

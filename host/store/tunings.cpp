@@ -64,31 +64,6 @@ std::filesystem::path keep_tuning(const TuningKey& key, const Tuning& tuning) {
   return file;
 }
 
-nlohmann::json config_json(const Config& config) {
-  auto json = nlohmann::json::object();
-  for (const auto& [name, value] : config) {
-    const auto* number = std::get_if<Number>(&value);
-    json[name] = number == nullptr
-                     ? nlohmann::json(std::get<std::string>(value))
-                     : std::visit([](auto held) { return nlohmann::json(held); }, *number);
-  }
-  return json;
-}
-
-Config config_from(const nlohmann::json& json) {
-  Config config;
-  for (const auto& [name, value] : json.get_ref<const nlohmann::json::object_t&>()) {
-    if (value.is_string()) {
-      config[name] = value.get<std::string>();
-    } else if (value.is_number_unsigned()) {
-      config[name] = unsigned_number(value);
-    } else {
-      config[name] = value.is_number_integer() ? Number(value.get<int64_t>()) : value.get<double>();
-    }
-  }
-  return config;
-}
-
 nlohmann::json key_json(const TuningKey& key) {
   return {{"subject", key.subject},
           {"code", key.code},

@@ -40,8 +40,6 @@ std::filesystem::path keep_tuning(const TuningKey& key, const Tuning& tuning);
 /// Where that file is, or would be. An error if there is no folder for it.
 std::filesystem::path tuning_file(const TuningKey& key);
 
-nlohmann::json config_json(const Config& config);
-Config config_from(const nlohmann::json& json);
 nlohmann::json key_json(const TuningKey& key);
 TuningKey key_from(const nlohmann::json& json);
 

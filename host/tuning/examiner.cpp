@@ -15,7 +15,7 @@ job::Space surveyed_space(const worker::Json& json) {
   for (const worker::Json& parameter : json.at("parameters")) {
     job::Parameter& added = parameters.emplace_back(job::Parameter{parameter.at("name")});
     for (const worker::Json& value : parameter.at("values"))
-      added.values.push_back(storage::config_from({{added.name, value}}).at(added.name));
+      added.values.push_back(choice_from(value));
   }
   return {std::move(parameters),
           json.at("configurations").get<std::vector<std::vector<job::ValueIndex>>>()};
@@ -23,7 +23,7 @@ job::Space surveyed_space(const worker::Json& json) {
 
 std::optional<size_t> index_in(const job::Space& space, const worker::Json& json) {
   if (json.is_null()) return std::nullopt;
-  const Config config = storage::config_from(json);
+  const Config config = config_from(json);
   std::vector<job::ValueIndex> configuration;
   for (const auto& [name, values] : space.parameters()) {
     const auto found =
@@ -49,9 +49,7 @@ SurveyedStep::SurveyedStep(const worker::Json& json)
       by_default(index_in(space, json.at("default"))),
       stored(index_in(space, json.at("stored"))) {}
 
-worker::Json SurveyedStep::config(size_t index) const {
-  return job::configuration_json(space.parameters(), space[index]);
-}
+worker::Json SurveyedStep::config(size_t index) const { return config_json(space.config(index)); }
 
 Examiner::Examiner(worker::Supervisor& supervisor, const engine::RunRequest& request,
                    const SurveyedStep& step, std::optional<double> timeout_seconds)

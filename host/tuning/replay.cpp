@@ -13,7 +13,7 @@ std::vector<std::string> values_in(const job::Space& space, size_t index,
   std::vector<std::string> values;
   values.reserve(columns.size());
   for (const size_t column : columns) {
-    values.push_back(job::choice_text(space.parameters()[column].values[space[index][column]]));
+    values.push_back(choice_text(space.parameters()[column].values[space[index][column]]));
   }
   return values;
 }

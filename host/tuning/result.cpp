@@ -5,7 +5,7 @@ namespace {
 
 engine::Json step_document(const StepResult& step) {
   const auto config = [&](const Trial& trial) {
-    return job::configuration_json(step.space.parameters(), step.space[trial.index]);
+    return config_json(step.space.config(trial.index));
   };
   const auto timed = [&](const std::optional<Trial>& trial) {
     return trial && trial->ms ? engine::Json{{"config", config(*trial)}, {"ms", *trial->ms}}

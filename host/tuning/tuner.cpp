@@ -42,7 +42,7 @@ class Tuner::StepTuning {
     result_.details.update(
         {{"place", step_.place}, {"build", step_.key.code}, {"resumed", resumed_}});
     if (result_.best) {
-      const Config config = storage::config_from(step_.config(result_.best->index));
+      const Config config = step_.space.config(result_.best->index);
       result_.details["file"] =
           storage::keep_tuning(step_.key, {config, result_.best->ms.value_or(0)});
     }
@@ -60,9 +60,7 @@ class Tuner::StepTuning {
     tuner_.observer_.progress(static_cast<double>(done_) / static_cast<double>(total_));
   }
 
-  std::string spelled(size_t index) const {
-    return job::describe(step_.space.parameters(), step_.space[index]);
-  }
+  std::string spelled(size_t index) const { return describe_config(step_.space.config(index)); }
 
   std::vector<Trial> evaluate(const std::vector<size_t>& batch) {
     std::vector<size_t> untried;

@@ -57,7 +57,7 @@ Json space_json(const job::Space& space) {
   Json json{{"parameters", Json::array()}, {"configurations", Json::array()}};
   for (const auto& [name, values] : space.parameters()) {
     Json choices = Json::array();
-    for (const job::Choice& value : values) choices.push_back(job::choice_json(value));
+    for (const Choice& value : values) choices.push_back(choice_json(value));
     json["parameters"].push_back({{"name", name}, {"values", choices}});
   }
   for (size_t index = 0; index < space.size(); ++index) {
@@ -91,7 +91,7 @@ Json bench(engine::Host& host, const Json& request) {
     steps.push_back({{"name", step.name},
                      {"place", step.place},
                      {"build", step.build},
-                     {"config", storage::config_json(step.config)},
+                     {"config", config_json(step.config)},
                      {"tuned", step.is_tuned},
                      {"bytes", step.amounts.bytes},
                      {"flops", or_null(step.amounts.flops)},
@@ -112,8 +112,8 @@ Json survey(engine::Host& host, const Json& request) {
                      {"place", step.place},
                      {"key", storage::key_json(step.key)},
                      {"space", space_json(step.space)},
-                     {"default", storage::config_json(step.defaults)},
-                     {"stored", step.stored ? storage::config_json(*step.stored) : Json()}});
+                     {"default", config_json(step.defaults)},
+                     {"stored", step.stored ? config_json(*step.stored) : Json()}});
   }
   return {{"device", measured_device(host.chosen_devices()[0])}, {"steps", steps}};
 }
@@ -145,7 +145,7 @@ Json Candidates::attempt(engine::Host& host, const Json& request) {
   // A wrong result is only believed from fresh buffers.
   for (int tries = 0; tries < 2 && (tries == 0 || !bed_) && !host.is_spent(); ++tries) {
     prepare(host, request);
-    result = bed_->attempt(storage::config_from(request.at("attempt")),
+    result = bed_->attempt(config_from(request.at("attempt")),
                            request.at("is_finalist") ? for_finalists : for_candidates);
     if (result.may_be_spoiled) bed_.reset();
   }
@@ -165,7 +165,7 @@ Json Candidates::answer(engine::Host& host, const Json& request) {
   Json sources = Json::array();
   for (const Json& config : request.value("configs", Json::array())) {
     try {
-      const auto source = bed_->source_for(storage::config_from(config));
+      const auto source = bed_->source_for(config_from(config));
       sources.push_back(source ? source_json(*source, host) : Json());
     } catch (const Error&) {  // its attempt will say so
       sources.emplace_back();

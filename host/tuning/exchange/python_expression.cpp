@@ -42,7 +42,7 @@ std::optional<Translation> summary_of_values(Words rest, const PythonNames& name
   const job::Parameter* parameter = parameter_named(rest[2], names);
   if (parameter == nullptr) return std::nullopt;
   const auto& values = parameter->values;
-  const auto size = [](const job::Choice& choice) { return to_double(number_value(choice)); };
+  const auto size = [](const Choice& choice) { return to_double(number_value(choice)); };
   if (rest[0] == "len") return Translation{4, std::to_string(values.size())};
   if (rest[0] == "max") return Translation{4, python_literal(std::ranges::max(values, {}, size))};
   if (rest[0] == "min") return Translation{4, python_literal(std::ranges::min(values, {}, size))};
@@ -61,7 +61,7 @@ std::optional<Translation> membership(std::string_view before, Words rest) {
   const size_t bracket = rest[start] == "range" ? start + 1 : start;
   const size_t end = bracket + leading_group(rest.subspan(bracket)).size();
   std::vector<std::string> tests;
-  for (const job::Choice& value : python_list(text_of(rest.subspan(start, end - start)))) {
+  for (const Choice& value : python_list(text_of(rest.subspan(start, end - start)))) {
     tests.push_back(fmt::format("{} == {}", rest[0], python_literal(value)));
   }
   if (tests.empty()) tests.emplace_back("False");

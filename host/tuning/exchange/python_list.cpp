@@ -9,14 +9,14 @@
 namespace kerndock::tuning {
 namespace {
 
-using Choices = std::vector<job::Choice>;
+using Choices = std::vector<Choice>;
 
 bool is_call(Words words, std::string_view function) {
   return !words.empty() && words[0] == function && is_group(words.subspan(1), "(");
 }
 
 /// With the variable of a comprehension, if there is one, standing for `value`.
-job::Choice item_value(Words words, std::string_view variable = {}, const job::Choice& value = {}) {
+Choice item_value(Words words, std::string_view variable = {}, const Choice& value = {}) {
   if (words.size() == 1 && words[0] == variable) return value;
   if (words.size() == 1 && is_quoted(words[0])) {
     return std::string(words[0].substr(1, words[0].size() - 2));
@@ -29,7 +29,7 @@ job::Choice item_value(Words words, std::string_view variable = {}, const job::C
   return expr::evaluate(expr::Expression::parse(text.text()), NoNames());
 }
 
-void append(Choices& list, job::Choice value) {
+void append(Choices& list, Choice value) {
   if (list.size() == job::max_values) {
     throw input_error("a list may have {} values", job::max_values);
   }
@@ -46,7 +46,7 @@ Choices list_items(Words words) {
 
 Choices range_items(Words call) {
   std::vector<int64_t> bounds;
-  for (const job::Choice& bound : list_items(inside(call.subspan(1)))) {
+  for (const Choice& bound : list_items(inside(call.subspan(1)))) {
     bounds.push_back(to_integer(number_value(bound)));
   }
   if (bounds.size() == 1) bounds.insert(bounds.begin(), 0);
@@ -74,7 +74,7 @@ Choices bracketed_items(Words words) {
   const std::string_view variable = clauses[1][0];
   const std::vector<Words> parts = split_words(clauses[1].subspan(2), "if");
   Choices list;
-  for (const job::Choice& value : list_of(parts[0])) {
+  for (const Choice& value : list_of(parts[0])) {
     const auto holds = [&](Words condition) {
       return expr::truth(number_value(item_value(condition, variable, value)));
     };
@@ -99,23 +99,23 @@ Choices list_of(Words words) {
   if (split_words(words, ",").size() > 1) return list_items(words);
   Choices list;
   for (const Words term : split_words(words, "+")) {
-    for (job::Choice& value : term_items(term)) append(list, std::move(value));
+    for (Choice& value : term_items(term)) append(list, std::move(value));
   }
   return list;
 }
 
 }  // namespace
 
-Number number_value(const job::Choice& choice) {
+Number number_value(const Choice& choice) {
   if (const auto* number = std::get_if<Number>(&choice)) return *number;
   throw input_error("the text \"{}\" is no number", std::get<std::string>(choice));
 }
 
-std::string python_literal(const job::Choice& choice) {
+std::string python_literal(const Choice& choice) {
   const std::string digits = job::cpp_literal(number_value(choice));
   return digits.starts_with('-') ? "(" + digits + ")" : digits;
 }
 
-std::vector<job::Choice> python_list(std::string_view text) { return list_of(python_words(text)); }
+std::vector<Choice> python_list(std::string_view text) { return list_of(python_words(text)); }
 
 }  // namespace kerndock::tuning

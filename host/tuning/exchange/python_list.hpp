@@ -9,11 +9,11 @@
 namespace kerndock::tuning {
 
 /// Made of lists and tuples of numbers or text, range(), list(), + and comprehensions.
-std::vector<job::Choice> python_list(std::string_view text);
+std::vector<Choice> python_list(std::string_view text);
 
 /// For these two, text is an error.
-Number number_value(const job::Choice& choice);
-std::string python_literal(const job::Choice& choice);
+Number number_value(const Choice& choice);
+std::string python_literal(const Choice& choice);
 
 class NoNames final : public expr::Scope {
  public:

@@ -73,9 +73,9 @@ nlohmann::json launch_key(const job::Node& kernel, std::vector<std::string> shar
   return launch;
 }
 
-nlohmann::json value_key(const job::Choice& value) {
+nlohmann::json value_key(const Choice& value) {
   if (const auto* text = std::get_if<std::string>(&value)) return {{"text", *text}};
-  return job::choice_json(value);
+  return choice_json(value);
 }
 
 nlohmann::json tune_key(const T1Problem& problem) {
@@ -83,7 +83,7 @@ nlohmann::json tune_key(const T1Problem& problem) {
   const auto defaults = problem.defaults();
   for (size_t k = 0; k < problem.parameters().size(); ++k) {
     const auto& [name, values] = problem.parameters()[k];
-    for (const job::Choice& value : values) tune["params"][name].push_back(value_key(value));
+    for (const Choice& value : values) tune["params"][name].push_back(value_key(value));
     if (defaults) tune["default"][name] = value_key(values[(*defaults)[k]]);
   }
   for (const job::Value& condition : problem.conditions()) {

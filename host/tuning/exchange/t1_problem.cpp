@@ -9,27 +9,27 @@
 namespace kerndock::tuning {
 namespace {
 
-std::vector<job::Choice> distinct_values(const job::Node& node) {
-  std::vector<job::Choice> values;
+std::vector<Choice> distinct_values(const job::Node& node) {
+  std::vector<Choice> values;
   if (node.is_list()) {
     std::ranges::transform(node.items(), std::back_inserter(values), choice_of);
   } else {
     const std::string text = node.string();
     values = at(node.place(), [&] { return python_list(text); });
   }
-  std::set<job::Choice> seen;
-  std::erase_if(values, [&](const job::Choice& value) { return !seen.insert(value).second; });
+  std::set<Choice> seen;
+  std::erase_if(values, [&](const Choice& value) { return !seen.insert(value).second; });
   if (values.empty()) throw node.error("there are no values");
   return values;
 }
 
 /// Files write a default of 16 also as 16.0, "16" or [16].
-bool is_default(const job::Choice& value, const job::Node& node) {
+bool is_default(const Choice& value, const job::Node& node) {
   const std::vector<job::Node> items = node.one_or_more();
   if (items.size() != 1 || items[0].is_list() || items[0].is_object() || items[0].is_null()) {
     return false;
   }
-  return job::choice_text(choice_of(items[0])) == job::choice_text(value);
+  return choice_text(choice_of(items[0])) == choice_text(value);
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ void T1Problem::add_parameter(const job::Node& node) {
     throw node.error(fmt::format("the parameter \"{}\" is repeated", parameter.name));
   }
   const auto wanted = given(node, "Default");
-  const auto found = std::ranges::find_if(parameter.values, [&](const job::Choice& value) {
+  const auto found = std::ranges::find_if(parameter.values, [&](const Choice& value) {
     return !wanted || parameter.values.size() == 1 || is_default(value, *wanted);
   });
   if (found != parameter.values.end()) {
@@ -117,7 +117,7 @@ std::string as_whole(const std::string& expression) {
   return expression.find('/') != expression.npos ? "int(" + expression + ")" : expression;
 }
 
-job::Choice choice_of(const job::Node& node) {
+Choice choice_of(const job::Node& node) {
   if (node.is_text()) return node.string();
   return node.number();
 }

@@ -43,6 +43,6 @@ std::vector<job::Node> given_items(const job::Node& object, const std::string& k
 std::string as_whole(const std::string& expression);
 
 /// A number or a text.
-job::Choice choice_of(const job::Node& node);
+Choice choice_of(const job::Node& node);
 
 }  // namespace kerndock::tuning

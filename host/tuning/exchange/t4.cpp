@@ -101,7 +101,7 @@ Trial read_trial(const job::Node& result, double unit) {
 
 /// Each with the values that occur, in rising order.
 std::vector<job::Parameter> recorded_parameters(const std::vector<job::Node>& results) {
-  std::map<std::string, std::set<job::Choice>> values;
+  std::map<std::string, std::set<Choice>> values;
   for (const job::Node& result : results) {
     for (const auto& [name, value] : result.get("configuration").members()) {
       values[name].insert(choice_of(value));
@@ -148,12 +148,11 @@ Record read_record(const job::Node& root) {
 }
 
 nlohmann::json t4_result(const job::Space& space, const Trial& trial) {
-  nlohmann::json result{
-      {"configuration", job::configuration_json(space.parameters(), space[trial.index])},
-      {"invalidity", outcome_name(trial.outcome)},
-      {"correctness", trial.outcome == Outcome::correct ? 1 : 0},
-      {"objectives", nlohmann::json::array({"time"})},
-      {"measurements", nlohmann::json::array()}};
+  nlohmann::json result{{"configuration", config_json(space.config(trial.index))},
+                        {"invalidity", outcome_name(trial.outcome)},
+                        {"correctness", trial.outcome == Outcome::correct ? 1 : 0},
+                        {"objectives", nlohmann::json::array({"time"})},
+                        {"measurements", nlohmann::json::array()}};
   // The schema has one of these names, and the published records the other.
   result["times"] = {{"compilation_time", trial.compile_ms},
                      {"compilation", trial.compile_ms},

@@ -22,7 +22,7 @@ constexpr size_t most_factors = 8;
 /// Empty if a value is text or not finite.
 std::vector<double> numbers_of(const job::Parameter& parameter) {
   std::vector<double> numbers;
-  for (const job::Choice& choice : parameter.values) {
+  for (const Choice& choice : parameter.values) {
     const auto* number = std::get_if<Number>(&choice);
     if (number == nullptr || !std::isfinite(to_double(*number))) return {};
     numbers.push_back(to_double(*number));

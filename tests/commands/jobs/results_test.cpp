@@ -251,6 +251,13 @@ TEST_P(JobReports, NameTheStepsChecksAndFilesInText) {
                              "FAILED: 2 of 3 elements differ", "wrote y.raw"}));
 }
 
+TEST_P(JobReports, NameAFileOnceHoweverManyBuffersItHolds) {
+  run_with(R"("outputs": {"x": "both.npz", "y": "both.npz"})", {"--dry-run"});
+  const std::string text = kerndock({"run", "job.json", "--device", device()}).out;
+  EXPECT_THAT(text, mentions("wrote both.npz"));
+  EXPECT_EQ(text.find("wrote"), text.rfind("wrote"));
+}
+
 TEST_P(JobReports, ComeOneForEachJobAndTheHighestStatusCounts) {
   scratch.write("0.json", "{}");
   scratch.write("1.json", R"({"buffers": {"a": {"shape": [1]}},

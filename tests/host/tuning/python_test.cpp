@@ -9,8 +9,7 @@ namespace {
 
 std::string listed(std::string_view python) {
   std::vector<std::string> texts;
-  for (const job::Choice& value : tuning::python_list(python))
-    texts.push_back(job::choice_text(value));
+  for (const Choice& value : tuning::python_list(python)) texts.push_back(choice_text(value));
   return join(texts, " ");
 }
 

@@ -35,7 +35,7 @@ inline job::Space space_of(std::vector<job::Parameter> parameters,
 inline std::vector<std::string> listing(const job::Space& space) {
   std::vector<std::string> lines;
   lines.reserve(space.size());
-  for (size_t k = 0; k < space.size(); ++k) lines.push_back(describe(space.parameters(), space[k]));
+  for (size_t k = 0; k < space.size(); ++k) lines.push_back(describe_config(space.config(k)));
   return lines;
 }
 

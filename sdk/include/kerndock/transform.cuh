@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <kerndock/call.hpp>
 #include <kerndock/tensor.hpp>
 
@@ -40,17 +42,24 @@ __device__ void await_earlier_kernels([[maybe_unused]] bool has_work,
 #endif
 }
 
-/// Only a graph launches fast enough to gain. Code that the GPU compiled from older PTX has no
-/// wait.
-template <class Kernel>
-bool may_start_early(Kernel* kernel, cudaStream_t stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  cudaStreamIsCapturing(stream, &status);
-  if (status != cudaStreamCaptureStatusActive) return false;
-  cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel)));
-  return attributes.ptxVersion >= 90;
-}
+/// Whether a kernel has that wait on each GPU. Code that a GPU compiled from older PTX has none.
+class EarlyStart {
+ public:
+  bool is_safe(const void* kernel, const kerndock_call& call) {
+    if (call.device_kind != KERNDOCK_DEVICE_CUDA || call.device_index >= most_gpus) return false;
+    std::atomic<int>& version = ptx_versions_[call.device_index];
+    if (version == 0) {
+      cudaFuncAttributes attributes{};
+      check(cudaFuncGetAttributes(&attributes, kernel));
+      version = attributes.ptxVersion;
+    }
+    return version >= 90;
+  }
+
+ private:
+  static constexpr int most_gpus = 16;
+  std::array<std::atomic<int>, most_gpus> ptx_versions_{};
+};
 
 template <int Width, class Function, class Result, class... Inputs>
 __global__ void transform_kernel(Function function, int64_t count, Result* out,
@@ -78,8 +87,9 @@ void launch_transform(Call& call, Function function, int64_t count, Result* out,
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t launch{
-      grid, block, 0, call.stream(), &early, may_start_early(kernel, call.stream()) ? 1U : 0U};
+  static EarlyStart early_start;
+  const bool safe = early_start.is_safe(reinterpret_cast<const void*>(kernel), call.raw());
+  const cudaLaunchConfig_t launch{grid, block, 0, call.stream(), &early, safe ? 1U : 0U};
   cudaLaunchKernelEx(&launch, kernel, function, count, out, inputs...);
 }
 

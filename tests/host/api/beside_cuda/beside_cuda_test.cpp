@@ -79,6 +79,21 @@ TEST_P(BesideCuda, CallsOnlyEnqueueAndKeepTheirPlaceInTheCallersStream) {
   EXPECT_EQ(value(), (1 + 3) * 2 + 5);
 }
 
+/// Behind the gate they queue up, so that each can start while the one before it still runs.
+TEST_P(BesideCuda, KernelsThatStartEarlyStillSeeTheResultsBeforeThem) {
+  const embed::Tensor tensor = host->on_device(x, {1});
+  auto step = host->call("vector.add_constant").bind("x", tensor).bind("out", tensor);
+  step.set("value", 1).run(stream);
+  {
+    const Gate gate(stream);
+    for (int pass = 0; pass < 50; ++pass) {
+      step.launch(stream).launch(stream).launch(stream);
+      launch_own_kernel(x, 10, 1, stream);
+    }
+  }
+  EXPECT_EQ(value(), 2 + 50 * 13);
+}
+
 TEST_P(BesideCuda, OneStreamFollowsAnother) {
   {
     const Gate gate(stream);

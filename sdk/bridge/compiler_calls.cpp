@@ -70,7 +70,7 @@ void __wrap___cudaRegisterManagedVar(void** handle, void** pointer, char* device
 /// Called before host code first touches a __managed__ variable.
 char __wrap___cudaInitModule(void** handle) {
   using namespace kerndock::bridge;
-  if (on_gpu()) return __real___cudaInitModule(handle);
+  if (use_runtime()) return __real___cudaInitModule(handle);
   if (current().call == nullptr || current().call->host == nullptr) return 0;
   for (const auto& [pointer, entry] : registry().managed(handle)) {
     uint64_t bytes = 0;

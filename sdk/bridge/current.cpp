@@ -45,8 +45,11 @@ void run(kerndock_call& call, Body body) {
     fail(KERNDOCK_FAILED, "it threw an exception that is no std::exception");
   }
   if (call.host == nullptr) return;
+  const bool on_gpu = call.device_kind == KERNDOCK_DEVICE_CUDA;
 #ifdef _MSC_VER
-  if (!on_gpu()) return;  // nothing is diverted there, so the real runtime would answer
+  if (!on_gpu) return;  // nothing is diverted there, so the real runtime would answer
+#else
+  if (on_gpu && !this_thread.used_runtime) return;
 #endif
   // Each plugin has its own runtime, so only the plugin can see this error.
   const cudaError_t status = cudaGetLastError();
@@ -62,9 +65,11 @@ void run(kerndock_call& call, Body body) {
 
 Current& current() { return this_thread; }
 
-bool on_gpu() {
-  const kerndock_call* call = this_thread.call;
-  return call != nullptr ? call->device_kind == KERNDOCK_DEVICE_CUDA : attached_to_gpu.load();
+bool use_runtime() {
+  Current& now = this_thread;
+  now.used_runtime =
+      now.call != nullptr ? now.call->device_kind == KERNDOCK_DEVICE_CUDA : attached_to_gpu.load();
+  return now.used_runtime;
 }
 
 void fail(kerndock_status status, std::string_view message) {
@@ -94,7 +99,7 @@ cudaStream_t call_stream(cudaStream_t stream) {
 }
 
 kerndock_status enter(kerndock_call* call, Body body) noexcept {
-  const Current outer = std::exchange(this_thread, {call, KERNDOCK_OK, cudaSuccess});
+  const Current outer = std::exchange(this_thread, {call, KERNDOCK_OK, cudaSuccess, false});
   run(*call, body);
   return std::exchange(this_thread, outer).status;
 }

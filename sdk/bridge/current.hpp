@@ -13,12 +13,13 @@ struct Current {
   kerndock_call* call;
   kerndock_status status;  // of the first failure, whose text is in the call
   cudaError_t last_error;  // the real runtime keeps its own
+  bool used_runtime;       // so it may have one
 };
 
 Current& current();
 
-/// Whether this thread's CUDA calls go to the real runtime.
-bool on_gpu();
+/// Whether this thread's CUDA calls go to the real runtime, which is then taken to be used.
+bool use_runtime();
 
 /// Fails the current call, unless it has failed already.
 void fail(kerndock_status status, std::string_view message);

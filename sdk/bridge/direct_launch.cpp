@@ -33,9 +33,11 @@ CUfunction function_on(int32_t gpu, const void* kernel) {
 
 bool launch_directly(const cudaLaunchConfig_t* configuration, const void* kernel,
                      void** arguments) {
-  static const auto launch = find_launcher();
   const kerndock_call* call = current().call;
-  if (launch == nullptr || call == nullptr || configuration->stream != call->stream) return false;
+  if (call == nullptr || call->device_kind != KERNDOCK_DEVICE_CUDA) return false;
+  static const auto launch = find_launcher();
+  auto* const stream = static_cast<cudaStream_t>(call->stream);
+  if (launch == nullptr || call_stream(configuration->stream) != stream) return false;
   CUfunction function = function_on(call->device_index, kernel);
   if (function == nullptr || configuration->dynamicSmemBytes > UINT32_MAX) return false;
 
@@ -49,7 +51,7 @@ bool launch_directly(const cudaLaunchConfig_t* configuration, const void* kernel
                                   block.y,
                                   block.z,
                                   static_cast<unsigned>(configuration->dynamicSmemBytes),
-                                  configuration->stream,
+                                  stream,
                                   reinterpret_cast<CUlaunchAttribute*>(configuration->attrs),
                                   configuration->numAttrs};
   return launch(&translated, function, arguments, nullptr) == CUDA_SUCCESS;

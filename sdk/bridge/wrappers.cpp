@@ -78,16 +78,16 @@ cudaError_t outside_a_call(std::string_view name) {
   struct Wrap_##symbol<Result(Args...), Emu> {                                   \
     friend Result __wrap_##symbol(Args... args) {                                \
       using namespace kerndock::bridge;                                          \
+      if constexpr (is_plain_launch(#function)) {                                \
+        if (launch_directly(args...)) return cudaSuccess;                        \
+      }                                                                          \
       if constexpr (is_pure<Result>) {                                           \
         return __real_##symbol(args...);                                         \
       } else if constexpr (std::string_view(#function) == "cudaDeviceReset") {   \
         return refuse(#function);                                                \
-      } else if (on_gpu()) {                                                     \
+      } else if (use_runtime()) {                                                \
         if constexpr (uses_default_stream<Args...>(#function)) {                 \
           return in_order(__real_##symbol, args...);                             \
-        } else if constexpr (is_plain_launch(#function)) {                       \
-          if (launch_directly(for_gpu(args)...)) return cudaSuccess;             \
-          return __real_##symbol(for_gpu(args)...);                              \
         } else {                                                                 \
           return __real_##symbol(for_gpu(args)...);                              \
         }                                                                        \

@@ -65,6 +65,9 @@ function(_kerndock_add_bridge)
   endif()
   _kerndock_list_runtime_functions("${generated}")
   target_compile_options(kerndock_bridge PRIVATE
-    -O1 -ffunction-sections -fdata-sections -Wno-deprecated-declarations)
+    -O2 -ffunction-sections -fdata-sections -Wno-deprecated-declarations)
+  # A launch passes through most of the files. The hundreds of wrappers would be slow to optimise.
+  set_target_properties(kerndock_bridge PROPERTIES UNITY_BUILD ON)
+  set_source_files_properties("${folder}/wrappers.cpp" PROPERTIES COMPILE_OPTIONS -O1)
   target_link_options(kerndock_bridge INTERFACE "$<HOST_LINK:LINKER:@${generated}/wrap.rsp>")
 endfunction()

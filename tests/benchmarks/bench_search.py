@@ -13,6 +13,9 @@ import random
 import statistics
 import sys
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 from harness import Bench, Row, medians, output_of, seconds_of
@@ -87,30 +90,36 @@ def kernel_tuner(bench: Bench, record: Record, budget: int, strategy: str) -> li
         | {"time": time if time < math.inf else "RuntimeFailedConfig"}
         for key, time in record.times.items()
     }
-    cache = bench.folder / "cache.json"
+    cache = bench.folder / f"{record.name}-{budget}-{strategy}.json"
     header = {"device_name": record.name, "kernel_name": "kernel", "tune_params_keys": record.names}
     parameters = dict(zip(record.names, record.values, strict=True))
     cache.write_text(json.dumps(header | {"tune_params": parameters, "cache": entries}))
     limits = (str(budget), str(SEEDS), os.environ.get("KERNDOCK_PEER_SECONDS", "60"))
-    output = output_of(sys.executable, PEER, cache, record.problem, strategy, *limits)
+    output = output_of(
+        "env", "OMP_NUM_THREADS=1", sys.executable, PEER, cache, record.problem, strategy, *limits
+    )
     return json.loads(output.splitlines()[-1])
 
 
-def compare(bench: Bench, record: Record, budget: int) -> None:
+def compare(bench: Bench, record: Record, budget: int, pool: Executor) -> list[Row]:
     name = f"{record.name}, after {budget} evaluations"
     unit = "of the optimum"
-    score = record.score([ours(bench, record, budget, seed) for seed in range(SEEDS)])
+    strategies = STRATEGIES if importlib.util.find_spec("kernel_tuner") else ()
+    peers = pool.map(partial(kernel_tuner, bench, record, budget), strategies)
+    score = record.score(list(pool.map(partial(ours, bench, record, budget), range(SEEDS))))
     by_chance, climbed = (
         record.score([peer(record, budget, seed) for seed in range(SEEDS)])
         for peer in (random_search, hill_climbing)
     )
     least = max(climbed, TARGETS.get((record.name, budget), 0))
-    bench.add(Row(name, score, unit, "hill climbing", climbed, f">= {least:.3f}", score >= least))
-    bench.add(Row(name, score, unit, "random search", by_chance))
-    for strategy in STRATEGIES if importlib.util.find_spec("kernel_tuner") else ():
-        times = kernel_tuner(bench, record, budget, strategy)
+    rows = [
+        Row(name, score, unit, "hill climbing", climbed, f">= {least:.3f}", score >= least),
+        Row(name, score, unit, "random search", by_chance),
+    ]
+    for strategy, times in zip(strategies, peers, strict=True):
         peer = f"Kernel Tuner's {strategy}, {len(times)} seeds"
-        bench.add(Row(name, score, unit, peer, record.score(times)))
+        rows.append(Row(name, score, unit, peer, record.score(times)))
+    return rows
 
 
 def measure(bench: Bench) -> None:
@@ -122,7 +131,9 @@ def measure(bench: Bench) -> None:
         count = (bench.kerndock, "tune", problem, "--count")
         (seconds,) = medians([lambda count=count: seconds_of(*count)], 5)
         bench.add(Row(f"counting {problem.name}", seconds, "s", target="< 1", met=seconds < 1))
-    for path in sorted(Path(data, "tuning").glob("*.t4.json.gz")):
-        record = Record(path)
-        for budget in BUDGETS:
-            compare(bench, record, budget)
+    records = [Record(path) for path in sorted(Path(data, "tuning").glob("*.t4.json.gz"))]
+    # Nothing here is timed, so it may share the cores.
+    with ThreadPoolExecutor(os.cpu_count()) as pool, ThreadPoolExecutor() as cases:
+        for rows in cases.map(lambda case: compare(bench, *case, pool), product(records, BUDGETS)):
+            for row in rows:
+                bench.add(row)

@@ -1,5 +1,6 @@
-// vector.add through the C API, beside the same kernel launched by hand. Each line of output is a
-// name, and the median microseconds of the library and of its peer, which take turns.
+// Sums through the C API, beside the same kernel launched by hand. Each line of output is a name,
+// and the median microseconds of the library and of its peer, which take turns.
+// Usage: embedding_benchmark PATH/plain.so
 
 #include <kerndock/host.h>
 
@@ -11,6 +12,8 @@
 #include <random>
 #include <vector>
 
+#include "add_kernel.cuh"
+
 namespace {
 
 using kerndock::check;
@@ -19,9 +22,15 @@ struct Add {
   __device__ float operator()(float a, float b) const { return a + b; }
 };
 
-/// The kernel and the launch that the plugin chooses.
-void launch_directly(const float* a, const float* b, float* out, int64_t count,
-                     cudaStream_t stream) {
+using Launcher = void(const float* a, const float* b, float* out, int64_t count, cudaStream_t);
+
+void launch_plain(const float* a, const float* b, float* out, int64_t count, cudaStream_t stream) {
+  const auto blocks = static_cast<unsigned>(kerndock::ceil_div<int64_t>(count, 256));
+  add_kernel<<<blocks, 256, 0, stream>>>(a, b, out, count);
+}
+
+/// The kernel, the grid and the block that vector.add chooses.
+void launch_vector(const float* a, const float* b, float* out, int64_t count, cudaStream_t stream) {
   const auto blocks = static_cast<unsigned>(kerndock::ceil_div<int64_t>(count, 4 * 256));
   kerndock::detail::transform_kernel<4><<<blocks, 256, 0, stream>>>(Add{}, count, out, a, b);
 }
@@ -93,13 +102,16 @@ void the_tutorial_way(Arrays& arrays) {
   float* a = on_device(arrays.a);
   float* b = on_device(arrays.b);
   float* out = on_device(arrays.out, false);
-  launch_directly(a, b, out, std::ssize(arrays.a), nullptr);
+  launch_vector(a, b, out, std::ssize(arrays.a), nullptr);
   check(cudaMemcpy(arrays.out.data(), out, 4 * arrays.out.size(), cudaMemcpyDeviceToHost));
   for (float* address : {a, b, out}) check(cudaFree(address));
 }
 
-void prepared_call(kerndock_call_handle add) {
+template <Launcher Direct>
+void prepared_call(kerndock_host_handle host, const char* op) {
   constexpr int64_t count = 1024;
+  kerndock_call_handle add = nullptr;
+  must(kerndock_call_create(host, op, &add));
   Arrays arrays(count);
   float* a = on_device(arrays.a);
   float* b = on_device(arrays.b);
@@ -113,8 +125,8 @@ void prepared_call(kerndock_call_handle add) {
     must(kerndock_call_run(add, stream));
     check(cudaMemcpy(arrays.out.data(), out, 4 * count, cudaMemcpyDeviceToHost));
   });
-  race("prepared", {[&] { must(kerndock_call_launch(add, stream)); }, wait},
-       {[&] { launch_directly(a, b, out, count, stream); }, wait}, 101, 1000);
+  race(op, {[&] { must(kerndock_call_launch(add, stream)); }, wait},
+       {[&] { Direct(a, b, out, count, stream); }, wait}, 101, 1000);
 }
 
 /// The library's side makes a new call each time, as the tutorial keeps nothing either.
@@ -136,14 +148,15 @@ void host_arrays(kerndock_host_handle host, const char* name, int64_t count, int
 
 }  // namespace
 
-int main() try {
+int main(int argc, char** argv) try {
+  if (argc != 2) throw std::runtime_error("give the path of plain.so");
   const kerndock_host_options options{sizeof options, 0, nullptr, "cuda:0"};
   kerndock_host_handle host = nullptr;
-  kerndock_call_handle add = nullptr;
   must(kerndock_host_open(&options, &host));
-  must(kerndock_call_create(host, "vector.add", &add));
-  // This leaves small allocations behind, which spares the tutorial way a new block each time.
-  prepared_call(add);
+  must(kerndock_plugin_load(host, argv[1]));
+  // These leave small allocations behind, which spares the tutorial way a new block each time.
+  prepared_call<launch_vector>(host, "vector.add");
+  prepared_call<launch_plain>(host, "plain.add");
   host_arrays(host, "small", 1024, 31, 100);
   host_arrays(host, "large", int64_t{1} << 28, 5, 1);
 } catch (const std::exception& error) {

@@ -18,7 +18,7 @@ extern "C" __global__ void add(const float* a, const float* b, float* out) {
 A, B = np.random.default_rng(1).random((2, 1024), np.float32)
 
 
-def timer(call, result=None, calls=10_000):
+def timer(call, result=None, calls=2000):
     """Times `call` until the GPU has finished. Its sum is in `result`, or else returned."""
 
     def microseconds():
@@ -50,8 +50,8 @@ def with_cupy(add):
         "unprepared call, CuPy arrays": timer(lambda: add(a, b, out=outs[2])),
         "cupy.add": timer(lambda: cupy.add(a, b)),
         "unprepared call that makes its output, CuPy arrays": timer(lambda: add(a, b)),
-        "CuPy with copies": timer(lambda: (cupy.array(A) + cupy.array(B)).get(), calls=1000),
-        "unprepared call, NumPy arrays": timer(lambda: add(A, B), calls=1000),
+        "CuPy with copies": timer(lambda: (cupy.array(A) + cupy.array(B)).get(), calls=200),
+        "unprepared call, NumPy arrays": timer(lambda: add(A, B), calls=200),
     }
 
 
@@ -72,4 +72,4 @@ with kerndock.Host("cuda:0") as host:
     rivals = with_cupy(op) | (with_torch(op) if find_spec("torch") else {})
     buffers = [host.upload(each) for each in (A, B, 0 * A)]
     rivals["prepared call, buffers"] = prepared(op, *buffers)
-    print(json.dumps(dict(zip(rivals, medians(list(rivals.values()), rounds=5), strict=True))))
+    print(json.dumps(dict(zip(rivals, medians(list(rivals.values()), rounds=25), strict=True))))

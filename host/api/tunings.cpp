@@ -20,8 +20,9 @@ std::optional<Config> Tunings::find(const loader::Call& call, const device::Info
   const storage::TuningKey key = engine::tuning_key(call, device);
   const std::string text = join({op, key.code, key.options, key.size}, "\n");
   if (const auto known = answers_.find(text); known != answers_.end()) return known->second;
-  const std::optional<Config> config = engine::stored_config(call, device, observer);
-  if (config) {
+  std::optional<Config> config;
+  if (const std::optional<storage::Tuning> tuning = storage::find_tuning(key, observer)) {
+    config = tuning->config;
     observer.log(LogLevel::info, fmt::format("{} ({}) uses its tuned configuration", op, key.size));
   }
   if (answers_.size() == most_answers) answers_.clear();

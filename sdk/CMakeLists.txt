@@ -39,6 +39,8 @@ file(GLOB files CONFIGURE_DEPENDS cmake/* bridge)
 kerndock_mirror(${package} ${files})
 kerndock_mirror(share/kerndock "${CMAKE_CURRENT_SOURCE_DIR}/templates")
 
+install(FILES ../docs/third-party.md DESTINATION share/doc/kerndock)
+
 # `cpack` in the build folder makes the installed tree into a .tar.gz.
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_NAME kerndock)

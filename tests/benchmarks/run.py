@@ -5,7 +5,10 @@ import dataclasses
 import importlib
 import json
 import os
+import sys
 import tempfile
+import time
+import traceback
 from pathlib import Path
 
 from harness import Bench, output_of
@@ -30,15 +33,23 @@ def main() -> None:
     gpu = None if chosen["id"] == "emu" else chosen["name"]
     print(f"{gpu or 'No GPU'}, {os.cpu_count()} CPU cores", flush=True)
 
-    rows = []
+    rows, broken = [], []
     for name in options.names or known:
+        start = time.perf_counter()
         with tempfile.TemporaryDirectory(dir=options.folder) as folder:
             bench = Bench(build, Path(folder), gpu)
-            importlib.import_module(f"bench_{name}").measure(bench)
+            try:
+                importlib.import_module(f"bench_{name}").measure(bench)
+            except Exception:  # the others are still worth their time
+                traceback.print_exc()
+                broken.append(name)
             rows += bench.rows
+        print(f"-- {name} took {time.perf_counter() - start:.0f} s", flush=True)
     if options.json:
         results = {"gpu": gpu, "rows": [dataclasses.asdict(row) for row in rows]}
         options.json.write_text(json.dumps(results, indent=1))
+    if broken:
+        sys.exit(f"these benchmarks broke off: {', '.join(broken)}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "platform/system.hpp"
 #include "support/command.hpp"
 
@@ -151,6 +153,55 @@ TEST_F(Accident, TheCacheServesNothingWrongAfterSigkillOrAFullDiskAtAnyMoment) {
     EXPECT_GE(at_every_moment(accident, [&] { return compile(++value); }, examine), 2);
   }
   EXPECT_THAT(compile(0), passes("\"cached\":true"));
+}
+
+/// A step that has been tuned once, and so has a result in the store.
+class TuningAccident : public Accident {
+ protected:
+  TuningAccident() {
+    environment["KERNDOCK_CACHE_DIR"] = (scratch / "cache").string();
+    scratch.write("job.json", R"({"buffers": {"x": {"shape": [1]}}, "steps": [
+      {"op": "core.fill", "args": {"x": "x", "value": "V"}, "tune": {"params": {"V": [3]}}}]})");
+    stored = tune().json()["steps"][0]["file"].get<std::string>();
+  }
+
+  Outcome tune() const { return kerndock({"tune", "job.json", "--json", "--device", "emu"}); }
+
+  void expect_a_usable_result() const {
+    const nlohmann::json report = kerndock({"run", "job.json", "--json", "--device", "emu"}).json();
+    EXPECT_EQ(report["steps"][0]["tuned"], true);
+    EXPECT_EQ(report["warnings"], nlohmann::json::array());
+  }
+
+  fs::path stored;
+};
+
+TEST_F(TuningAccident, SigkillOrAFullDiskAtAnyMomentLeavesAResultThatRunsUse) {
+  for (const std::string accident : {"kill", "full"}) {
+    const auto examine = [&](const Outcome& outcome) {
+      EXPECT_THAT(outcome, accident == "kill" ? exits_with(128 + SIGKILL)
+                                              : is_refused(2, "cannot write", "No space left"));
+      expect_a_usable_result();
+      // A tuner that resumed would make fewer calls, and pass over some moments.
+      fs::remove(fs::path(stored).replace_extension(".trials"));
+    };
+    EXPECT_GE(at_every_moment(accident, [&] { return tune(); }, examine), 4);
+  }
+}
+
+TEST_F(TuningAccident, AReadOnlyStoreIsRefusedAndKeepsItsResult) {
+  const auto read_only = [&](std::vector<std::string> words) {
+    words.insert(words.begin(), {"unshare", "-Urm", "sh", "-c",
+                                 R"(mount -o bind,ro cache cache && exec "$@")", "sh"});
+    return run_program(words);
+  };
+  if (read_only({"true"}).status != 0) GTEST_SKIP() << "this machine allows no private mounts";
+  const std::string before = read(stored);
+  EXPECT_THAT(read_only({command_path(), "tune", "job.json", "--device", "emu"}),
+              is_refused(2, "Read-only", "KERNDOCK_CACHE_DIR"));
+  EXPECT_EQ(read(stored), before);
+  EXPECT_THAT(read_only({command_path(), "run", "job.json", "--json", "--device", "emu"}),
+              passes(R"("tuned":true)"));
 }
 
 }  // namespace

@@ -8,25 +8,10 @@
 
 #include "core/error.hpp"
 #include "core/number.hpp"
+#include "core/widen.hpp"
 
 namespace kerndock {
 namespace {
-
-using Complex = std::complex<double>;
-
-// Every element widens without loss to one of four types, so conversions need only start there.
-int64_t widen(Bool value) { return value.byte != 0 ? 1 : 0; }
-int64_t widen(std::integral auto value) { return value; }
-uint64_t widen(uint64_t value) { return value; }
-double widen(std::floating_point auto value) { return value; }
-template <int Bits>
-double widen(SmallFloat<Bits> value) {
-  return static_cast<float>(value);
-}
-template <class T>
-Complex widen(std::complex<T> value) {
-  return value;
-}
 
 template <class T>
 constexpr bool complex_type = requires(T value) { value.imag(); };

@@ -6,6 +6,7 @@
 
 #include "core/number.hpp"
 #include "core/text.hpp"
+#include "core/widen.hpp"
 
 namespace kerndock::engine {
 namespace {
@@ -29,21 +30,6 @@ struct Tally {
     }
   }
 };
-
-template <class T>
-auto widen(T value) {
-  if constexpr (std::is_same_v<T, Bool>) {
-    return value.byte != 0 ? 1 : 0;
-  } else if constexpr (std::is_integral_v<T>) {
-    return value;
-  } else if constexpr (requires { value.imag(); }) {
-    return std::complex<double>(value);
-  } else if constexpr (requires { value.bits; }) {
-    return double{static_cast<float>(value)};
-  } else {
-    return static_cast<double>(value);
-  }
-}
 
 template <class T>
 void judge(T got, T want, size_t index, const Tolerance& tolerance, Tally& tally) {

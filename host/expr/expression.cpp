@@ -6,18 +6,6 @@
 #include "expr/syntax.hpp"
 
 namespace kerndock::expr {
-namespace {
-
-std::vector<std::string> names_in(const Syntax& syntax, bool only_initial) {
-  std::vector<std::string> names;
-  for (const Node& node : syntax.nodes) {
-    if (node.name.empty() || (only_initial && !node.initial)) continue;
-    if (std::ranges::find(names, node.name) == names.end()) names.push_back(node.name);
-  }
-  return names;
-}
-
-}  // namespace
 
 Expression::Expression() : Expression(constant(int64_t{0})) {}
 
@@ -32,8 +20,13 @@ Expression Expression::constant(Number value) {
 
 const std::string& Expression::text() const { return syntax_->text; }
 
-std::vector<std::string> Expression::names() const { return names_in(*syntax_, false); }
-std::vector<std::string> Expression::initials() const { return names_in(*syntax_, true); }
+std::vector<std::string> Expression::names() const {
+  std::vector<std::string> names;
+  for (const Node& node : syntax_->nodes) {
+    if (!node.name.empty() && std::ranges::count(names, node.name) == 0) names.push_back(node.name);
+  }
+  return names;
+}
 
 bool Expression::mentions(std::string_view name) const {
   return !name.empty() && std::ranges::any_of(syntax_->nodes, [&](const Node& node) {

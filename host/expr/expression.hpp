@@ -35,9 +35,6 @@ class Expression {
   /// Whether `name` is among names(), or is "i" and the expression uses the index.
   bool mentions(std::string_view name) const;
 
-  /// The buffers that stand inside initial().
-  std::vector<std::string> initials() const;
-
   /// Whether it has a subscript, the only way for evaluate() to read a buffer's elements.
   bool reads_elements() const;
 

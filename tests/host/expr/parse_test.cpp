@@ -76,7 +76,6 @@ TEST(Parse, TheMiddleOfAChainIsWorkedOutOnceHoweverDeepChainsNest) {
 TEST(Expression, TellsWhatItUses) {
   const auto expression = Expression::parse("min(n, size(a)) + initial(b) * n + c[i]");
   EXPECT_THAT(expression.names(), UnorderedElementsAre("n", "a", "b", "c"));
-  EXPECT_THAT(expression.initials(), UnorderedElementsAre("b"));
   EXPECT_TRUE(expression.mentions("i"));
   EXPECT_TRUE(expression.mentions("a"));
   EXPECT_FALSE(expression.mentions("min"));

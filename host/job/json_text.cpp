@@ -36,7 +36,11 @@ std::string explain(std::string_view text, size_t end, std::string reason) {
   const char fault = end <= text.size() ? text[end - 1] : '\0';
   const size_t last = text.substr(0, end - 1).find_last_not_of(" \t\r\n");
   const char previous = last != text.npos ? text[last] : '\0';
-  if ((fault == '}' || fault == ']') && previous == ',') return "a trailing comma; remove it";
+  // A comment may stand between the comma and the bracket.
+  if ((fault == '}' && says("'}'; expected string literal")) ||
+      (fault == ']' && previous != ':' && says("']'; expected '['"))) {
+    return "a trailing comma; remove it";
+  }
   if (says("after backslash") || says("'\\u'")) {
     return "a lone backslash; in a path, write / or \\\\";
   }

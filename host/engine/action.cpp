@@ -8,15 +8,12 @@ namespace {
 std::optional<Dim3> extents(const std::vector<job::Value>& values, const Scope& scope,
                             Dim3 (*limit)(std::span<const int64_t>), bool may_be_empty) {
   if (values.empty()) return std::nullopt;
-  try {
-    const std::vector<int64_t> numbers = scope.integers(values);
-    if (may_be_empty && std::ranges::count(numbers, 0) > 0) return std::nullopt;
-    const std::string& place = values[0].place;
-    return at(place.ends_with("[0]") ? place.substr(0, place.size() - 3) : place,
-              [&] { return limit(numbers); });
-  } catch (const NotYetKnown&) {
-    return Dim3{};
-  }
+  const auto numbers = if_known([&] { return scope.integers(values); });
+  if (!numbers) return Dim3{};
+  if (may_be_empty && std::ranges::count(*numbers, 0) > 0) return std::nullopt;
+  const std::string& place = values[0].place;
+  return at(place.ends_with("[0]") ? place.substr(0, place.size() - 3) : place,
+            [&] { return limit(*numbers); });
 }
 
 }  // namespace
@@ -43,11 +40,8 @@ void collect(const job::Launch& launch, const Variables& variables, Mentions& in
 loader::LaunchRequest evaluate(const job::Launch& launch, const Scope& scope, bool any_empty) {
   loader::LaunchRequest request{extents(launch.grid, scope, device::to_grid, any_empty),
                                 extents(launch.block, scope, device::to_block, false)};
-  try {
-    if (launch.shared) request.shared = scope.count(*launch.shared);
-  } catch (const NotYetKnown&) {
-    request.shared = 1;
-  }
+  if (launch.shared)
+    request.shared = if_known([&] { return scope.count(*launch.shared); }).value_or(1);
   return request;
 }
 

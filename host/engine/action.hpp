@@ -61,6 +61,8 @@ class Action {
   std::string title;
   /// The names that its values use.
   Mentions mentions;
+  /// Of a kernel: the locals, and the buffers with their elements, that went into its code.
+  std::set<std::string> compiled_from;
   bool has_reference = false;
   bool gpu_only = false;
   bool capturable = true;

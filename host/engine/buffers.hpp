@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "device/device.hpp"
 #include "engine/initial_buffers.hpp"
 
@@ -22,6 +24,10 @@ struct Buffer {
   bool provisional = false;
 
   bool is_placed() const { return memory && memory.get_deleter().bytes >= type.bytes(); }
+  /// Memory that would hold it.
+  device::Memory room_on(device::Device& device, const std::string& name) const {
+    return device.allocate(type.bytes(), {name, size_of(type.dtype)});
+  }
 };
 
 /// A job's buffers by name, at one point of its planning or its run. A Buffer never moves.
@@ -37,6 +43,14 @@ class Buffers final : public BufferLookup {
   /// An unknown name is an error at `place`.
   const Buffer& get(std::string_view name, std::string_view place) const;
   Buffer& get(std::string_view name, std::string_view place);
+
+  /// Other names are passed over.
+  template <class Names>
+  bool any_provisional(const Names& names) const {
+    return std::ranges::any_of(names, [this](const std::string& name) {
+      return find(name) != nullptr && find(name)->provisional;
+    });
+  }
 
   /// Makes the buffer if there is none.
   Buffer& set_type(const std::string& name, const TensorType& type);

@@ -1,5 +1,7 @@
 #include "engine/encoding.hpp"
 
+#include "engine/host.hpp"
+
 #include <array>
 
 namespace kerndock::engine {
@@ -112,6 +114,7 @@ Json encode(const Report& report) {
             {"checks", encode_all(report.checks)},
             {"findings", encode_all(report.findings)},
             {"outputs", encode_all(report.outputs)},
+            {"warnings", report.warnings},
             {"ms", or_null(report.ms)},
             {"phase_ms", Json::object()},
             {"streamed", report.streamed},
@@ -128,6 +131,11 @@ Json encode(const Report& report) {
   if (!report.failure.empty()) json["error"] = {{"message", report.failure}};
   if (report.error) json["error"] = {{"message", report.error->what()}};
   return json;
+}
+
+void add_request(Json& report, const RunRequest& request) {
+  report.update(
+      {{"job", request.file}, {"set", request.settings.values}, {"dry_run", request.dry_run}});
 }
 
 Json encode(const std::vector<CheckReport>& checks) { return encode_all(checks); }

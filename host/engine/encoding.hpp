@@ -9,6 +9,7 @@
 namespace kerndock::engine {
 
 using Json = nlohmann::json;
+struct RunRequest;
 
 /// One line; bytes that are not UTF-8 become U+FFFD.
 std::string to_line(const Json& message);
@@ -19,6 +20,8 @@ Json or_null(const std::optional<T>& value) {
 }
 
 Json encode(const Report& report);
+/// Completes a report with what was asked for.
+void add_request(Json& report, const RunRequest& request);
 Json encode(const std::vector<CheckReport>& checks);
 Json encode(const device::Info& device);
 Json encode(const loader::Plugin& plugin);

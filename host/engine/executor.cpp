@@ -38,9 +38,7 @@ void Executor::run_to_the_end(const Sinks& sinks) {
     const auto steps = std::span(plan.steps).subspan(first, std::max<size_t>(merged, 1));
     const auto run_steps = [&] { run(steps, nullptr); };
     merged > 0 ? kept->run(plan, first, *recorder_, run_steps) : run_steps();
-    for (const PlannedStep& step : steps) {
-      for (const std::string& name : step.last_uses) buffers_.release(name);
-    }
+    for (const PlannedStep& step : steps) release_after(step);
     first += steps.size();
   }
   runner_->finish(buffers_, sinks);
@@ -54,7 +52,7 @@ void Executor::run(std::span<const PlannedStep> steps, Replayer::Effects* effect
 void Executor::run_only(std::span<const PlannedStep> steps) {
   for (const PlannedStep& step : steps) {
     run(step, nullptr);
-    for (const std::string& name : step.last_uses) buffers_.release(name);
+    release_after(step);
   }
   runner_->settle();
 }
@@ -66,6 +64,10 @@ void Executor::run(const PlannedStep& step, Replayer::Effects* effects) {
   ++context_.report.steps[step.number].runs;
   if (effects != nullptr) effects->steps.push_back(step.number);
   runner_->run(step, bound.work, bound.buffers, buffers_);
+}
+
+void Executor::release_after(const PlannedStep& step) {
+  for (const std::string& name : step.last_uses) buffers_.release(name);
 }
 
 Scope Executor::scope(bool looks_into_buffers) {

@@ -31,6 +31,7 @@ class Executor {
   void run(const PlannedStep& step, Replayer::Effects* effects);
   void run_repeat(const PlannedStep& step, Replayer::Effects* effects);
   void swap_buffers(const PlannedStep& step, Replayer::Effects* effects);
+  void release_after(const PlannedStep& step);
   RepeatGraphs* graphs_for(const PlannedStep& step);
   Bound& bind(const PlannedStep& step);
   Scope scope(bool looks_into_buffers);

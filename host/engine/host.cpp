@@ -58,8 +58,10 @@ class Host::Run {
   Run(Host& host, const RunRequest& request)
       : host_(host),
         request_(request),
+        observer_(host.observer_),
         turn_(host.device_turn_, std::defer_lock),
         results_(host.cluster_) {
+    observer_.log = [this](LogLevel level, const std::string& text) { log(level, text); };
     if (request.trace) report_.trace = std::make_shared<Trace>();
     const auto fail = [&](ErrorKind kind, std::string_view message) {
       report_.error = Error(kind, fmt::format("{}: {}", request.file.string(), message));
@@ -96,9 +98,9 @@ class Host::Run {
     if (!outputs_) return results_.lend(executor_->buffers(), host_.pool_);
 
     executor_->buffers().view_results_through(results_);
-    report_.checks = run_checks(*plan_, executor_->buffers(), host_.pool_, host_.observer_);
+    report_.checks = run_checks(*plan_, executor_->buffers(), host_.pool_, observer_);
     end_phase("checks");
-    host_.observer_.activity("writing the outputs");
+    observer_.activity("writing the outputs");
     outputs_->write(executor_->buffers(), host_.pool_);
     results_.finish();
     turn_.lock();
@@ -107,18 +109,18 @@ class Host::Run {
   }
 
   void plan() {
-    plan_ = host_.plan(request_);
+    plan_ = host_.plan(request_, {}, observer_);
     describe(*plan_, report_);
     if (host_.cluster_.rank == 0) outputs_.emplace(*plan_);
     end_phase("plan");
   }
 
   void run_steps() {
-    find_stand_ins(*plan_, host_.device().info(), host_.observer_, report_);
+    find_stand_ins(*plan_, host_.device().info(), observer_, report_);
     report_.devices = host_.devices_.chosen();
     host_.graphs_.follow_reloads(host_.plugins_.reloads());
     end_phase("device");
-    context_.emplace(RunContext{*plan_, host_.pool_, host_.observer_,
+    context_.emplace(RunContext{*plan_, host_.pool_, observer_,
                                 request_.sanitize ? Mode::sanitized : Mode::kernels, report_,
                                 host_.cluster_, &host_.graphs_});
     const Sinks sinks = [this](const std::string& buffer, const TensorType& type) {
@@ -132,6 +134,13 @@ class Host::Run {
     end_phase("steps");
   }
 
+  /// Runs of a batch overlap, so each keeps its own warnings.
+  void log(LogLevel level, const std::string& text) {
+    host_.observer_.log(level, text);
+    const std::scoped_lock lock(log_mutex_);
+    if (level == LogLevel::warning) report_.warnings.push_back(text);
+  }
+
   void end_phase(const char* phase) {
     const double start = std::exchange(phase_start_, Trace::now());
     report_.phases.emplace_back(phase, (phase_start_ - start) / 1e3);
@@ -140,6 +149,8 @@ class Host::Run {
 
   Host& host_;
   const RunRequest& request_;
+  Observer observer_;
+  std::mutex log_mutex_;
   std::unique_lock<std::mutex> turn_;
   double phase_start_ = Trace::now();
   Report report_;
@@ -157,20 +168,26 @@ Host::Host(HostOptions options, Observer observer, Cluster cluster)
       devices_(options_.device, options_.local_rank, pool_, observer_),
       plugins_(options_.scratch, observer_) {}
 
-loader::ModuleContext Host::module_context(std::optional<std::filesystem::path> private_cache) {
+loader::ModuleContext Host::module_context(std::optional<std::filesystem::path> private_cache,
+                                           const Observer& observer) {
   return {[this] { return devices_.chosen()[0]; },
           [this]() -> device::Device& { return device(); },
           {options_.scratch, std::move(private_cache)},
-          observer_};
+          observer};
 }
 
 Plan Host::plan(const RunRequest& request,
                 const std::optional<std::filesystem::path>& tuning_cache) {
-  observer_.activity("reading the job");
-  return make_plan(
-      read_job(request, observer_), request.settings,
-      {plugins_, options_.plugin_dirs, options_.plugin_dirs_option, module_context(tuning_cache),
-       observer_, request.untuned, tuning_cache.has_value()});
+  return plan(request, tuning_cache, observer_);
+}
+
+Plan Host::plan(const RunRequest& request, const std::optional<std::filesystem::path>& tuning_cache,
+                const Observer& observer) {
+  observer.activity("reading the job");
+  return make_plan(read_job(request, observer), request.settings,
+                   {plugins_, options_.plugin_dirs, options_.plugin_dirs_option,
+                    module_context(tuning_cache, observer), observer, request.untuned,
+                    tuning_cache.has_value()});
 }
 
 Report Host::run(const RunRequest& request) { return std::move(Run(*this, request).report()); }

@@ -57,7 +57,8 @@ class Host {
   /// With `tuning_cache`, a plan for tuning, whose candidates may be compiled into that folder.
   Plan plan(const RunRequest& request,
             const std::optional<std::filesystem::path>& tuning_cache = {});
-  loader::ModuleContext module_context(std::optional<std::filesystem::path> private_cache);
+  loader::ModuleContext module_context(std::optional<std::filesystem::path> private_cache,
+                                       const Observer& observer);
 
   const std::vector<device::Info>& chosen_devices() { return devices_.chosen(); }
   /// The first, opened if need be, and active.
@@ -70,6 +71,9 @@ class Host {
 
  private:
   class Run;
+
+  Plan plan(const RunRequest& request, const std::optional<std::filesystem::path>& tuning_cache,
+            const Observer& observer);
 
   HostOptions options_;
   Observer observer_;

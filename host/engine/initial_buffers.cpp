@@ -84,8 +84,11 @@ class Definitions final : public BufferLookup {
     const TensorType type{dtype.value_or(DType::float32), scope_.integers(*spec.shape)};
     validate(type);
     if (const auto* random = std::get_if<job::Random>(&spec.source)) {
-      return {random_source(type, {random->kind, scope_.number(random->first),
-                                   scope_.number(random->second), scope_.count(random->seed)})};
+      Distribution distribution{random->kind, scope_.number(random->first),
+                                scope_.number(random->second)};
+      const Number seed = scope_.number(random->seed);
+      at(random->seed.place, [&] { store(seed, DType::uint64, &distribution.seed); });
+      return {random_source(type, distribution)};
     }
     if (const auto* fill = std::get_if<job::Value>(&spec.source)) return filled(*fill, type);
     return {expr::tabulate({}, scope_, type), Kind::undefined};

@@ -36,7 +36,8 @@ class KernelWork final : public Work {
 
   /// Keeps what a part's arguments are worked out from, since the part may run much later.
   void allow_parts(const Scope& scope, Buffers buffers, size_t total_rows) {
-    if (total_rows > 0) allow_split(*this, total_rows, scope.count(spec_.split->halo));
+    const size_t margin = if_known([&] { return scope.count(spec_.split->halo); }).value_or(0);
+    if (total_rows > 0) allow_split(*this, total_rows, margin);
     scope_.emplace(scope.with(buffers_.emplace(std::move(buffers)), {}));
   }
 
@@ -77,15 +78,11 @@ class KernelWork final : public Work {
 
  private:
   static std::optional<double> amount(const std::optional<job::Value>& value, const Scope& scope) {
-    try {
-      if (!value) return std::nullopt;
-      const double number = to_double(scope.number(*value));
-      if (!(number >= 0))
-        throw input_error("{}: {} is no amount; give 0 or more", value->place, number);
-      return number;
-    } catch (const NotYetKnown&) {
-      return std::nullopt;
-    }
+    if (!value) return std::nullopt;
+    const auto number = if_known([&] { return to_double(scope.number(*value)); });
+    if (number && !(*number >= 0))
+      throw input_error("{}: {} is no amount; give 0 or more", value->place, *number);
+    return number;
   }
 
   void add_symbol(const std::string& name, const job::Text& buffer, const Buffers& buffers) {
@@ -165,15 +162,26 @@ class KernelAction final : public Action {
 
 }  // namespace
 
+Error compiled_too_early(const job::Step& step) {
+  return input_error(
+      "{}: a module is compiled before the steps, so \"kernel\" and \"defines\" cannot use a "
+      "repeat's index, or elements that a step writes; pass such a value in \"args\"",
+      step.place);
+}
+
 std::unique_ptr<Action> Modules::add(const job::Step& step, const job::Job& job,
-                                     const Variables& variables, const Scope& scope,
-                                     const Config& config) {
+                                     const Variables& variables, const Scope& outer,
+                                     const Config& config) try {
   const auto& spec = std::get<job::ModuleStep>(step.action);
+  std::set<std::string> compiled_from;
+  const Scope scope = outer.noting(compiled_from);
   const std::filesystem::path file = scope.path(spec.module);
   loader::CompileOptions options = compile_options(job.compile, spec.compile, scope);
   if (!config.empty() && at(spec.module.place, [&] { return loader::is_source(file); })) {
     define_tuned(config, spec.kernel.text, options);
   }
+  std::string kernel = kernel_name(with_tuned_text(spec.kernel, config), variables, scope);
+
   std::shared_ptr<Entry>& entry =
       entries_[{std::filesystem::absolute(file).lexically_normal(), options}];
   if (!entry) {
@@ -181,12 +189,14 @@ std::unique_ptr<Action> Modules::add(const job::Step& step, const job::Job& job,
     entry->place = step.place;
     entry->request = {file, options};
   }
-
-  std::string kernel = kernel_name(with_tuned_text(spec.kernel, config), variables, scope);
   entry->is_current = false;
   entry->request.kernels.insert(kernel);
   for (const auto& [name, buffer] : spec.symbols) entry->request.variables.insert(name);
-  return std::make_unique<KernelAction>(step, std::move(kernel), entry, variables);
+  auto action = std::make_unique<KernelAction>(step, std::move(kernel), entry, variables);
+  action->compiled_from = std::move(compiled_from);
+  return action;
+} catch (const NotYetKnown&) {
+  throw compiled_too_early(step);
 }
 
 void Modules::load(const loader::ModuleContext& context) {

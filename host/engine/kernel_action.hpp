@@ -6,13 +6,16 @@
 
 namespace kerndock::engine {
 
+/// For a module step that is compiled from something which changes as the steps run.
+Error compiled_too_early(const job::Step& step);
+
 /// A job's modules. Steps with the same file and options share one, and so its variables; it is
 /// compiled once all of them have said what they need of it.
 class Modules {
  public:
   /// `step` must outlast the action, which can be bound after load().
   std::unique_ptr<Action> add(const job::Step& step, const job::Job& job,
-                              const Variables& variables, const Scope& scope,
+                              const Variables& variables, const Scope& outer,
                               const Config& config = {});
 
   /// Those that have been added to since the last time.

@@ -109,11 +109,7 @@ class KernelArguments::Packer {
   }
 
   Number number(const job::KernelArg& arg) const {
-    try {
-      return scope_.number(arg.term.value());
-    } catch (const NotYetKnown&) {
-      return int64_t{1};
-    }
+    return if_known([&] { return scope_.number(arg.term.value()); }).value_or(int64_t{1});
   }
 
   DType dtype_of(const job::KernelArg& arg, const Number& value) const {

@@ -1,6 +1,7 @@
 #include "engine/kernel_text.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "core/text.hpp"
 #include "loader/modules/cpp_types.hpp"
@@ -22,7 +23,8 @@ std::optional<job::Value> as_expression(const job::Text& text, const Scope& scop
       return std::nullopt;
     }
     return job::Value{text.place, expression};
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (is_in_definition(error)) throw;  // the name is the job's, and its value is at fault
     return std::nullopt;
   }
 }
@@ -94,8 +96,15 @@ void define_tuned(const Config& config, const std::string& kernel,
   }
 }
 
+job::Text with_tuned_vars(job::Text text, const Config& config) {
+  for (const auto& [name, value] : config)
+    boost::replace_all(text.text, "${" + name + "}", choice_text(value));
+  return text;
+}
+
 job::Text with_tuned_text(const job::Text& kernel, const Config& config) {
-  return {kernel.place, replace_words(kernel.text, [&](const std::string& word) {
+  return {kernel.place,
+          replace_words(with_tuned_vars(kernel, config).text, [&](const std::string& word) {
             const auto found = config.find(word);
             const auto* text =
                 found != config.end() ? std::get_if<std::string>(&found->second) : nullptr;

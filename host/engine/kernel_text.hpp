@@ -17,7 +17,10 @@ loader::CompileOptions compile_options(const job::CompileOptions& of_job,
 /// Makes a macro of each tuned parameter that does not appear in the kernel's name.
 void define_tuned(const Config& config, const std::string& kernel, loader::CompileOptions& options);
 
-/// With each tuned parameter that is text written out.
+/// With the value of each tuned parameter in the place of its ${NAME}.
+job::Text with_tuned_vars(job::Text text, const Config& config);
+
+/// The same, and each tuned parameter that is text is written out where it stands bare too.
 job::Text with_tuned_text(const job::Text& kernel, const Config& config);
 
 }  // namespace kerndock::engine

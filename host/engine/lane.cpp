@@ -123,19 +123,27 @@ void Lane::report_times() {
   }
 }
 
-void load(device::Device& device, const InitialBuffer& contents, size_t first, size_t count,
-          std::byte* to, platform::ThreadPool& pool) {
+void load(device::Device& device, const std::string& name, const InitialBuffer& contents,
+          size_t first, size_t count, std::byte* to, platform::ThreadPool& pool) {
   if (count == 0) return;
   const size_t element_size = size_of(contents.source->type().dtype);
-  if (contents.kind == InitialBuffer::Kind::undefined) {
-    device.mark_undefined(to, count * element_size);
-  } else if (contents.kind == InitialBuffer::Kind::constant) {
-    alignas(16) std::array<std::byte, 16> element{};
-    contents.source->read(0, 1, element.data());
-    device.fill(to, std::span(element).first(element_size), count);
-  } else {
-    device::upload(device, *contents.source, first, count, to, pool);
-  }
+  at(fmt::format("buffer \"{}\"", name), [&] {
+    if (contents.kind == InitialBuffer::Kind::undefined) {
+      device.mark_undefined(to, count * element_size);
+    } else if (contents.kind == InitialBuffer::Kind::constant) {
+      alignas(16) std::array<std::byte, 16> element{};
+      contents.source->read(0, 1, element.data());
+      device.fill(to, std::span(element).first(element_size), count);
+    } else {
+      device::upload(device, *contents.source, first, count, to, pool);
+    }
+  });
+}
+
+void place(Buffer& buffer, const std::string& name, device::Device& device,
+           platform::ThreadPool& pool) {
+  buffer.memory = buffer.room_on(device, name);
+  load(device, name, *buffer.initial, 0, buffer.type.size(), buffer.memory.get(), pool);
 }
 
 }  // namespace kerndock::engine

@@ -69,8 +69,12 @@ class Lane {
   std::set<size_t> unsettled_;
 };
 
-/// Puts `count` of a declared buffer's elements, from `first` on, at `to`.
-void load(device::Device& device, const InitialBuffer& contents, size_t first, size_t count,
-          std::byte* to, platform::ThreadPool& pool);
+/// Puts `count` of a declared buffer's elements, from `first` on, at `to`. Errors name the buffer.
+void load(device::Device& device, const std::string& name, const InitialBuffer& contents,
+          size_t first, size_t count, std::byte* to, platform::ThreadPool& pool);
+
+/// Gives a declared buffer memory on the device, and its contents there.
+void place(Buffer& buffer, const std::string& name, device::Device& device,
+           platform::ThreadPool& pool);
 
 }  // namespace kerndock::engine

@@ -4,103 +4,13 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "engine/op_work.hpp"
 #include "engine/tuned.hpp"
 
 namespace kerndock::engine {
 namespace {
 
 using loader::ArgKind;
-
-class OpWork final : public Work {
- public:
-  OpWork(const loader::PluginPtr& plugin, const loader::Op& op,
-         const std::vector<loader::Given>& given, const loader::LaunchRequest& launch,
-         const std::string& place)
-      : plugin_(plugin),
-        given_(given),
-        launch_(launch),
-        place_(place),
-        call_(plugin, op, given, launch, place) {
-    for (size_t index = 0; index < op.args.size(); ++index) {
-      const loader::Arg& arg = op.args[index];
-      if (!arg.is_tensor()) continue;
-      operands.push_back({given[index].buffer, call_.type(index), arg.is_read(), arg.is_written(),
-                          arg.bounded, arg.role});
-    }
-    if (op.splits) find_rows();
-  }
-
-  std::unique_ptr<Work> for_rows(size_t first, size_t count) const override {
-    const loader::Op& op = call_.op();
-    std::vector<loader::Given> given = given_;
-    for (size_t index = 0; index < given.size(); ++index) {
-      if (!op.args[index].is_tensor()) continue;
-      Shape& shape = (given[index].type = call_.type(index))->shape;
-      given[index].may_reshape = false;
-      if (op.args[index].role != Role::rows) continue;
-      if (std::cmp_not_equal(shape[0], *rows)) std::ranges::fill(shape, 1);
-      shape[0] = static_cast<int64_t>(count);
-    }
-    auto part = at("in a part of the step",
-                   [&] { return std::make_unique<OpWork>(plugin_, op, given, launch_, place_); });
-    part->call_.set_part(first, *rows);
-    return part;
-  }
-
-  void warm_up(device::Device& device) override { call_.warm_up(device); }
-
-  void run(device::Device& device, std::span<const Placement> placements) override {
-    place(placements);
-    call_.run(device);
-  }
-
-  void run_reference(std::span<const Placement> placements) override {
-    place(placements);
-    call_.run_reference();
-  }
-
-  std::string warning() const override {
-    const std::vector<std::string> keys = call_.ignored_launch_keys();
-    return keys.empty()
-               ? ""
-               : fmt::format("the op does not use the launch's \"{}\"", join(keys, "\" and \""));
-  }
-
-  const loader::Call* call() const override { return &call_; }
-  loader::Amounts amounts() const override { return call_.amounts(); }
-
- private:
-  /// Rows are best, as other steps will split the same buffers so; but an elementwise op with only
-  /// a few can split anywhere.
-  void find_rows() {
-    constexpr int64_t enough_rows = 256;
-    const auto first = std::ranges::find(operands, Role::rows, &Operand::role);
-    if (first == operands.end() || first->type.shape.empty() || first->type.size() == 0) return;
-    const int64_t leading = first->type.shape[0];
-    const bool is_flat = call_.op().elementwise && leading < enough_rows;
-    for (const Operand& operand : operands) {
-      const Shape& shape = operand.type.shape;
-      if (operand.role != Role::rows) continue;
-      if (is_flat ? shape != first->type.shape : shape.empty() || shape[0] != leading) return;
-    }
-    allow_split(*this, is_flat ? first->type.size() : leading, call_.halo());
-  }
-
-  void place(std::span<const Placement> placements) {
-    auto next = placements.begin();
-    for (size_t index = 0; index < call_.op().args.size(); ++index) {
-      if (!call_.op().args[index].is_tensor()) continue;
-      call_.set_memory(index, next->data, next->extent);
-      ++next;
-    }
-  }
-
-  loader::PluginPtr plugin_;
-  std::vector<loader::Given> given_;
-  loader::LaunchRequest launch_;
-  const std::string& place_;
-  loader::Call call_;
-};
 
 class OpAction final : public Action {
  public:
@@ -131,11 +41,14 @@ class OpAction final : public Action {
       const loader::Arg& arg = op_.args[index];
       if (arg.is_read())
         given[index].type = buffers.get(given[index].buffer, given[index].place).type;
-      try {
-        if (values_[index]) given[index].value = scope.number(*values_[index]);
-      } catch (const NotYetKnown&) {
-        given[index].value = guess(arg);
+      if (!values_[index]) continue;
+      if (fills_with_complex(given)) {
+        given[1].value = part_of_value("real", scope);
+        given[2].value = part_of_value("imag", scope);
+        continue;
       }
+      given[index].value = if_known([&] { return scope.number(*values_[index]); });
+      if (!given[index].value) given[index].value = guess(arg);
     }
     const bool provisional = settle_provisional(given, buffers) || guessed;
     for (size_t index = 0; index < given.size(); ++index) {
@@ -145,7 +58,7 @@ class OpAction final : public Action {
         given, [](const loader::Given& one) { return one.type && one.type->size() == 0; });
     loader::LaunchRequest launch = evaluate(spec_.launch, scope, any_empty);
     at(place_, [&] { apply_config(config_, op_, launch); });
-    auto work = std::make_unique<OpWork>(plugin_, op_, given, launch, place_);
+    auto work = make_op_work(plugin_, op_, given, launch, place_);
     work->guessed = guessed;
     return work;
   }
@@ -172,6 +85,17 @@ class OpAction final : public Action {
     }
   }
 
+  /// Parameters are real, so core.fill (x, value, imag) gets a complex value in two parts.
+  bool fills_with_complex(const std::vector<loader::Given>& given) const {
+    return title == "core.fill" && is_complex(given[0].type->dtype) && !values_[2];
+  }
+
+  Number part_of_value(std::string_view part, const Scope& scope) const {
+    const job::Term term{values_[1]->place,
+                         fmt::format("{}({})", part, values_[1]->expression.text())};
+    return if_known([&] { return scope.number(term.value()); }).value_or(0.0);
+  }
+
   static std::optional<Number> guess(const loader::Arg& arg) {
     if (arg.default_value) return std::nullopt;
     return arg.range ? loader::from_abi(arg.range->first, arg.dtypes[0]) : Number(int64_t{1});
@@ -179,11 +103,7 @@ class OpAction final : public Action {
 
   /// Only an op's plan can turn a parameter's value into a shape.
   bool shapes_may_change(const Buffers& buffers) const {
-    const auto is_provisional = [&](const std::string& name) {
-      return buffers.find(name) != nullptr && buffers.find(name)->provisional;
-    };
-    return op_.plan != nullptr &&
-           (mentions.elements || std::ranges::any_of(mentions.names, is_provisional));
+    return op_.plan != nullptr && (mentions.elements || buffers.any_provisional(mentions.names));
   }
 
   /// Says whether an input's shape is only a bound. An elementwise op will then need it to have
@@ -236,12 +156,6 @@ class OpAction final : public Action {
 std::unique_ptr<Action> make_op_action(const job::Step& step, loader::PluginPtr plugin,
                                        const Variables& variables, Config config) {
   return std::make_unique<OpAction>(step, std::move(plugin), variables, std::move(config));
-}
-
-std::unique_ptr<Work> make_op_work(const loader::PluginPtr& plugin, const loader::Op& op,
-                                   const std::vector<loader::Given>& given,
-                                   const std::string& place) {
-  return std::make_unique<OpWork>(plugin, op, given, loader::LaunchRequest{}, place);
 }
 
 }  // namespace kerndock::engine

@@ -13,6 +13,10 @@ formats::WriteOptions write_options(const job::Output& spec, const Scope& scope)
   return options;
 }
 
+std::array<double, 2> range_of(const job::Output& spec, const Scope& scope) {
+  return {to_double(scope.number(spec.range[0])), to_double(scope.number(spec.range[1]))};
+}
+
 void share_files(std::vector<PlannedOutput>& outputs, const Buffers& buffers) {
   std::map<std::filesystem::path, size_t> numbers;
   std::vector<std::vector<PlannedOutput*>> files;
@@ -81,10 +85,7 @@ void Outputs::write(const Buffers& buffers, platform::ThreadPool& pool) {
     for (const PlannedOutput* output : contents[index]) {
       const job::Output& spec = *output->spec;
       formats::WriteOptions options = output->options;
-      if (options.range) {
-        options.range = {to_double(scope.number(spec.range[0])),
-                         to_double(scope.number(spec.range[1]))};
-      }
+      if (options.range) options.range = range_of(spec, scope);
       buffers.get(spec.buffer, "outputs");
       const SourcePtr& source = sources.emplace_back(buffers.source(spec.buffer));
       arrays.push_back({source->type(), std::move(options), source.get()});

@@ -12,6 +12,9 @@ namespace kerndock::engine {
 /// With the vars in its names filled in, and no range yet.
 formats::WriteOptions write_options(const job::Output& spec, const Scope& scope);
 
+/// Of an output that has one.
+std::array<double, 2> range_of(const job::Output& spec, const Scope& scope);
+
 /// Numbers the outputs' files, and refuses outputs that name a file which cannot hold them all.
 void share_files(std::vector<PlannedOutput>& outputs, const Buffers& buffers);
 

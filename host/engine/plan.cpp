@@ -34,10 +34,7 @@ PlannedCheck plan_check(const job::Check& spec, const Buffers& buffers, const Sc
   } else if (const auto* file = std::get_if<job::File>(&spec.expected)) {
     check.expected = open_file(*file, dtype, scope, observer, &archives);
   } else if (const auto* equals = std::get_if<job::Value>(&spec.expected)) {
-    const auto is_provisional = [&](const std::string& name) {
-      return buffers.find(name) != nullptr && buffers.find(name)->provisional;
-    };
-    if (!buffer.provisional && std::ranges::none_of(equals->expression.names(), is_provisional)) {
+    if (!buffer.provisional && !buffers.any_provisional(equals->expression.names())) {
       at(equals->place, [&] { expr::tabulate(equals->expression, scope, buffer.type); });
     }
   }
@@ -54,12 +51,8 @@ PlannedOutput plan_output(const job::Output& spec, const Buffers& buffers, const
   PlannedOutput output{&spec, scope.path(spec.path), write_options(spec, scope), buffer.type};
   if (!spec.range.empty()) {
     // A range that reads elements is evaluated again after the steps.
-    output.options.range = {0, 1};
-    try {
-      output.options.range = {to_double(scope.number(spec.range[0])),
-                              to_double(scope.number(spec.range[1]))};
-    } catch (const NotYetKnown&) {  // NOLINT(bugprone-empty-catch)
-    }
+    output.options.range =
+        if_known([&] { return range_of(spec, scope); }).value_or(std::array{0.0, 1.0});
   }
   output.bytes = at(spec.path.place, [&] {
     return formats::check_writable(output.path, buffer.type, output.options);
@@ -73,11 +66,10 @@ void plan_results(Plan& plan, const Buffers& buffers, const Observer& observer) 
   Mentions results;
   formats::Archives archives;
   for (const job::Check& check : plan.job->checks) {
-    try {
-      plan.checks.push_back(plan_check(check, buffers, scope, observer, archives));
-    } catch (const NotYetKnown&) {
+    auto planned = if_known([&] { return plan_check(check, buffers, scope, observer, archives); });
+    if (!planned)
       throw input_error("{}: only \"equals\" can use what the steps compute", check.place);
-    }
+    plan.checks.push_back(*std::move(planned));
     if (const auto* equals = std::get_if<job::Value>(&check.expected)) {
       plan.variables->collect(equals->expression, results);
     }
@@ -142,10 +134,7 @@ void find_reference_steps(Plan& plan) {
 /// A mistake in a var is a mistake even if nothing uses the var.
 void check_variables(const Variables& variables, const Scope& scope) {
   for (const auto& [name, var] : variables.all()) {
-    try {
-      if (var.expression && !var.text) scope.find(name);
-    } catch (const NotYetKnown&) {  // NOLINT(bugprone-empty-catch): its names are good
-    }
+    if (var.expression && !var.text) if_known([&, &known = name] { return scope.find(known); });
   }
   variables.refuse_unknown_settings();
 }
@@ -159,8 +148,7 @@ Plan make_plan(job::Job job, const Settings& settings, const PlanContext& contex
       define_buffers(*plan.job, *plan.variables, context.observer));
 
   Buffers buffers(*plan.buffers);
-  const Scope before_steps(*plan.variables, buffers);
-  StepPlanner planner(*plan.job, *plan.variables, context, before_steps);
+  StepPlanner planner(*plan.job, *plan.variables, context, buffers);
   plan.steps = planner.plan(buffers);
   plan.step_count = planner.step_count();
   context.observer.activity("planning the checks and outputs");

@@ -50,6 +50,7 @@ struct Report {
   std::vector<CheckReport> checks;
   std::vector<device::Finding> findings;
   std::vector<OutputReport> outputs;
+  std::vector<std::string> warnings;
   /// The device's time for all the steps.
   std::optional<double> ms;
   /// Whether the data went through the devices in chunks.

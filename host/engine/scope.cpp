@@ -22,7 +22,9 @@ bool starts_with_setting(const std::string& path, const Variables& variables) {
 
 std::optional<expr::Binding> Scope::find(std::string_view name) const {
   for (const auto& [local, value] : locals_) {
-    if (local == name) return value;
+    if (local != name) continue;
+    if (noted_ != nullptr) noted_->insert(local);
+    return value;
   }
   if (const auto found = known_.find(name); found != known_.end()) return found->second;
   if (const Variables::Var* var = variables_.find(name)) {
@@ -57,6 +59,12 @@ Scope Scope::with(const BufferLookup& buffers, Locals more) const {
   return {variables_, buffers, std::move(more)};
 }
 
+Scope Scope::noting(std::set<std::string>& names) const {
+  Scope scope(variables_, buffers_, locals_);
+  scope.noted_ = &names;
+  return scope;
+}
+
 bool Scope::is_number(std::string_view name) const {
   const Variables::Var* var = variables_.find(name);
   return (var != nullptr && var->expression) ||
@@ -83,6 +91,9 @@ void Scope::define(std::string_view name, const std::function<void()>& definitio
 }
 
 Number Scope::number(const job::Value& value) const {
+  if (noted_ != nullptr && value.expression.reads_elements()) {
+    for (const std::string& name : value.expression.names()) noted_->insert(name);
+  }
   return at_definition(value.place, [&] { return expr::evaluate(value.expression, *this); });
 }
 
@@ -143,7 +154,10 @@ std::string Scope::expand(std::string_view text) const {
 }
 
 std::string Scope::text(const job::Text& text) const {
-  return at_definition(text.place, [&] { return expand(text.text); });
+  return at_definition(text.place, [&] {
+    if (auto expanded = if_known([&] { return expand(text.text); })) return *std::move(expanded);
+    throw input_error("this text is needed before the steps, so it cannot use what they compute");
+  });
 }
 
 std::filesystem::path Scope::path(const job::Text& text) const {

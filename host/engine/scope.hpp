@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <set>
 
 #include "core/error.hpp"
 #include "engine/variables.hpp"
@@ -24,6 +26,16 @@ class BufferLookup {
 /// Thrown while planning, on reading an element that only the steps will tell.
 struct NotYetKnown : std::exception {};
 
+/// What `body` gives, unless that depends on such an element.
+template <class Body>
+auto if_known(const Body& body) -> std::optional<decltype(body())> {
+  try {
+    return body();
+  } catch (const NotYetKnown&) {
+    return std::nullopt;
+  }
+}
+
 /// The indexes of the repeats around a step.
 using Locals = std::vector<std::pair<std::string, Number>>;
 
@@ -39,6 +51,9 @@ class Scope final : public expr::Scope {
 
   /// With other buffers, and further locals that hide any of the same names.
   Scope with(const BufferLookup& buffers, Locals more) const;
+  /// The same, but it adds to `names` each local that it is asked for, and the names in each
+  /// expression that reads elements.
+  Scope noting(std::set<std::string>& names) const;
 
   /// Whether `name` is a numeric var or an index.
   bool is_number(std::string_view name) const;
@@ -49,6 +64,7 @@ class Scope final : public expr::Scope {
   size_t count(const job::Value& value) const;
   std::vector<int64_t> integers(const std::vector<job::Value>& values) const;
 
+  /// Text is needed before the steps, so it cannot wait for what they compute.
   std::string text(const job::Text& text) const;
   /// Relative to the job; but a setting that is the whole path, or its first folder, is relative to
   /// where it was given.
@@ -64,9 +80,15 @@ class Scope final : public expr::Scope {
   const Variables& variables_;
   const BufferLookup& buffers_;
   Locals locals_;
+  std::set<std::string>* noted_ = nullptr;
   mutable std::map<std::string, Number, std::less<>> known_;
   mutable std::vector<std::string> defining_;
 };
+
+inline bool is_in_definition(const Error& error) {
+  const std::string_view message = error.what();
+  return message.starts_with("vars.") || message.starts_with("buffers.");
+}
 
 /// As at(), but an error in a var's or a buffer's definition keeps only that innermost place, so
 /// that a long chain of definitions does not make a long message.
@@ -75,9 +97,8 @@ decltype(auto) at_definition(std::string_view place, Body&& body) {
   try {
     return std::forward<Body>(body)();
   } catch (const Error& error) {
-    const std::string_view message = error.what();
-    if (message.starts_with("vars.") || message.starts_with("buffers.")) throw;
-    throw Error(error.kind(), fmt::format("{}: {}", place, message));
+    if (is_in_definition(error)) throw;
+    throw Error(error.kind(), fmt::format("{}: {}", place, error.what()));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/kernel_split.hpp"
+#include "engine/kernel_text.hpp"
 #include "engine/op_action.hpp"
 #include "engine/step_config.hpp"
 #include "engine/tunable.hpp"
@@ -34,19 +34,25 @@ void check_swap(const job::Text& first, const job::Text& second, const Buffers& 
 }  // namespace
 
 StepPlanner::StepPlanner(const job::Job& job, const Variables& variables,
-                         const PlanContext& context, const Scope& before_steps)
+                         const PlanContext& context, const Buffers& before_steps)
     : job_(job),
       variables_(variables),
       context_(context),
-      before_steps_(before_steps),
-      search_path_(plugin_folders(job, context, before_steps), context.plugin_dirs_option) {
+      search_path_(plugin_folders(job, context, Scope(variables, before_steps)),
+                   context.plugin_dirs_option) {
   for (const auto& [name, buffer] : job.buffers) check_new_name(name, buffer.place);
 }
 
 std::vector<PlannedStep> StepPlanner::plan(Buffers& buffers) {
-  std::vector<PlannedStep> steps = prepare(job_.steps);
+  std::vector<PlannedStep> steps = prepare(job_.steps, buffers);
   modules_.load(context_.modules);
   walk(steps, buffers);
+  for_each_action(steps, [&](const PlannedStep& step) {
+    for (const std::string& name : step.action->compiled_from) {
+      const Buffer* buffer = buffers.find(name);
+      if (buffer != nullptr && !buffer->initial) throw compiled_too_early(*step.spec);
+    }
+  });
   return steps;
 }
 
@@ -59,13 +65,26 @@ void StepPlanner::check_new_name(const std::string& name, const std::string& pla
   }
 }
 
-void StepPlanner::declare_split_names(const job::Step& step) {
+void StepPlanner::add_local(const job::Text& name, int64_t value, const Buffers& buffers) {
+  check_new_name(name.text, name.place);
+  if (!expr::is_name(name.text) || buffers.find(name.text) != nullptr) {
+    throw input_error("{}: \"{}\" cannot name a number; choose a free name", name.place, name.text);
+  }
+  locals_.emplace_back(name.text, value);
+}
+
+bool StepPlanner::any_is_local(const std::set<std::string>& names) const {
+  return std::ranges::any_of(locals_,
+                             [&](const auto& local) { return names.contains(local.first); });
+}
+
+void StepPlanner::declare_split_names(const job::Step& step, const Buffers& buffers) {
   const auto* kernel = std::get_if<job::ModuleStep>(&step.action);
   if (kernel == nullptr || !kernel->split) return;
-  for (const auto& local : split_locals(*kernel->split, 0, 1)) {
-    check_new_name(local.first, kernel->split->place);
-    all_indexes_.push_back(local);
-  }
+  const size_t outer = locals_.size();
+  if (kernel->split->offset) add_local(*kernel->split->offset, 0, buffers);
+  if (kernel->split->total) add_local(*kernel->split->total, 1, buffers);
+  for (; locals_.size() > outer; locals_.pop_back()) all_indexes_.push_back(locals_.back());
 }
 
 loader::PluginPtr StepPlanner::plugin_of(const job::Step& step) {
@@ -78,11 +97,13 @@ loader::PluginPtr StepPlanner::plugin_of(const job::Step& step) {
   return plugin;
 }
 
-void StepPlanner::set_action(PlannedStep& step, std::unique_ptr<Action> action) const {
+void StepPlanner::set_action(PlannedStep& step, std::unique_ptr<Action> action,
+                             const Scope& scope) const {
+  if (any_is_local(action->compiled_from)) throw compiled_too_early(*step.spec);
   step.action = std::move(action);
   const auto* kernel = std::get_if<job::ModuleStep>(&step.spec->action);
   if (kernel != nullptr && kernel->kernel.text == step.spec->name)
-    step.name = before_steps_.text(kernel->kernel);
+    step.name = scope.text(with_tuned_vars(kernel->kernel, step.config));
   step.label = fmt::format("{} ({})", step.spec->place, step.action->title);
   step.reads = step.action->mentions.names;
 }
@@ -98,14 +119,16 @@ void StepPlanner::tune(PlannedStep& step, const Buffers& buffers) {
   }
   step.tunable = std::make_shared<Tunable>(Tunable::Origin{*step.spec, job_, variables_, plugin},
                                            buffers, locals_, context_.modules.target());
-  configure(step, Scope(variables_, buffers, locals_), buffers, context_);
-  set_action(step, step.tunable->action(step.config, modules_));
+  const Scope scope(variables_, buffers, locals_);
+  configure(step, scope, buffers, context_);
+  set_action(step, step.tunable->action(step.config, modules_), scope);
   modules_.load(context_.modules);
   for (auto& local : step.tunable->locals_for(step.config))
     all_indexes_.push_back(std::move(local));
 }
 
-std::vector<PlannedStep> StepPlanner::prepare(const std::vector<job::Step>& steps) {
+std::vector<PlannedStep> StepPlanner::prepare(const std::vector<job::Step>& steps,
+                                              const Buffers& buffers) {
   std::vector<PlannedStep> planned;
   for (const job::Step& spec : steps) {
     PlannedStep& step = planned.emplace_back(PlannedStep{&spec, spec.place, spec.name});
@@ -115,14 +138,19 @@ std::vector<PlannedStep> StepPlanner::prepare(const std::vector<job::Step>& step
       if (repeat->condition) variables_.collect(repeat->condition->expression, mentions);
       step.reads = mentions.names;
       step.looks_into_buffers = mentions.elements;
-      step.body = prepare(repeat->steps);
+      if (repeat->index) add_local(*repeat->index, 0, buffers);
+      step.body = prepare(repeat->steps, buffers);
+      if (repeat->index) locals_.pop_back();
     } else {
       step.number = step_count_++;
-      declare_split_names(spec);
+      declare_split_names(spec, buffers);
       loader::PluginPtr plugin = plugin_of(spec);
       if (spec.tune) continue;
-      set_action(step, plugin ? make_op_action(spec, std::move(plugin), variables_)
-                              : modules_.add(spec, job_, variables_, before_steps_));
+      const Scope scope(variables_, buffers, locals_);
+      set_action(step,
+                 plugin ? make_op_action(spec, std::move(plugin), variables_)
+                        : modules_.add(spec, job_, variables_, scope),
+                 scope);
     }
   }
   return planned;
@@ -141,9 +169,7 @@ void StepPlanner::walk_action(PlannedStep& step, Buffers& buffers) {
   const Mentions& mentions = step.action->mentions;
   const std::unique_ptr<Work> work =
       step.action->bind(Scope(variables_, buffers, locals_), buffers);
-  const bool uses_index = std::ranges::any_of(
-      locals_, [&](const auto& local) { return mentions.names.contains(local.first); });
-  step.varies = uses_index || mentions.elements;
+  step.varies = any_is_local(mentions.names) || mentions.elements;
   step.replayable = step.action->capturable && !step.varies &&
                     std::ranges::none_of(work->operands, &Operand::bounded);
 
@@ -160,11 +186,8 @@ void StepPlanner::walk_action(PlannedStep& step, Buffers& buffers) {
 
 void StepPlanner::walk_repeat(PlannedStep& step, Buffers& buffers) {
   const auto& repeat = std::get<job::Repeat>(step.spec->action);
-  size_t count = 2;
-  try {
-    count = Scope(variables_, buffers, locals_).count(repeat.count);
-  } catch (const NotYetKnown&) {  // NOLINT(bugprone-empty-catch): plan for several passes
-  }
+  const Scope scope(variables_, buffers, locals_);
+  const size_t count = if_known([&] { return scope.count(repeat.count); }).value_or(2);  // several
   if (count == 0 && !step.writes.empty()) return;  // an earlier pass around it has planned it
   const size_t before = buffers.epoch();
   if (count == 0 && locals_.empty()) {  // its mistakes count, but it makes no buffer
@@ -178,10 +201,7 @@ void StepPlanner::walk_repeat(PlannedStep& step, Buffers& buffers) {
     step.writes.insert(inner.writes.begin(), inner.writes.end());
     step.operand_names.insert(inner.operand_names.begin(), inner.operand_names.end());
   }
-  const bool count_varies =
-      step.looks_into_buffers || std::ranges::any_of(locals_, [&](const auto& local) {
-        return step.reads.contains(local.first);
-      });
+  const bool count_varies = step.looks_into_buffers || any_is_local(step.reads);
   step.replayable = !repeat.condition && !count_varies &&
                     std::ranges::all_of(step.body, &PlannedStep::replayable);
   if (count < 2) return;
@@ -197,13 +217,8 @@ void StepPlanner::walk_repeat(PlannedStep& step, Buffers& buffers) {
 
 void StepPlanner::walk_pass(PlannedStep& step, Buffers& buffers, int64_t pass) {
   const auto& repeat = std::get<job::Repeat>(step.spec->action);
-  if (const auto& index = repeat.index) {
-    check_new_name(index->text, index->place);
-    if (!expr::is_name(index->text) || buffers.find(index->text) != nullptr) {
-      throw input_error("{}: \"{}\" cannot name an index; choose a free name", index->place,
-                        index->text);
-    }
-    locals_.emplace_back(index->text, pass);
+  if (repeat.index) {
+    add_local(*repeat.index, pass, buffers);
     if (pass == 0) all_indexes_.push_back(locals_.back());
   }
   walk(step.body, buffers);
@@ -217,10 +232,8 @@ void StepPlanner::walk_pass(PlannedStep& step, Buffers& buffers, int64_t pass) {
     step.operand_names.insert({first.text, second.text});
     step.writes.insert({first.text, second.text});
   }
-  try {
-    if (repeat.condition) Scope(variables_, buffers, locals_).number(*repeat.condition);
-  } catch (const NotYetKnown&) {  // NOLINT(bugprone-empty-catch): its names are good
-  }
+  if (repeat.condition)  // for its mistakes
+    if_known([&] { return Scope(variables_, buffers, locals_).number(*repeat.condition); });
   if (repeat.index) locals_.pop_back();
 }
 

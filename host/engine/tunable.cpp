@@ -125,11 +125,13 @@ void Tunable::choose_defaults() {
       continue;
     }
     const Choice given = evaluate(tune->defaults.at(parameter.name));
-    if (std::ranges::count(parameter.values, given) == 0) {
+    // By its text, since "n / 2" gives 128.0 where 128 is listed.
+    const auto listed = std::ranges::find(parameter.values, choice_text(given), choice_text);
+    if (listed == parameter.values.end()) {
       throw input_error("{}.default.{}: {} is not among the parameter's values", tune->place,
                         parameter.name, choice_text(given));
     }
-    parameter.values = {given};
+    parameter.values = {Choice(*listed)};
   }
   const std::string place = origin_.step.place + ".tune";
   const auto first =

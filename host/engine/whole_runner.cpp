@@ -18,7 +18,7 @@ class WholeRunner final : public Runner {
     for (const bool inputs : {true, false}) {  // inputs first: one used in place needs its contents
       for (size_t index = 0; index < operands.size(); ++index) {
         if (operands[index].read != inputs) continue;
-        addresses[index] = place(step, operands[index], *buffers_of_operands[index]);
+        addresses[index] = address_of(step, operands[index], *buffers_of_operands[index]);
       }
     }
     for (size_t index = 0; index < operands.size(); ++index) {
@@ -43,24 +43,18 @@ class WholeRunner final : public Runner {
   std::vector<Lane*> lanes() override { return {&lane_}; }
 
  private:
-  std::byte* place(const PlannedStep& step, const Operand& operand, Buffer& buffer) {
+  std::byte* address_of(const PlannedStep& step, const Operand& operand, Buffer& buffer) {
     if (buffer.is_placed()) return buffer.memory.get();
-    const size_t bytes = buffer.type.bytes();
     if (backlog_ != nullptr) backlog_->outgrown.push_back(std::move(buffer.memory));
     buffer.memory.reset();
-    buffer.memory = at(step.label, [&] {
-      return device_.allocate(bytes, {operand.buffer, size_of(buffer.type.dtype)});
-    });
-    if (!operand.read) {
-      device_.mark_undefined(buffer.memory.get(), bytes);
-      return buffer.memory.get();
-    }
-    const std::string activity = fmt::format("loading \"{}\"", operand.buffer);
-    context_.observer.activity(activity);
-    lane_.clock().trace(activity, [&] {
-      at(fmt::format("buffer \"{}\"", operand.buffer), [&] {
-        load(device_, *buffer.initial, 0, buffer.type.size(), buffer.memory.get(), context_.pool);
-      });
+    at(step.label, [&] {
+      if (!operand.read) {
+        buffer.memory = buffer.room_on(device_, operand.buffer);
+        return device_.mark_undefined(buffer.memory.get(), buffer.type.bytes());
+      }
+      const std::string activity = fmt::format("loading \"{}\"", operand.buffer);
+      context_.observer.activity(activity);
+      lane_.clock().trace(activity, [&] { place(buffer, operand.buffer, device_, context_.pool); });
     });
     return buffer.memory.get();
   }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <cstring>
 
+#include "core/convert.hpp"
 #include "core/tensor.hpp"
 
 namespace kerndock::loader {
@@ -14,16 +16,27 @@ TensorType type_of(const kerndock_call& call) {
   return {dtypes.at(call.variant).dtype, {x.shape, x.shape + x.rank}};
 }
 
-/// A complex tensor is filled with a real number.
+/// A parameter cannot be complex.
 DType value_dtype(DType dtype) { return is_complex(dtype) ? DType::float64 : dtype; }
 
 struct Element {
   alignas(16) std::array<std::byte, 16> bytes{};
 
   Element(const kerndock_call& call, DType dtype) {
-    store(from_abi(call.args[1]->value, value_dtype(dtype)), dtype, bytes.data());
+    if (!is_complex(dtype)) {
+      store(from_abi(call.args[1]->value, dtype), dtype, bytes.data());
+      return;
+    }
+    const std::complex<double> number(call.args[1]->value.real, call.args[2]->value.real);
+    convert(DType::complex128, &number, dtype, bytes.data(), 1);
   }
 };
+
+kerndock_status plan_fill(kerndock_call* call) {
+  if (call->args[2]->value.real == 0 || is_complex(type_of(*call).dtype)) return KERNDOCK_OK;
+  std::ignore = std::snprintf(call->error, call->error_size, "imag must be 0 unless x is complex");
+  return KERNDOCK_INVALID;
+}
 
 kerndock_status run_fill(kerndock_call* call) {
   const TensorType type = type_of(*call);
@@ -62,9 +75,16 @@ PluginPtr make_core_plugin() {
   constexpr uint32_t size = sizeof(kerndock_arg_info);
   const kerndock_arg_info filled{size, KERNDOCK_IN_OUT, "x", tensors.data()};
   const kerndock_arg_info value{size, KERNDOCK_PARAM, "value", values.data()};
+  const std::vector doubles(dtypes.size(), to_abi(DType::float64));
+  const kerndock_arg_info imag{size,
+                               KERNDOCK_PARAM,
+                               "imag",
+                               doubles.data(),
+                               "the imaginary part, for a complex x",
+                               KERNDOCK_HAS_DEFAULT};
   const kerndock_arg_info x{size, KERNDOCK_IN, "x", tensors.data()};
   const kerndock_arg_info out{size, KERNDOCK_OUT, "out", tensors.data()};
-  const std::array fill_args{&filled, &value};
+  const std::array fill_args{&filled, &value, &imag};
   const std::array copy_args{&x, &out};
 
   const auto op = [](const char* name, const auto& args, kerndock_function run, const char* doc,
@@ -73,7 +93,7 @@ PluginPtr make_core_plugin() {
                        KERNDOCK_ELEMENTWISE,
                        name,
                        args.data(),
-                       2,
+                       static_cast<uint32_t>(args.size()),
                        dtypes.size(),
                        run,
                        doc,
@@ -82,6 +102,7 @@ PluginPtr make_core_plugin() {
                        reference};
   };
   kerndock_op fill_op = op("fill", fill_args, run_fill, "Sets every element", fill_reference);
+  fill_op.plan = plan_fill;
   fill_op.count_work = [](kerndock_call* call) -> kerndock_status {
     call->bytes /= 2;  // x is in-out only so that it keeps its dtype and shape
     return KERNDOCK_OK;

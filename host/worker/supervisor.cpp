@@ -20,6 +20,17 @@ platform::Deadline deadline_after(std::optional<double> seconds) {
              std::chrono::duration<double>(*seconds));
 }
 
+/// A worker that has died leaves only an error.
+Json completed(Json report, const engine::RunRequest& request) {
+  if (!report.contains("status")) {
+    report = error_report(
+        Error(static_cast<ErrorKind>(report["exit_status"].get<int>()),
+              request.file.string() + ": " + report["error"]["message"].get<std::string>()));
+  }
+  engine::add_request(report, request);
+  return report;
+}
+
 }  // namespace
 
 Supervisor::Supervisor(engine::HostOptions options, Log log)
@@ -184,19 +195,8 @@ Json Supervisor::run(const engine::RunRequest& request, std::optional<double> ti
   dependencies_ = dependencies;
   Json report = ask(message, timeout_seconds);
   dependencies_ = nullptr;
-  return completed(std::move(report), request);
-}
-
-Json Supervisor::completed(Json report, const engine::RunRequest& request) {
-  if (!report.contains("status")) {
-    report = error_report(
-        Error(static_cast<ErrorKind>(report["exit_status"].get<int>()),
-              request.file.string() + ": " + report["error"]["message"].get<std::string>()));
-  }
-  report["job"] = request.file;
-  report["set"] = request.settings.values;
-  report["dry_run"] = request.dry_run;
-  report["warnings"] = std::exchange(warnings_, {});
+  report = completed(std::move(report), request);
+  report["warnings"] = warnings_;  // also those of the plugins' loading, and those before a crash
   return report;
 }
 

@@ -74,7 +74,6 @@ class Supervisor {
   Answer await(std::optional<double> timeout_seconds);
   void handle(Json& event);
   void pass_on(const Json& sizes);
-  Json completed(Json report, const engine::RunRequest& request);
 
   engine::HostOptions options_;
   Log log_;

@@ -127,7 +127,11 @@ kerndock_result kerndock_job_run(kerndock_host_handle host, const kerndock_job* 
     const engine::RunRequest request = read_request(sized(job, "job"));
     const bool may_record = (job->flags & KERNDOCK_USE_GRAPHS) != 0;
     const engine::Report outcome = host_of(host)->run(request, may_record);
-    if (report != nullptr) *report = give_json(engine::encode(outcome));
+    if (report != nullptr) {
+      engine::Json json = engine::encode(outcome);
+      engine::add_request(json, request);
+      *report = give_json(json);
+    }
     if (outcome.exit_status() != 0) status = fail(outcome.exit_status(), why_it_failed(outcome));
   });
   return refusal != KERNDOCK_OK ? refusal : status;

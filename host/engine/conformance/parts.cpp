@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "engine/op_action.hpp"
+#include "engine/op_work.hpp"
 #include "engine/split/reduction.hpp"
 #include "engine/split/spread.hpp"
 
@@ -66,7 +66,7 @@ std::optional<std::vector<Result>> run_in_parts(const loader::PluginPtr& plugin,
                                                 const loader::Op& op, const TestCase& test,
                                                 device::Device& device, const TrialSetup& setup) {
   const std::string place = "plan";
-  const std::unique_ptr<Work> whole = make_op_work(plugin, op, test.given, place);
+  const std::unique_ptr<Work> whole = make_op_work(plugin, op, test.given, {}, place);
   const size_t rows = whole->rows.value_or(0);
   if (rows < 2) return std::nullopt;
   std::vector<SourcePtr> inputs;

@@ -10,18 +10,15 @@ void spoil(const Buffer& buffer, device::Device& device) {
   device.fill(buffer.memory.get(), std::array{std::byte{0xff}}, buffer.type.bytes());
 }
 
-void place(Buffer& buffer, const std::string& name, device::Device& device,
-           platform::ThreadPool& pool) {
+void place_for_reruns(Buffer& buffer, const std::string& name, device::Device& device,
+                      platform::ThreadPool& pool) {
   if (buffer.is_placed() || !buffer.initial) return;
-  at(fmt::format("buffer \"{}\"", name), [&] {
-    buffer.memory = device.allocate(buffer.type.bytes(), {name, size_of(buffer.type.dtype)});
-    load(device, *buffer.initial, 0, buffer.type.size(), buffer.memory.get(), pool);
-    if (buffer.initial->kind == InitialBuffer::Kind::undefined) spoil(buffer, device);
-  });
+  place(buffer, name, device, pool);
+  if (buffer.initial->kind == InitialBuffer::Kind::undefined) spoil(buffer, device);
 }
 
 device::Memory copy_of(const Buffer& buffer, const std::string& name, device::Device& device) {
-  device::Memory copy = device.allocate(buffer.type.bytes(), {name, size_of(buffer.type.dtype)});
+  device::Memory copy = buffer.room_on(device, name);
   device.copy(copy.get(), buffer.memory.get(), buffer.type.bytes());
   return copy;
 }
@@ -34,7 +31,7 @@ Checkpoint::Checkpoint(Buffers buffers, std::set<std::string> written, device::D
     // A constant is filled in again faster than it is copied.
     if (buffer != nullptr && buffer->initial &&
         buffer->initial->kind != InitialBuffer::Kind::constant) {
-      place(buffers_.get(name, {}), name, device, pool);
+      place_for_reruns(buffers_.get(name, {}), name, device, pool);
     }
   }
 }

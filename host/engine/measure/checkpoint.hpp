@@ -8,9 +8,10 @@ namespace kerndock::engine {
 /// one.
 void spoil(const Buffer& buffer, device::Device& device);
 
-/// Puts a declared buffer's contents on the device, unless they are there.
-void place(Buffer& buffer, const std::string& name, device::Device& device,
-           platform::ThreadPool& pool);
+/// Puts a declared buffer's contents on the device, unless they are there. Undefined ones are
+/// spoiled.
+void place_for_reruns(Buffer& buffer, const std::string& name, device::Device& device,
+                      platform::ThreadPool& pool);
 
 /// Of a buffer that is on the device.
 device::Memory copy_of(const Buffer& buffer, const std::string& name, device::Device& device);

@@ -67,7 +67,7 @@ std::optional<loader::ModuleRequest> TestBed::source_for(const Config& config) c
 std::shared_ptr<const Action> TestBed::action_for(const Config& config) {
   Modules modules;
   std::shared_ptr<const Action> action = step_->tunable->action(config, modules);
-  modules.load(host_.module_context(tuning_cache_));
+  modules.load(host_.module_context(tuning_cache_, host_.observer()));
   return action;
 }
 
@@ -120,7 +120,7 @@ Attempt TestBed::attempt(const Config& config, const Precision& precision) {
     result.message = fault_of(action);
     if (!result.message.empty()) {
       result.outcome = Attempt::Outcome::wrong;
-      result.may_be_spoiled = true;
+      result.may_be_spoiled = true;  // stands if the next line throws
       result.may_be_spoiled = !last_right_ || !fault_of(last_right_).empty();
       return result;
     }

@@ -80,10 +80,7 @@ void Encounter::run_on_spoiled_outputs() {
   for (size_t index = 0; index < operands_.size(); ++index) {
     if (is_read(index) || !work.operands[index].written) continue;
     Buffer& buffer = *operands_[index];
-    if (!buffer.is_placed()) {
-      buffer.memory = device_.allocate(buffer.type.bytes(),
-                                       {work.operands[index].buffer, size_of(buffer.type.dtype)});
-    }
+    if (!buffer.is_placed()) buffer.memory = buffer.room_on(device_, work.operands[index].buffer);
     spoil(buffer, device_);
   }
   run();
@@ -94,7 +91,7 @@ Repeatable Encounter::run_repeatably() {
   for (size_t index = 0; index < operands_.size(); ++index) {
     if (!is_read(index) || !work.operands[index].written) continue;
     Buffer& buffer = *operands_[index];
-    place(buffer, work.operands[index].buffer, device_, pool_);
+    place_for_reruns(buffer, work.operands[index].buffer, device_, pool_);
     rerun->saved.push_back(
         {buffer.memory.get(), copy_of(buffer, work.operands[index].buffer, device_)});
   }

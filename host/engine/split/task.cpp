@@ -21,10 +21,8 @@ SpreadPtr value_of(Buffer& buffer) {
 void Task::Use::load(const Piece& piece, Range elements, platform::ThreadPool& pool) const {
   const InitialBuffer contents =
       before->on_host && before->owners.empty() ? *before->on_host : InitialBuffer{before};
-  at(fmt::format("buffer \"{}\"", buffer), [&] {
-    engine::load(piece.device(), contents, elements.first, elements.size(),
-                 piece.at(elements.first), pool);
-  });
+  engine::load(piece.device(), buffer, contents, elements.first, elements.size(),
+               piece.at(elements.first), pool);
   before->mark_unwritten(piece, elements);
 }
 

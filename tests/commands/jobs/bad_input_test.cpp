@@ -60,6 +60,8 @@ TEST_F(BadJob, LeavesItsOutputsAsTheyWereAndIsReportedInJson) {
 TEST_F(BadJob, WithBrokenJsonGetsTheLineAndTheSlip) {
   refuses("", {"it is empty"});
   refuses("{\n \"vars\": {\"n\": 1,\n }}", {"line 3, column 2", "trailing comma"});
+  refuses("{\"vars\": {\"n\": 1,\n // \"m\": 2\n}}", {"line 3", "trailing comma"});
+  refuses(R"({"require": [1, /* 2 */]})", {"trailing comma"});
   refuses("{\"vars\": {}\n \"steps\": []}", {"line 2", "a comma is missing"});
   refuses(R"({"steps": [{} {}]})", {"line 1, column 15", "a comma is missing"});
   refuses(R"({"vars": {"n": 1})", {"end of input", "'}'"});
@@ -177,6 +179,10 @@ TEST_F(BadJob, WithAWrongArgumentGetsWhatTheOpNeeds) {
   refuses_step(add(R"("b": 1, "out": "c")"), {"steps[0].args.b", "a buffer's name"});
   refuses_step(add(R"("b": "b", "out": "n")"), {"steps[0].args", "already a var"});
   refuses_step(R"({"op": "core.fill", "args": {"x": "a", "value": "b"}})", {"args.value", "b[0]"});
+  refuses_step(R"({"op": "core.fill", "args": {"x": "a", "value": "2j"}})",
+               {"args.value", "complex"});
+  refuses_step(R"({"op": "core.fill", "args": {"x": "a", "value": 1, "imag": 2}})",
+               {"steps[0]", "unless x is complex"});
   refuses_step(R"({"op": "image.sobel", "args": {"x": "a", "out": "c"}})",
                {"args.x", "2 or 3 axes"});
   refuses_step(R"({"op": "image.sobel", "args": {"x": "img", "out": "img"}})",
@@ -214,6 +220,16 @@ TEST_F(BadJob, WithAWrongRepeatGetsThePlace) {
   refuses_step(R"({"repeat": 257, "index": "t",
                    "steps": [{"op": "core.fill", "args": {"x": "bytes", "value": "t"}}]})",
                {"steps[0].steps[0].args.value", "256"});
+}
+
+TEST_F(BadJob, WithATakenNameForAPartsPlaceGetsTheKey) {
+  const auto split = [](const std::string& keys) {
+    return R"({"module": "k.cu", "kernel": "k", "launch": {"grid": 1, "block": 1},
+               "split": {"rows": "a", )" +
+           keys + "}}";
+  };
+  refuses_step(split(R"("offset": "b")"), {"split.offset", "a free name"});
+  refuses_step(split(R"("offset": "row", "total": "row")"), {"split.total", "already"});
 }
 
 TEST_F(BadJob, WithAWrongCheckGetsThePlace) {

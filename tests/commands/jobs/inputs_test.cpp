@@ -229,7 +229,7 @@ TEST_P(JobBuffers, HoldRandomBytesThatOnlyTheSeedDecides) {
   const std::string first = read("u.raw");
   ASSERT_THAT(run_job(random_job), passes());
   EXPECT_EQ(read("u.raw").substr(0, 800), first);
-  ASSERT_THAT(run_job(random_job, {"--set", "seed=8"}), passes());
+  ASSERT_THAT(run_job(random_job, {"--set", "seed=0xffffffffffffffff"}), passes());
   EXPECT_NE(read("u.raw").substr(0, 800), first);
 }
 

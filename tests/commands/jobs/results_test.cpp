@@ -258,6 +258,18 @@ TEST_P(JobReports, NameAFileOnceHoweverManyBuffersItHolds) {
   EXPECT_EQ(text.find("wrote"), text.rfind("wrote"));
 }
 
+TEST_P(JobReports, HaveTheirOwnWarningsThoughTheirRunsOverlap) {
+  for (char byte = 0; byte < 20; ++byte) scratch.write(fmt::format("in/{}.raw", +byte), {&byte, 1});
+  const Outcome outcome = run_job(R"({"buffers": {"x": {"file": "${f}", "dtype": "uint8"}},
+    "checks": [{"buffer": "x", "equals": "x", "atol": "x[0] % 2"}]})",
+                                  {"--each", "f=in/*.raw"});
+  ASSERT_EQ(outcome.lines().size(), 20U);
+  for (const json& report : outcome.lines()) {
+    const std::string stem = report["set"]["f_stem"];
+    EXPECT_EQ(report["warnings"].size(), std::stoul(stem) % 2) << stem;
+  }
+}
+
 TEST_P(JobReports, ComeOneForEachJobAndTheHighestStatusCounts) {
   scratch.write("0.json", "{}");
   scratch.write("1.json", R"({"buffers": {"a": {"shape": [1]}},

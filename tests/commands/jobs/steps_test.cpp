@@ -53,6 +53,17 @@ TEST_P(JobSteps, FillAndCopyEveryDtype) {
   }
 }
 
+TEST_P(JobSteps, FillWithAComplexNumberWholeOrInTwoParts) {
+  ASSERT_THAT(run_job(R"j({
+    "buffers": {"a": {"dtype": "complex64", "shape": [2]}, "b": {"dtype": "complex128", "shape": [1]}},
+    "steps": [{"op": "core.fill", "args": {"x": "b", "value": 0.1, "imag": -2}},
+              {"op": "core.fill", "args": {"x": "a", "value": "b[0] * 10j"}}],
+    "outputs": {"a": "a.raw", "b": "b.raw"}})j"),
+              passes());
+  EXPECT_THAT(elements_in<double>(read("b.raw")), ElementsAre(0.1, -2));
+  EXPECT_THAT(elements_in<float>(read("a.raw")), ElementsAre(20, 1, 20, 1));
+}
+
 TEST_P(JobSteps, KeepAll64BitsOfAParameter) {
   ASSERT_THAT(run_job(R"({
     "buffers": {"a": {"dtype": "int64", "shape": [1]},

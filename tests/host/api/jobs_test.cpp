@@ -23,6 +23,7 @@ TEST_P(EmbeddedJobs, RunFromAFileWithSettings) {
   EXPECT_TRUE(report.passed);
   const auto parsed = nlohmann::json::parse(report.json);
   EXPECT_EQ(parsed["status"], "passed");
+  EXPECT_EQ(parsed["set"]["n"], "3");
   EXPECT_EQ(parsed["devices"][0], on_emu() ? "emu" : "cuda:0");
   EXPECT_GT(parsed["steps"][0]["ms"], 0);
   EXPECT_EQ(content_of(scratch / "c.bin"), "`bd");  // 96, 98, 100

@@ -41,6 +41,7 @@ void share_files(std::vector<PlannedOutput>& outputs, const Buffers& buffers) {
       if (lengths_are_open && !shape.empty()) shape[0] = 1;  // they are compared when written
     }
     at(sharers[1]->spec->path.place, [&] { formats::check_shared(sharers[0]->path, arrays); });
+    for (PlannedOutput* output : sharers) output->path = sharers[0]->path;  // one name a file
   }
 }
 

@@ -252,7 +252,7 @@ TEST_P(JobReports, NameTheStepsChecksAndFilesInText) {
 }
 
 TEST_P(JobReports, NameAFileOnceHoweverManyBuffersItHolds) {
-  run_with(R"("outputs": {"x": "both.npz", "y": "both.npz"})", {"--dry-run"});
+  run_with(R"("outputs": {"x": "both.npz", "y": "./both.npz"})", {"--dry-run"});
   const std::string text = kerndock({"run", "job.json", "--device", device()}).out;
   EXPECT_THAT(text, mentions("wrote both.npz"));
   EXPECT_EQ(text.find("wrote"), text.rfind("wrote"));

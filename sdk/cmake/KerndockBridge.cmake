@@ -1,6 +1,12 @@
 # The bridge: the library that sends a plugin's CUDA calls to a GPU or to the emulator. It is built
 # from source, against the same toolkit as the plugin, so that it knows every function in it.
 
+# Hands one option to the linker. LINKER: and -Wl would cut a path at its commas.
+function(_kerndock_linker_option target scope option)
+  string(REPLACE "," "$<COMMA>" option "${option}")
+  target_link_options(${target} ${scope} "$<HOST_LINK:--for-linker=${option}>")
+endfunction()
+
 # Lists the runtime's functions in FOLDER: runtime_functions.inc for the bridge's source, and
 # wrap.rsp for the linker.
 function(_kerndock_list_runtime_functions folder)
@@ -69,5 +75,5 @@ function(_kerndock_add_bridge)
   # A launch passes through most of the files. The hundreds of wrappers would be slow to optimise.
   set_target_properties(kerndock_bridge PROPERTIES UNITY_BUILD ON)
   set_source_files_properties("${folder}/wrappers.cpp" PROPERTIES COMPILE_OPTIONS -O1)
-  target_link_options(kerndock_bridge INTERFACE "$<HOST_LINK:LINKER:@${generated}/wrap.rsp>")
+  _kerndock_linker_option(kerndock_bridge INTERFACE "@${generated}/wrap.rsp")
 endfunction()

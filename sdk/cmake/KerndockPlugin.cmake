@@ -47,6 +47,10 @@ function(_kerndock_compile_for_gpus name architectures gpu_only)
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "${real};${virtual}-virtual")
   target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--no-compress>"
     "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>")
+  if(CMAKE_CURRENT_FUNCTION_LIST_DIR MATCHES ",")  # at which nvcc cuts a path that has no quotes
+    set(headers "$<TARGET_PROPERTY:Kerndock::sdk,INTERFACE_INCLUDE_DIRECTORIES>")
+    target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-I\"${headers}\">")
+  endif()
 endfunction()
 
 # Adds a library of TYPE, compiled as plugins are. Sets has_bridge unless its sources are all C.
@@ -90,9 +94,9 @@ function(kerndock_add_plugin name)
   if(NOT WIN32)
     # One more exported symbol, such as a template's static, and the library could not be unloaded.
     set(map "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map")
-    target_link_options(${name} PRIVATE
-      "$<HOST_LINK:LINKER:--version-script=${map}>" "$<HOST_LINK:LINKER:--no-undefined>"
-      "$<HOST_LINK:LINKER:--gc-sections>")
+    foreach(option "--version-script=${map}" --no-undefined --gc-sections)
+      _kerndock_linker_option(${name} PRIVATE "${option}")
+    endforeach()
   endif()
   if(has_bridge)
     target_link_libraries(${name} PRIVATE kerndock_bridge)

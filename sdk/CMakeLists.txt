@@ -15,6 +15,8 @@ install(EXPORT KerndockTargets NAMESPACE Kerndock:: DESTINATION ${package})
 install(DIRECTORY include/ DESTINATION include)
 install(DIRECTORY cmake/ bridge DESTINATION ${package})
 install(DIRECTORY examples templates DESTINATION share/kerndock)
+set(schema "${PROJECT_SOURCE_DIR}/configs/job.schema.json")
+install(FILES "${schema}" DESTINATION share/kerndock)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/KerndockConfigVersion.cmake" DESTINATION ${package})
 
 # The build folder is laid out like an installed tree, so it serves as a package too.
@@ -37,7 +39,7 @@ function(kerndock_mirror folder)
 endfunction()
 file(GLOB files CONFIGURE_DEPENDS cmake/* bridge)
 kerndock_mirror(${package} ${files})
-kerndock_mirror(share/kerndock "${CMAKE_CURRENT_SOURCE_DIR}/templates")
+kerndock_mirror(share/kerndock "${CMAKE_CURRENT_SOURCE_DIR}/templates" "${schema}")
 
 install(FILES ../docs/third-party.md DESTINATION share/doc/kerndock)
 

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <array>
 #include <boost/algorithm/string/replace.hpp>
 
 #include "cli/commands.hpp"
+#include "core/text.hpp"
 #include "platform/output_file.hpp"
 
 namespace kerndock::cli {
@@ -10,9 +10,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The templates are working projects, of a plugin with this name.
+// Where they are installed, the templates are working projects of a plugin with this name.
 constexpr std::string_view template_name = "example";
-constexpr std::string_view template_hint = "HINTS ../../..";
+constexpr std::string_view template_hint = "HINTS ../../../..";
+constexpr std::string_view template_schema = "../../job.schema.json";
 
 void check_name(const std::string& name) {
   constexpr std::string_view letters =
@@ -20,9 +21,10 @@ void check_name(const std::string& name) {
   if (name.empty() || name[0] == '-' || name.find_first_not_of(letters) != name.npos) {
     throw input_error("\"{}\" cannot name a plugin; use only ASCII letters, digits, _ and -", name);
   }
-  constexpr std::array<std::string_view, 9> taken{"core",       "all",           "clean",
-                                                  "help",       "install",       "preinstall",
-                                                  "edit_cache", "rebuild_cache", "kerndock_bridge"};
+  const std::vector<std::string> taken = split(
+      "core kerndock_bridge all clean help install preinstall edit_cache rebuild_cache ALL_BUILD "
+      "INSTALL ZERO_CHECK",
+      ' ');
   if (std::ranges::count(taken, name) > 0) {
     throw input_error("\"{}\" is a name that Kerndock or CMake keeps for itself; choose another",
                       name);
@@ -57,11 +59,14 @@ int create_project(Session& session) {
   }
 
   const fs::path installation = loader::installation_folder();
-  const fs::path source = installation / "share" / "kerndock" / "templates" /
-                          (session.arguments.plain_c ? "c" : "cuda");
-  std::vector<fs::path> files;
-  for (const fs::path& file : fs::directory_iterator(source)) {
+  const fs::path share = installation / "share" / "kerndock";
+  // A copy, so that the job's "$schema" holds wherever the project or Kerndock is moved.
+  std::vector<fs::path> files{folder / "job.schema.json"};
+  platform::write_file(files[0], platform::read_file(share / "job.schema.json"));
+  for (const fs::path& file :
+       fs::directory_iterator(share / "templates" / (session.arguments.plain_c ? "c" : "cuda"))) {
     std::string text = boost::replace_all_copy(platform::read_file(file), template_name, name);
+    boost::replace_all(text, template_schema, "./job.schema.json");
     boost::replace_all(text, template_hint, "HINTS " + quoted_for_cmake(installation));
     files.push_back(folder /
                     boost::replace_all_copy(file.filename().string(), template_name, name));

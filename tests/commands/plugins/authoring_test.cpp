@@ -94,6 +94,13 @@ TEST_F(New, TakesAnEmptyFolderButLeavesAnyOtherAlone) {
   EXPECT_THAT(read("empty/job.json"), mentions("empty.scale"));
 }
 
+TEST_F(New, ItsJobNamesASchemaThatMovesWithTheProject) {
+  ASSERT_THAT(kerndock({"new", "first"}), passes());
+  fs::rename(scratch / "first", scratch / "second");
+  const std::string schema = Json::parse(read("second/job.json")).at("$schema");
+  EXPECT_EQ(read(fs::path("second") / schema), read(source_folder() / "configs/job.schema.json"));
+}
+
 TEST_F(New, QuotesTheFolderInTheCommandsThatItSuggests) {
   EXPECT_THAT(kerndock({"new", "it's $here/p"}), passes(R"(cd 'it'\''s $here/p')"));
   EXPECT_THAT(kerndock({"new", "./-odd/p"}), passes("cd ./-odd/p"));
@@ -137,11 +144,11 @@ class Installed : public CommandTest {
     }
   }
 
-  const fs::path prefix = scratch / "moved (here)";
+  const fs::path prefix = scratch / "moved,(here)";
 };
 
 TEST_F(Installed, TheCommandFindsTheBundledPluginsBesideItself) {
-  EXPECT_THAT(installed({"plugins", "vector"}), passes("moved (here)/lib/kerndock/plugins"));
+  EXPECT_THAT(installed({"plugins", "vector"}), passes("moved,(here)/lib/kerndock/plugins"));
   EXPECT_THAT(installed({"run", source_folder() / "configs/add.json", "--dry-run"}), passes());
 }
 
@@ -153,7 +160,7 @@ TEST_F(Installed, ANewProjectInPlainCBuildsRunsItsJobAndPassesValidate) {
 }
 
 TEST_F(Installed, ANewCudaProjectWorksAndABundledPluginsFolderBuildsAlone) {
-  const fs::path project = "my work/mine";
+  const fs::path project = "my work, too/mine";
   ASSERT_THAT(installed({"new", project}), passes());
   ASSERT_NO_FATAL_FAILURE(build(project));
   expect_sound(project / "job.json", project / "build/mine.so");

@@ -3,6 +3,7 @@
 #include "cli/result_file.hpp"
 #include "cli/sweep.hpp"
 #include "tuning/page/page.hpp"
+#include "tuning/wording.hpp"
 
 namespace kerndock::cli {
 namespace {
@@ -22,9 +23,9 @@ std::string timing_line(const std::string& cache, const Json& timing) {
                                 ? "-"
                                 : fmt::format("{:.0f}% of {}", 100 * timing["share"].get<double>(),
                                               timing["bound"].get<std::string>());
-  return fmt::format(timing_columns, cache, time_text(ms), fmt::format("{:.1f}%", 100 * spread),
-                     timing["samples"].get<size_t>(), rate_text(timing["gb_per_s"]),
-                     rate_text(timing["gflop_per_s"]), share) +
+  return fmt::format(timing_columns, cache, tuning::time_text(ms),
+                     fmt::format("{:.1f}%", 100 * spread), timing["samples"].get<size_t>(),
+                     rate_text(timing["gb_per_s"]), rate_text(timing["gflop_per_s"]), share) +
          (timing["stable"] == true ? "\n" : "  (noisy)\n");
 }
 

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/report_text.hpp"
 #include "tuning/comparison.hpp"
+#include "tuning/wording.hpp"
 
 namespace kerndock::cli {
 namespace {
@@ -20,7 +21,7 @@ std::string compared_step_text(const Json& step) {
     if (!step.contains(cache)) continue;
     const Json& time = step[cache];
     lines += fmt::format("    {}{:>11} to{:>11}  {:+6.1f}% +/- {:.1f}%  {}\n", cache,
-                         time_text(time["old_ms"]), time_text(time["new_ms"]),
+                         tuning::time_text(time["old_ms"]), tuning::time_text(time["new_ms"]),
                          100 * time["change"].get<double>(), 100 * time["error"].get<double>(),
                          time["verdict"].get<std::string>());
   }

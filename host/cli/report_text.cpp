@@ -104,11 +104,6 @@ std::string measured_on(const Json& device) {
                            text(device["driver"]));
 }
 
-std::string time_text(double ms) {
-  if (ms >= 1000) return fmt::format("{:.4g} s", ms / 1000);
-  return ms >= 1 ? fmt::format("{:.4g} ms", ms) : fmt::format("{:.4g} us", ms * 1000);
-}
-
 void show_report(const Session& session, const Json& report) {
   session.print(report, session.arguments.json ? "" : report_text(report));
   if (!report["error"].is_null()) print_error(text(report["error"]["message"]));

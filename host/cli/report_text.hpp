@@ -14,7 +14,5 @@ std::string settings_text(const Json& settings);
 std::string config_text(const Json& step);
 /// The device of a bench or tune result, with a warning if it is emu.
 std::string measured_on(const Json& device);
-/// To four digits, in the unit that suits it.
-std::string time_text(double ms);
 
 }  // namespace kerndock::cli

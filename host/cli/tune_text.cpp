@@ -1,19 +1,12 @@
 #include "cli/tune_text.hpp"
 
-#include <array>
-
 #include "cli/report_text.hpp"
 #include "core/config.hpp"
 #include "core/text.hpp"
+#include "tuning/wording.hpp"
 
 namespace kerndock::cli {
 namespace {
-
-constexpr std::array<std::pair<const char*, const char*>, 4> failure_words{
-    {{"compile", "did not compile"},
-     {"runtime", "failed to run"},
-     {"correctness", "gave a wrong result"},
-     {"timeout", "timed out"}}};
 
 std::string spelled_config(const Json& trial) {
   return describe_config(config_from(trial["config"]));
@@ -22,16 +15,14 @@ std::string spelled_config(const Json& trial) {
 /// How many failed in each way, with the first one's reason.
 std::string failure_lines(const Json& trials) {
   std::string lines;
-  for (const auto& [outcome, words] : failure_words) {
-    const auto is_such = [&, &name = outcome](const Json& trial) {
-      return trial["outcome"] == name;
-    };
+  for (const char* outcome : {"compile", "runtime", "correctness", "timeout"}) {
+    const auto is_such = [&](const Json& trial) { return trial["outcome"] == outcome; };
     const auto first = std::ranges::find_if(trials, is_such);
     if (first == trials.end()) continue;
     const std::string message = (*first)["message"];
     const std::vector<std::string> reason = split(message, '\n');
-    lines += fmt::format("    {} {}, such as {}\n", std::ranges::count_if(trials, is_such), words,
-                         spelled_config(*first));
+    lines += fmt::format("    {} {}, such as {}\n", std::ranges::count_if(trials, is_such),
+                         tuning::outcome_text(outcome), spelled_config(*first));
     for (size_t line = 0; !message.empty() && line < std::min<size_t>(reason.size(), 2); ++line)
       lines += "      " + reason[line] + '\n';
   }
@@ -46,13 +37,13 @@ std::string tuned_step_text(const Json& step) {
   const Json& best = step["best"];
   if (best.is_null()) return lines + "    FAILED: none of them works\n";
   const double ms = best["ms"];
-  lines += fmt::format("    best    {:>10}  {}\n", time_text(ms), spelled_config(best));
+  lines += fmt::format("    best    {:>10}  {}\n", tuning::time_text(ms), spelled_config(best));
   if (const Json& usual = step["default"]; usual == best) {
     lines += "    that is the default; nothing is clearly faster\n";
   } else if (!usual.is_null()) {
-    lines +=
-        fmt::format("    default {:>10}  {}; the best is {:.2f} times as fast\n",
-                    time_text(usual["ms"]), spelled_config(usual), usual["ms"].get<double>() / ms);
+    lines += fmt::format("    default {:>10}  {}; the best is {:.2f} times as fast\n",
+                         tuning::time_text(usual["ms"]), spelled_config(usual),
+                         usual["ms"].get<double>() / ms);
   }
   if (step.contains("optimum_ms")) {
     lines += fmt::format("    that is {:.3f} of the speed of the record's optimum\n",

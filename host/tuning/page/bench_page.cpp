@@ -4,7 +4,9 @@
 #include "tuning/page/chart.hpp"
 #include "tuning/page/page.hpp"
 #include "tuning/page/parts.hpp"
+#include "tuning/page/roofline.hpp"
 #include "tuning/page/sweeps.hpp"
+#include "tuning/wording.hpp"
 
 namespace kerndock::tuning {
 namespace {

@@ -93,11 +93,6 @@ Html settings_chips(const nlohmann::json& settings) {
   return chips;
 }
 
-std::string time_text(double ms) {
-  if (ms < 0.1) return figure_text(ms * 1000) + " µs";
-  return ms < 10'000 ? figure_text(ms) + " ms" : figure_text(ms / 1000) + " s";
-}
-
 Html page_header(std::string_view kind, const nlohmann::json& result) {
   return html("<header><p class=kind>Kerndock {}</p><h1>{}</h1>\n{}</header>\n", kind,
               plain_text(field(result, "job")), device_line(field(result, "device")));

@@ -28,24 +28,10 @@ std::vector<std::string> distinct_labels(const std::vector<std::string>& labels)
 std::string settings_text(const nlohmann::json& settings);
 Html settings_chips(const nlohmann::json& settings);
 
-/// In the unit that suits it: "12.3 µs".
-std::string time_text(double ms);
-
 /// Names the job and the device, and warns of times that are not this machine's GPU's.
 Html page_header(std::string_view kind, const nlohmann::json& result);
 
 /// `quantity` as the title of an axis or a column: on emu, it says so.
 std::string on_device(std::string_view quantity, const nlohmann::json& device);
-
-struct RooflinePoint {
-  std::string series;
-  std::string detail;
-  std::optional<double> bytes;
-  std::optional<double> flops;
-  std::optional<double> ms;
-};
-
-/// Points that lack a measure are left out, and the figure says so.
-Html roofline(const nlohmann::json& device, const std::vector<RooflinePoint>& points);
 
 }  // namespace kerndock::tuning

@@ -1,7 +1,8 @@
+#include "tuning/page/roofline.hpp"
+
 #include <algorithm>
 #include <array>
 
-#include "tuning/page/chart.hpp"
 #include "tuning/page/parts.hpp"
 
 namespace kerndock::tuning {
@@ -12,17 +13,7 @@ struct Placed {
   ChartPoint at;  // FLOP per byte, and GFLOP/s
 };
 
-struct Roof {
-  double gb_per_s;
-  double gflop_per_s;
-
-  double ridge() const { return gflop_per_s / gb_per_s; }
-  ChartPoint above(double intensity) const {
-    return {intensity, std::min(intensity * gb_per_s, gflop_per_s)};
-  }
-};
-
-Chart empty_roofline(const std::vector<Placed>& placed, const std::optional<Roof>& roof,
+Chart empty_roofline(const std::vector<Placed>& placed, const Roof& roof,
                      const nlohmann::json& device) {
   std::vector<double> intensities;
   std::vector<double> rates;
@@ -30,13 +21,12 @@ Chart empty_roofline(const std::vector<Placed>& placed, const std::optional<Roof
     intensities.push_back(point.at.x);
     rates.push_back(point.at.y);
   }
-  if (roof) intensities.insert(intensities.end(), {roof->ridge() / 20, roof->ridge() * 5});
+  if (roof.is_known()) intensities.insert(intensities.end(), {roof.ridge() / 20, roof.ridge() * 5});
   const Axis x = log_axis("FLOP per byte", intensities);
-  if (roof) rates.insert(rates.end(), {roof->above(x.low).y, roof->gflop_per_s});
+  if (roof.is_known()) rates.insert(rates.end(), {roof.above(x.low).y, roof.gflop_per_s});
   Chart chart(x, log_axis(on_device("GFLOP/s", device), rates));
-  if (roof) {
-    chart.line(std::array{roof->above(x.low), roof->above(roof->ridge()), roof->above(x.high)},
-               "c7");
+  if (roof.is_known()) {
+    chart.line(std::array{roof.above(x.low), roof.above(roof.ridge()), roof.above(x.high)}, "c7");
     chart.legend("c7", "the device's ceilings");
   }
   return chart;
@@ -44,16 +34,22 @@ Chart empty_roofline(const std::vector<Placed>& placed, const std::optional<Roof
 
 }  // namespace
 
+Roof::Roof(const nlohmann::json& device)
+    : gb_per_s(measure(device, "gb_per_s").value_or(0)),
+      gflop_per_s(measure(device, "gflop_per_s").value_or(0)) {}
+
+ChartPoint Roof::above(double intensity) const {
+  return {intensity, std::min(intensity * gb_per_s, gflop_per_s)};
+}
+
 Html roofline(const nlohmann::json& device, const std::vector<RooflinePoint>& points) {
   std::vector<Placed> placed;
   for (const RooflinePoint& point : points) {
     if (!point.bytes || !point.flops || !point.ms) continue;
     placed.push_back({&point, {*point.flops / *point.bytes, *point.flops / *point.ms / 1e6}});
   }
-  const auto bandwidth = measure(device, "gb_per_s");
-  const auto peak = measure(device, "gflop_per_s");
-  const auto roof = bandwidth && peak ? std::optional(Roof{*bandwidth, *peak}) : std::nullopt;
-  if (placed.empty() && !roof) {
+  const Roof roof(device);
+  if (placed.empty() && !roof.is_known()) {
     return html(
         "<figure><figcaption>Roofline</figcaption><p>There is none to draw: no step declares "
         "FLOPs, and the ceilings are unknown.</p></figure>\n");

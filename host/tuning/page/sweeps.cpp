@@ -5,6 +5,7 @@
 
 #include "tuning/page/chart.hpp"
 #include "tuning/page/parts.hpp"
+#include "tuning/page/roofline.hpp"
 
 namespace kerndock::tuning {
 namespace {
@@ -131,9 +132,8 @@ std::vector<Sweep> sweeps_to_show(const std::vector<SweepSample>& samples) {
 }
 
 Html step_charts(const std::vector<SweepSample>& samples, const nlohmann::json& device) {
-  const auto bandwidth = measure(device, "gb_per_s");
-  const auto peak = measure(device, "gflop_per_s");
-  const double ridge = bandwidth && peak ? *peak / *bandwidth : usual_ridge;
+  const Roof roof(device);
+  const double ridge = roof.is_known() ? roof.ridge() : usual_ridge;
   const bool is_compute_bound = std::ranges::any_of(samples, [&](const SweepSample& sample) {
     return measure(*sample.step, "flops") > ridge * measure(*sample.step, "bytes").value_or(0);
   });

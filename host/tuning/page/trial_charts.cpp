@@ -7,6 +7,7 @@
 
 #include "tuning/page/chart.hpp"
 #include "tuning/page/parts.hpp"
+#include "tuning/wording.hpp"
 
 namespace kerndock::tuning {
 namespace {

@@ -5,7 +5,9 @@
 #include "tuning/page/axis.hpp"
 #include "tuning/page/page.hpp"
 #include "tuning/page/parts.hpp"
+#include "tuning/page/roofline.hpp"
 #include "tuning/page/trial_charts.hpp"
+#include "tuning/wording.hpp"
 
 namespace kerndock::tuning {
 namespace {
@@ -13,13 +15,6 @@ namespace {
 constexpr size_t listed_fastest = 10;
 constexpr size_t listed_failures_of_a_kind = 5;
 constexpr size_t longest_listed_message = 600;
-
-std::string failure_text(const std::string& outcome) {
-  if (outcome == "compile") return "did not compile";
-  if (outcome == "runtime") return "failed to run";
-  if (outcome == "correctness") return "gave a wrong result";
-  return outcome == "timeout" ? "timed out" : outcome;
-}
 
 class TunedStep {
  public:
@@ -107,7 +102,7 @@ class TunedStep {
   Html failures() const {
     std::vector<std::vector<Html>> rows;
     for (const auto& [outcome, trials] : failures_) {
-      const Html what = html("<span class=bad>{}</span>", failure_text(outcome));
+      const Html what = html("<span class=bad>{}</span>", outcome_text(outcome));
       const size_t listed = std::min(trials.size(), listed_failures_of_a_kind);
       for (const nlohmann::json* trial : std::span(trials).first(listed)) {
         const std::string message = plain_text(field(*trial, "message"));

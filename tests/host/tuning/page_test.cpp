@@ -80,9 +80,9 @@ TEST(Pages, BenchShowsARooflineACurveForEachOtherSettingAndTheTimes) {
 
 TEST(Pages, TuneShowsTheGainEachParameterAndTheFailures) {
   const std::string page = tuning::tune_page(tune_result("kind", 9));
-  EXPECT_THAT(page, mentions("1.50×", "of 12,345", "Roofline", "block=4: 5.00 ms at best",
-                             "kind=kind0: 4.00 ms at best", "gave a wrong result"));
-  EXPECT_THAT(page, Not(HasSubstr("0.777"))) << "a wrong candidate's time does not count";
+  EXPECT_THAT(page, mentions("1.50×", "of 12,345", "Roofline", "block=4: 5 ms at best",
+                             "kind=kind0: 4 ms at best", "gave a wrong result"));
+  EXPECT_THAT(page, Not(HasSubstr("777 us"))) << "a wrong candidate's time does not count";
 }
 
 TEST(Pages, TimesFromEmuAndFromARecordSayWhatTheyAre) {

@@ -55,7 +55,7 @@ void loud(Call& call, In<float> x, Out<float> out) {
 }  // namespace
 
 KERNDOCK_PLUGIN(knobs, "1.0.0") {
-  doc("Build " + std::to_string(BUILD) + ". Each op doubles at most 256 numbers.");
+  doc("Each op doubles at most 256 numbers.");
   op("moody", moody).args("x", "out").tunable("mood", {0, 1, 2, 3, 4, 5, 6, 7});
   op("geared", geared).args("x", "out").tunable("waits", {3000, 0, 6000}, "idle passes");
   op("grid", grid).args(tensor("x").rank(2), "out");

@@ -47,17 +47,21 @@ TEST_P(TuneOps, AResultHoldsForOneDevice) {
 }
 
 TEST_P(TuneOps, ABadCandidateIsRecordedAndCostsOnlyItself) {
-  for (const std::string_view checks : {y_is_doubled, std::string_view(R"("checks": [])")}) {
-    write_job(R"({"op": "knobs.moody", "args": {"x": "x", "out": "y"},
-                  "tune": {"params": {"mood": [0, 1, 2, 3, 4, 5, 7]}}})",
-              checks);
-    const Json tuned = passing("tune", {"--timeout", "3"});
-    EXPECT_EQ(outcomes(tuned["steps"][0], "mood"),
-              Json::parse(R"({"0": "correct", "1": "correctness",
-      "2": "runtime", "3": "runtime", "4": "timeout", "5": "runtime", "7": "correct"})"));
-    EXPECT_EQ(tuned["best"]["config"]["mood"], 7);
-    EXPECT_THAT(tuned["steps"][0]["trials"][3]["message"], HasSubstr("not in the mood"));
-  }
+  write_job(R"({"op": "knobs.moody", "args": {"x": "x", "out": "y"},
+                "tune": {"params": {"mood": [0, 1, 2, 3, 4, 5, 7]}}})",
+            y_is_doubled);
+  const Json tuned = passing("tune", {"--timeout", "3"});
+  EXPECT_EQ(outcomes(tuned["steps"][0], "mood"), Json::parse(R"({"0": "correct", "1": "correctness",
+    "2": "runtime", "3": "runtime", "4": "timeout", "5": "runtime", "7": "correct"})"));
+  EXPECT_EQ(tuned["best"]["config"]["mood"], 7);
+  EXPECT_THAT(tuned["steps"][0]["trials"][3]["message"], HasSubstr("not in the mood"));
+}
+
+TEST_P(TuneOps, WithoutChecksTheDefaultIsTheMeasureAlsoAfterACrash) {
+  write_job(R"({"op": "knobs.moody", "args": {"x": "x", "out": "y"},
+                "tune": {"params": {"mood": [0, 2, 1, 5, 7]}}})");
+  EXPECT_EQ(outcomes(passing("tune")["steps"][0], "mood"), Json::parse(R"({"0": "correct",
+    "2": "runtime", "1": "correctness", "5": "runtime", "7": "correct"})"));
 }
 
 TEST_P(TuneOps, ACandidateThatOverwritesAnInputDoesNotFailTheNext) {

@@ -17,11 +17,9 @@ class TuningTest : public DeviceTest {
     install_knobs(1);
   }
 
+  /// Builds differ in a byte after the library's end.
   void install_knobs(int build) const {
-    std::filesystem::create_directories(scratch.path() / "plugins");
-    std::filesystem::copy_file(fmt::format("{}/knobs_{}.so", KERNDOCK_FIXTURES, build),
-                               scratch.path() / "plugins/knobs.so",
-                               std::filesystem::copy_options::overwrite_existing);
+    scratch.write("plugins/knobs.so", read(KERNDOCK_FIXTURES "/knobs.so") + std::to_string(build));
   }
 
   /// Of job.json, on the test's device, with --json.

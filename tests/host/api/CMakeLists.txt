@@ -19,12 +19,12 @@ endif()
 
 kerndock_add_tests(api
   LIBRARIES Kerndock::host kerndock_command_support example static_linked static_adder)
-add_dependencies(api_tests vector sdk_features fixture_add_1 fixture_add_2 knobs_1)
+add_dependencies(api_tests vector sdk_features fixture_add_1 fixture_add_2 knobs)
 target_compile_definitions(api_tests PRIVATE
   "KERNDOCK_FEATURES=\"$<TARGET_FILE:sdk_features>\""
   "KERNDOCK_ADD_1=\"$<TARGET_FILE:fixture_add_1>\"" "KERNDOCK_ADD_2=\"$<TARGET_FILE:fixture_add_2>\""
   "KERNDOCK_STATIC_EXAMPLE=\"$<TARGET_FILE:example>\"" "KERNDOCK_LIBRARIES=${libraries}"
-  "KERNDOCK_KNOBS=\"$<TARGET_FILE:knobs_1>\"" "KERNDOCK_NM=\"${CMAKE_NM}\"")
+  "KERNDOCK_KNOBS=\"$<TARGET_FILE:knobs>\"" "KERNDOCK_NM=\"${CMAKE_NM}\"")
 
 # A program for the tests to run. Building it also shows that the headers are strict C99 and C++17.
 function(api_program name source)

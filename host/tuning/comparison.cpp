@@ -29,6 +29,7 @@ struct BenchedStep {
   size_t occurrence;  // among its run's steps of that name
   double bytes;
   std::array<Measured, cache_states.size()> times;
+  bool is_wrong;  // its run failed a check
 
   bool matches(const BenchedStep& other) const {
     return name == other.name && set == other.set && occurrence == other.occurrence;
@@ -51,6 +52,10 @@ Measured read_time(const job::Node& node) {
 void read_run(const job::Node& run, std::vector<BenchedStep>& steps) {
   std::map<std::string, std::string> set;
   for (const auto& [name, value] : run.get("set").members()) set[name] = value.string();
+  const auto checks = run.find("checks");
+  const bool is_wrong = checks && std::ranges::any_of(checks->items(), [](const job::Node& check) {
+                          return !check.get("passed").flag();
+                        });
   std::map<std::string, size_t> seen;
   for (const job::Node& step : run.get("steps").items()) {
     const std::string name = step.get("name").string();
@@ -58,7 +63,8 @@ void read_run(const job::Node& run, std::vector<BenchedStep>& steps) {
                      set,
                      seen[name]++,
                      to_double(step.get("bytes").number()),
-                     {read_time(step.get(cache_states[0])), read_time(step.get(cache_states[1]))}});
+                     {read_time(step.get(cache_states[0])), read_time(step.get(cache_states[1]))},
+                     is_wrong});
   }
 }
 
@@ -112,6 +118,10 @@ engine::Json judge_step(const BenchedStep& before, const BenchedStep& after, dou
     json["verdict"] = verdicts.contains("slower") ? "slower" : "faster";
   } else {
     json["verdict"] = verdicts.size() == 1 ? *verdicts.begin() : "unclear";
+  }
+  if (before.is_wrong || after.is_wrong) {
+    json["note"] = fmt::format("the {} result failed a check", after.is_wrong ? "new" : "old");
+    if (json["verdict"] != "slower") json["verdict"] = "unclear";
   }
   return json;
 }

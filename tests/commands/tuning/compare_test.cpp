@@ -56,6 +56,18 @@ TEST_F(Compare, AStepOfAnotherSizeHasNoVerdict) {
   EXPECT_EQ(verdict(larger), "unclear");
 }
 
+TEST_F(Compare, AStepWhoseJobGaveAWrongResultIsNeverCalledFaster) {
+  write("old.json", {step("a", 1, 1)});
+  write("new.json", {step("a", 0.5, 0.5)});
+  Json wrong = Json::parse(read("new.json"));
+  wrong["runs"][0]["checks"] = Json::parse(R"([{"passed": true}, {"passed": false}])");
+  scratch.write("new.json", wrong.dump());
+  EXPECT_THAT(kerndock({"compare", "old.json", "new.json"}),
+              passes("a: unclear; the new result failed a check"));
+  EXPECT_THAT(kerndock({"compare", "new.json", "old.json"}),
+              exits_with(1, {"a: slower; the old result failed a check"}));
+}
+
 TEST_F(Compare, StepsAreMatchedByNameAndOrder) {
   write("old.json", {step("gone", 1, 1), step("a", 1, 1), step("a", 5, 5)});
   write("new.json", {step("a", 1, 1), step("fresh", 9, 9), step("a", 4, 4)});

@@ -1,7 +1,11 @@
 #include "cli/arguments.hpp"
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 
+#include "cli/quantity.hpp"
+#include "cli/result_file.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -17,25 +21,30 @@ void add_repeated(CLI::App& app, const std::string& flag, std::vector<std::strin
       ->trigger_on_parse();
 }
 
+/// The flag's value goes through `read`, whose errors get the flag put before them.
+template <class Value, class Read>
+CLI::Option* add_quantity(CLI::App& app, const std::string& flag, Value& value, Read read,
+                          const std::string& form, const std::string& help) {
+  const auto take = [=, &value](const std::string& text) {
+    value = at(flag + " " + text, [&] { return read(text); });
+  };
+  return app.add_option_function<std::string>(flag, take, help)->type_name(form);
+}
+
 void add_common(CLI::App& app, Arguments& arguments) {
   app.add_flag("--json", arguments.json, "Print one JSON object a line, and nothing else");
   app.add_option("--device", arguments.device, "auto, cuda, cuda:N, cuda:all, emu, or a list")
       ->type_name("DEVICE");
   add_repeated(app, "--plugin-dir", arguments.plugin_dirs, "DIR", "Look for plugins here first");
-  app.add_option("--log-level", arguments.log_level, "What to print on standard error")
+  app.add_option("--log-level", arguments.log_level, "debug, info, warn, error or off")
       ->transform(CLI::IsMember({"trace", "debug", "info", "warn", "warning", "error", "off"},
-                                CLI::ignore_case));
+                                CLI::ignore_case)
+                      .description(""))
+      ->type_name("LEVEL");
 }
 
 void add_timeout(CLI::App& app, Arguments& arguments, const std::string& help) {
-  app.add_option_function<double>(
-         "--timeout",
-         [&](double seconds) {
-           if (!(seconds > 0)) throw CLI::ValidationError("--timeout", "give more than 0 seconds");
-           arguments.timeout = seconds;
-         },
-         help)
-      ->type_name("SECONDS");
+  add_quantity(app, "--timeout", arguments.timeout, read_seconds, "SECONDS", help);
 }
 
 void add_set(CLI::App& app, Arguments& arguments) {
@@ -72,23 +81,18 @@ void add_bench(CLI::App& app, Arguments& arguments) {
 void add_compare(CLI::App& app, Arguments& arguments) {
   app.add_option("OLD", arguments.old_result, "A result of bench")->required();
   app.add_option("NEW", arguments.new_result, "Another")->required();
-  app.add_option("--threshold", arguments.threshold_percent, "A smaller change is none")
-      ->transform([](const std::string& text) {
-        return text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
-      })
-      ->check(CLI::Range(0.0, 1000.0).description(""))
-      ->type_name("PERCENT")
-      ->capture_default_str();
+  add_quantity(app, "--threshold", arguments.threshold_percent, read_percent, "PERCENT",
+               "A smaller change is none")
+      ->default_str(fmt::to_string(arguments.threshold_percent));
   app.add_flag("--any-device", arguments.any_device, "Compare results from different devices");
 }
 
 void add_tune(CLI::App& app, Arguments& arguments) {
   add_one_job(app, arguments, "A job, or a T1 file");
   add_set(app, arguments);
-  app.add_option("--budget", arguments.budget, "The most candidates to try for a step")
-      ->check(CLI::Range(int64_t{1}, int64_t{1'000'000'000}).description(""))
-      ->type_name("EVALUATIONS")
-      ->capture_default_str();
+  add_quantity(app, "--budget", arguments.budget, read_count, "EVALUATIONS",
+               "The most candidates to try for a step")
+      ->default_str(fmt::to_string(arguments.budget));
   app.add_option("--seed", arguments.seed, "Of the search")->type_name("N")->capture_default_str();
   app.add_option("--step", arguments.step,
                  "Only the steps of this name, or at a place like steps[1]")
@@ -107,11 +111,8 @@ void add_job_options(CLI::App& app, Arguments& arguments) {
   app.add_flag("--sanitize", arguments.sanitize,
                "Look for accesses out of bounds and, on emu, for races and unwritten memory");
   add_timeout(app, arguments, "Stop a job that takes longer");
-  app.add_option_function<uint64_t>(
-         "--memory-limit", [&](uint64_t bytes) { arguments.memory_limit = bytes; },
-         "The most of a device's memory to use, such as 512MiB")
-      ->transform(CLI::AsSizeValue(true).description(""))
-      ->type_name("BYTES");
+  add_quantity(app, "--memory-limit", arguments.memory_limit, read_bytes, "BYTES",
+               "The most of a device's memory to use, such as 512MiB");
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {
@@ -147,7 +148,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
   const std::string load_timeout = "Give up on a plugin that takes longer to load";
   CLI::App& plugins = command("plugins", "List the plugins and each op's arguments");
-  plugins.add_option("NAME", arguments.name, "Only this plugin");
+  plugins.add_option("NAME", arguments.name, "Only the plugin of this name, or in this file");
   add_timeout(plugins, arguments, load_timeout);
   command("devices", "List the devices");
   add_timeout(command("doctor", "Find what is wrong with this set-up"), arguments, load_timeout);
@@ -163,11 +164,16 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 }
 
 Error usage_error(const CLI::App& app, const Arguments& arguments, const CLI::ParseError& error) {
-  const std::vector<std::string> stray = app.remaining();
-  if (app.get_subcommands().empty() && !stray.empty() && !stray[0].starts_with('-')) {
+  if (app.get_subcommands().empty()) {
     std::vector<std::string> names;
     for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
-    return input_error("{}", unknown_name("command", stray[0], names));
+    const std::vector<std::string> stray = app.remaining();
+    if (!stray.empty() && !stray[0].starts_with('-')) {
+      return input_error("{}", unknown_name("command", stray[0], names));
+    }
+    if (dynamic_cast<const CLI::RequiredError*>(&error) != nullptr) {
+      return input_error("give one of the commands {}; see `kerndock --help`", join(names));
+    }
   }
   return input_error("{}; see `kerndock {}{}--help`", error.what(), arguments.command,
                      arguments.command.empty() ? "" : " ");
@@ -190,6 +196,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   } catch (const CLI::ParseError& error) {
     throw usage_error(app, arguments, error);
   }
+  refuse_overwriting(arguments);
   return arguments;
 }
 

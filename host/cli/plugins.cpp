@@ -81,11 +81,11 @@ std::string plugin_text(const Json& plugin) {
 }
 
 /// The built-in plugin has no file.
-std::vector<std::filesystem::path> files_named(const std::string& name,
-                                               const loader::SearchPath& path) {
+std::vector<std::filesystem::path> files_to_list(const Session& session) {
+  const std::string& name = session.arguments.name;
   if (name == loader::core_plugin_name) return {std::filesystem::path()};
-  if (!name.empty()) return {path.find(name, {})};
-  std::vector<std::filesystem::path> files = path.list();
+  if (!name.empty()) return {session.plugin_file()};
+  std::vector<std::filesystem::path> files = session.search_path().list();
   files.insert(files.begin(), std::filesystem::path());
   return files;
 }
@@ -93,10 +93,9 @@ std::vector<std::filesystem::path> files_named(const std::string& name,
 }  // namespace
 
 int plugins(Session& session) {
-  const loader::SearchPath search_path = session.search_path();
-  Json listing{{"version", 1}, {"search_path", search_path.folders()}};
+  Json listing{{"version", 1}, {"search_path", session.search_path().folders()}};
   std::vector<std::string> texts;
-  for (const std::filesystem::path& file : files_named(session.arguments.name, search_path)) {
+  for (const std::filesystem::path& file : files_to_list(session)) {
     Json plugin =
         session.supervisor().ask({{"command", "describe"}, {"file", file}},
                                  session.arguments.timeout.value_or(load_timeout_seconds));

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "cli/arguments.hpp"
 #include "platform/output_file.hpp"
 
 namespace kerndock::cli {
@@ -26,5 +27,8 @@ class ResultFile {
  private:
   std::optional<platform::OutputFile> file_;
 };
+
+/// Refuses a flag whose file would replace a job, a record, or another flag's file.
+void refuse_overwriting(const Arguments& arguments);
 
 }  // namespace kerndock::cli

@@ -53,6 +53,17 @@ loader::SearchPath Session::search_path() const {
   return loader::SearchPath(plugin_folders(arguments));
 }
 
+std::filesystem::path Session::plugin_file() const {
+  std::filesystem::path given = arguments.name;
+  if (!given.has_parent_path() && given.extension() != platform::library_extension) {
+    return search_path().find(arguments.name, {});
+  }
+  if (!platform::stamp_of(given)) {
+    throw plugin_error("cannot load {}: there is no such file", arguments.name);
+  }
+  return given;
+}
+
 engine::RunRequest Session::run_request() const {
   engine::RunRequest request{.dry_run = arguments.dry_run,
                              .sanitize = arguments.sanitize,

@@ -28,6 +28,8 @@ class Session {
   /// Null without --mpi.
   cluster::World* world() { return world_.get(); }
   loader::SearchPath search_path() const;
+  /// The plugin that the command names: a path or a library's file as it is, and a name looked up.
+  std::filesystem::path plugin_file() const;
   /// The options that the commands which run jobs share.
   engine::RunRequest run_request() const;
 

@@ -20,16 +20,19 @@ class TuneCommand {
       throw input_error("give a job or a T1 file, or --replay; see `kerndock tune --help`");
     }
     name_ = arguments_.jobs.empty() ? arguments_.replay : arguments_.jobs[0];
-    if (!arguments_.jobs.empty()) text_ = at(name_, [&] { return job::read_text(name_); });
+    if (arguments_.jobs.empty()) return;
+    at(name_, [&] {
+      text_ = job::read_text(name_);
+      is_t1_ = tuning::is_t1(text_);
+    });
   }
 
   int run() {
     if (!arguments_.replay.empty()) return replay();
-    const bool is_t1 = tuning::is_t1(text_);
-    if (is_t1 && arguments_.count) return count(t1_space().size());
+    if (is_t1_ && arguments_.count && arguments_.set.empty()) return count(t1_space().size());
     engine::RunRequest request = session_.run_request();
     request.file = name_;
-    request.text = is_t1 ? at(name_, [&] { return tuning::t1_job(text_); }) : text_;
+    request.text = is_t1_ ? at(name_, [&] { return tuning::t1_job(text_); }) : text_;
     return tune(request);
   }
 
@@ -41,8 +44,12 @@ class TuneCommand {
   }
 
   int replay() {
+    if (!arguments_.set.empty() || (!arguments_.jobs.empty() && !is_t1_)) {
+      session_.log(LogLevel::warning,
+                   "only a T1 file narrows a record; --replay takes nothing from a job or --set");
+    }
     tuning::Record record = tuning::read_t4(arguments_.replay);
-    if (tuning::is_t1(text_)) {
+    if (is_t1_) {
       const job::Space space = t1_space();
       record = at(arguments_.replay, [&] { return tuning::within(record, space); });
     }
@@ -104,6 +111,7 @@ class TuneCommand {
   ResultFile page_;
   std::string name_;
   std::string text_;
+  bool is_t1_ = false;
 };
 
 }  // namespace

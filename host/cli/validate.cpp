@@ -6,19 +6,9 @@ namespace {
 
 constexpr double default_timeout_seconds = 120;
 
-/// A name with no folder and no extension is looked up; anything else is a file.
-std::filesystem::path plugin_file(const Session& session) {
-  std::filesystem::path given = session.arguments.name;
-  if (!given.has_parent_path() && !given.has_extension())
-    return session.search_path().find(given.string(), {});
-  if (!platform::stamp_of(given))
-    throw plugin_error("cannot load {}: there is no such file", given.string());
-  return given;
-}
-
 class Validation {
  public:
-  explicit Validation(Session& session) : session_(session), file_(plugin_file(session)) {}
+  explicit Validation(Session& session) : session_(session), file_(session.plugin_file()) {}
 
   int run() {
     const Json device = or_throw(session_.supervisor().ask({{"command", "warm"}}, std::nullopt));

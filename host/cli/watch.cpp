@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <thread>
 
 #include "cli/commands.hpp"
@@ -12,6 +13,9 @@ using namespace std::chrono_literals;
 /// system and over a network.
 constexpr auto interval = 25ms;
 
+/// A linker removes or empties its output well before it writes it.
+constexpr auto patience_for_content = 3s;
+
 /// Takes in the files as they now are, and says whether any had changed.
 bool look_again(worker::Dependencies& files) {
   bool changed = false;
@@ -22,11 +26,21 @@ bool look_again(worker::Dependencies& files) {
   return changed;
 }
 
-void wait_for_change(worker::Dependencies& files) {
+bool any_was_emptied(const worker::Dependencies& before, const worker::Dependencies& files) {
+  return std::ranges::any_of(files, [&](const auto& entry) {
+    const auto& [file, stamp] = entry;
+    return stamp != before.at(file) && (!stamp || stamp->size == 0);
+  });
+}
+
+void wait_for_change(const worker::Dependencies& before) {
+  worker::Dependencies files = before;
   while (!look_again(files)) std::this_thread::sleep_for(interval);
+  const auto deadline = std::chrono::steady_clock::now() + patience_for_content;
   do {  // until the editor or the linker has finished
     std::this_thread::sleep_for(interval);
-  } while (look_again(files));
+  } while (look_again(files) ||
+           (any_was_emptied(before, files) && std::chrono::steady_clock::now() < deadline));
 }
 
 }  // namespace

@@ -95,12 +95,8 @@ nlohmann::json tune_key(const T1Problem& problem) {
 }  // namespace
 
 bool is_t1(std::string_view text) {
-  try {
-    const nlohmann::json document = job::parse_json(text);
-    return document.contains("ConfigurationSpace") || document.contains("KernelSpecification");
-  } catch (const Error&) {
-    return false;
-  }
+  const nlohmann::json document = job::parse_json(text);
+  return document.contains("ConfigurationSpace") || document.contains("KernelSpecification");
 }
 
 job::Space t1_space(std::string_view text) {

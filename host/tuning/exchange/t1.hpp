@@ -9,7 +9,7 @@
 // the file to the caller.
 namespace kerndock::tuning {
 
-/// Whether the text is a T1 document rather than a job. Text that is not JSON is neither.
+/// Whether the text is a T1 document rather than a job. Text that is not JSON is an error.
 bool is_t1(std::string_view text);
 
 /// Needs no kernel source, and reads nothing but the parameters and the conditions.

@@ -76,6 +76,11 @@ TEST_F(Listing, ShowsEachOpWithItsArguments) {
     {"name": "out", "kind": "out", "dtypes": ["int32"], "doc": ""}])"));
 }
 
+TEST_F(Listing, TakesAFileThatIsNotOnTheSearchPath) {
+  install("add_1", "build/fresh.so");
+  EXPECT_THAT(kerndock({"plugins", "build/fresh.so"}), passes("fresh.add"));
+}
+
 TEST_F(Listing, OneBadFileNeverHidesTheOthers) {
   const std::map<std::string, std::string> causes{
       {"segfault_at_load", "SIGSEGV"}, {"exit_at_load", "called exit"},

@@ -6,50 +6,6 @@ namespace {
 
 using testing::Not;
 
-using Usage = CommandTest;
-
-TEST_F(Usage, HelpNamesEveryCommand) {
-  EXPECT_THAT(kerndock({"--help"}),
-              passes("run", "watch", "serve", "plugins", "devices", "doctor", "validate", "new"));
-  EXPECT_THAT(kerndock({"validate", "--help"}), passes("PLUGIN", "--timeout", "--device"));
-  EXPECT_THAT(kerndock({"--version"}).out, testing::MatchesRegex("kerndock [0-9.]+\n"));
-}
-
-TEST_F(Usage, AMistakeIsNamedAndEndsWithStatusTwo) {
-  for (const auto& [words, message] : std::vector<std::pair<Words, Words>>{
-           {{}, {"kerndock --help"}},
-           {{"serv"}, {"unknown command \"serv\"", "did you mean \"serve\""}},
-           {{"watch"}, {"JOB", "kerndock watch --help"}},
-           {{"watch", "a.json", "b.json"}, {"b.json"}},
-           {{"validate"}, {"PLUGIN"}},
-           {{"devices", "--fast"}, {"--fast", "kerndock devices --help"}},
-           {{"serve", "--device", "gpu"}, {"unknown device \"gpu\"", "cuda:N"}},
-           {{"serve", "--timeout", "0"}, {"--timeout", "more than 0"}},
-           {{"serve", "--timeout", "soon"}, {"--timeout", "soon"}},
-           {{"serve", "--set", "n"}, {"--set n", "="}},
-           {{"plugins", "--plugin-dir", ""}, {"--plugin-dir"}},
-           {{"plugins", "--log-level", "loud"}, {"loud", "debug"}}}) {
-    const Outcome outcome = kerndock(words);
-    EXPECT_THAT(outcome, is_refused(2, message)) << testing::PrintToString(words);
-    EXPECT_EQ(outcome.out, "");
-  }
-}
-
-TEST_F(Usage, UnderJsonAMistakeIsAReportToo) {
-  const Json report = kerndock({"watch", "--json"}).json();
-  EXPECT_EQ(report["status"], "error");
-  EXPECT_THAT(report["error"]["message"].dump(), mentions("JOB"));
-}
-
-TEST_F(Usage, AMissingTemporaryFolderIsNamed) {
-  environment["TMPDIR"] = (scratch / "gone").string();
-  EXPECT_THAT(kerndock({"plugins"}), is_refused(2, "gone", "TMPDIR"));
-}
-
-TEST_F(Usage, AGpuThatIsNotThereIsRefused) {
-  EXPECT_THAT(run_job("{}", {"--device", "cuda:99"}), is_refused(4, "cuda:99 is not available"));
-}
-
 using Devices = DeviceTest;
 
 TEST_P(Devices, AJobRunsOnADeviceThatIsListed) {

@@ -31,7 +31,7 @@ class ReplayCommand : public CommandTest {
 };
 
 TEST_F(ReplayCommand, ASpaceWithinTheBudgetIsSwept) {
-  const Json result = replay({"--budget", "1000"});
+  const Json result = replay({"--budget", "1e3"});
   EXPECT_EQ(result["evaluated"], 900);
   EXPECT_EQ(result["best"], Json::parse(R"({"config": {"a": 20, "b": 7}, "ms": 1.0})"));
 }
@@ -58,6 +58,14 @@ TEST_F(ReplayCommand, AT1FileNarrowsTheRecord) {
   t1_with("c");
   EXPECT_THAT(kerndock({"tune", "space.json", "--replay", "record.json"}),
               is_refused(2, "no parameter \"c\""));
+}
+
+TEST_F(ReplayCommand, AFileThatCannotNarrowTheRecordIsNotPassedOverInSilence) {
+  const std::vector<std::string> words{"tune", "a.json", "--replay", "record.json", "--count"};
+  scratch.write("a.json", R"({"ConfigurationSpace": {},})");
+  EXPECT_THAT(kerndock(words), is_refused(2, "a.json", "trailing comma"));
+  scratch.write("a.json", R"({"steps": []})");
+  EXPECT_THAT(kerndock(words), passes("900", "only a T1 file narrows a record"));
 }
 
 TEST_F(ReplayCommand, WrongUsageIsNamed) {

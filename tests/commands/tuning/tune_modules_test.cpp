@@ -141,6 +141,7 @@ TEST_P(TuneModules, AT1FileIsTunedAsItIs) {
                      "FillType": "Random", "Size": "ProblemSize[0]", "FillValue": 1},
                     {"Name": "n", "Type": "int32", "MemoryType": "Scalar", "FillValue": 256}]}})-");
   EXPECT_EQ(kerndock({"tune", "job.json", "--count"}).out, "6\n");
+  EXPECT_EQ(on_job("tune", {"--count", "--set", "block_size_x=64"}).json()["space"], 2);
   EXPECT_EQ(outcomes(passing("tune")["steps"][0], "ITEMS"),
             Json({{"1", "correct"}, {"2", "correct"}, {"3", "compile"}, {"4", "correct"}}));
 }

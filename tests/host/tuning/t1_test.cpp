@@ -47,7 +47,7 @@ TEST_F(T1, ItIsToldFromAJobAndFromOtherText) {
   EXPECT_TRUE(tuning::is_t1(file.dump()));
   EXPECT_TRUE(tuning::is_t1("\xef\xbb\xbf" + file.dump()));
   EXPECT_FALSE(tuning::is_t1(R"({"description": "ConfigurationSpace", "steps": []})"));
-  EXPECT_FALSE(tuning::is_t1("[1"));
+  EXPECT_THAT([] { tuning::is_t1("[1"); }, fails_with("line 1"));
 }
 
 TEST_F(T1, ItsSpaceNeedsNoKernelThatKerndockCouldRun) {

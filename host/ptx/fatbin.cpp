@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <set>
 
 #include "core/error.hpp"
 
@@ -24,6 +25,7 @@ struct FatbinHeader {
 
 struct EntryHeader {
   static constexpr uint16_t ptx = 1;
+  static constexpr uint16_t cubin = 2;
   static constexpr uint64_t compression_flags = 0xf000;
 
   uint16_t kind;
@@ -40,7 +42,9 @@ struct EntryHeader {
 };
 
 struct ElfHeader {
-  char identity_and_entry[32];
+  char identity[8];
+  uint8_t abi_version;
+  char up_to_entry[23];
   uint64_t segments_offset;
   uint64_t sections_offset;
   uint32_t flags;
@@ -112,24 +116,48 @@ Error machine_code_only() {
       "-fatbin -gencode arch=compute_80,code=compute_80 --no-compress");
 }
 
-std::vector<std::string_view> ptx_of_fatbins(Bytes image) {
-  std::vector<std::string_view> units;
-  bool saw_compressed = false;
+/// The entries of each of the fatbins in a row.
+std::vector<Bytes> split_fatbins(Bytes image) {
+  std::vector<Bytes> fatbins;
   while (!image.empty()) {
     const size_t before = image.size();
     if (!as_text(image.first(std::min(before, fatbin_magic.size()))).starts_with(fatbin_magic)) {
       if (std::ranges::count(image, std::byte{0}) == std::ssize(image)) break;
       throw plugin_error("the fatbin is corrupt: {} unknown bytes follow it", image.size());
     }
-    for (const Candidate& unit : best_ptx(take<FatbinHeader>(image).second, saw_compressed)) {
-      units.push_back(unit.text);
-    }
+    fatbins.push_back(take<FatbinHeader>(image).second);
     const size_t padding = (image.size() - before) % 8;
     image = image.subspan(std::min(padding, image.size()));
+  }
+  return fatbins;
+}
+
+std::vector<std::string_view> ptx_of_fatbins(Bytes image) {
+  std::vector<std::string_view> units;
+  bool saw_compressed = false;
+  for (const Bytes entries : split_fatbins(image)) {
+    for (const Candidate& unit : best_ptx(entries, saw_compressed)) units.push_back(unit.text);
   }
   if (!units.empty()) return units;
   if (!saw_compressed) throw machine_code_only();
   throw plugin_error("the image's PTX is compressed; rebuild it with nvcc --no-compress");
+}
+
+std::vector<std::string> targets_of_fatbins(Bytes image) {
+  std::set<std::pair<bool, uint32_t>> targets;
+  for (Bytes entries : split_fatbins(image)) {
+    while (!entries.empty()) {
+      const EntryHeader entry = take<EntryHeader>(entries).first;
+      const bool is_ptx = entry.kind == EntryHeader::ptx;
+      if (is_ptx || entry.kind == EntryHeader::cubin) targets.emplace(is_ptx, entry.target);
+    }
+  }
+  std::vector<std::string> names;
+  names.reserve(targets.size());
+  for (const auto& [is_ptx, target] : targets) {
+    names.push_back(fmt::format("{}_{}", is_ptx ? "compute" : "sm", target));
+  }
+  return names;
 }
 
 }  // namespace
@@ -142,6 +170,20 @@ std::vector<std::string_view> find_ptx(std::span<const std::byte> image) {
     throw plugin_error("the image is not PTX, a cubin or a fatbin");
   }
   return {text};
+}
+
+std::vector<std::string> targets_of(std::span<const std::byte> image) {
+  const std::string_view text = as_text(image);
+  if (text.starts_with(fatbin_magic)) return targets_of_fatbins(image);
+  if (ElfHeader elf{}; text.starts_with(elf_magic) && image.size() >= sizeof elf) {
+    std::memcpy(&elf, image.data(), sizeof elf);
+    return {fmt::format("sm_{}", (elf.abi_version < 8 ? elf.flags : elf.flags >> 8) & 0xff)};
+  }
+  constexpr std::string_view directive = ".target sm_";
+  const size_t found = text.find(directive);
+  if (found == text.npos) return {};
+  const std::string_view rest = text.substr(found + directive.size());
+  return {fmt::format("compute_{}", rest.substr(0, rest.find_first_of(", \t\r\n")))};
 }
 
 size_t fatbin_size(const void* header) {

@@ -3,12 +3,19 @@
 #include <array>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "ptx/fatbin.hpp"
 
 namespace kerndock::device {
 namespace {
 
 constexpr size_t longest_header = 64;
+
+Error no_code_for(const Info& gpu, std::span<const std::byte> image) {
+  const std::string targets = join(ptx::targets_of(image));
+  return plugin_error("it has no code for this GPU (sm_{0}){1}; rebuild it with -arch=sm_{0}",
+                      gpu.capability, targets.empty() ? "" : ", only for " + targets);
+}
 
 }  // namespace
 
@@ -28,8 +35,7 @@ CudaModule::CudaModule(Device& device, std::span<const std::byte> image) : devic
   module_.reset(module);
   switch (result) {
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
-      throw plugin_error("it has no code for this GPU (sm_{0}); rebuild it with -arch=sm_{0}",
-                         device.info().capability);
+      throw no_code_for(device.info(), image);
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
       throw plugin_error(
           "its PTX is newer than the driver; update that, or rebuild with -arch=sm_{}",

@@ -148,8 +148,10 @@ TEST_P(Arguments, ACubinRunsOnItsGpuAndEmuNamesTheFlag) {
   EXPECT_THAT(call("scale", R"("x", {"float64": 2}, 4)"), is_refused(2, "args[1]", "8 bytes"));
   const bool is_turing =
       kerndock({"devices", "--json"}).json()["devices"][0]["compute_capability"] == "7.5";
-  precompile("other.cubin", {"-cubin", is_turing ? "-arch=sm_80" : "-arch=sm_75"});
-  EXPECT_THAT(call("bits", R"("x")"), is_refused(3, "no code for this GPU", "-arch=sm_"));
+  const std::string other = is_turing ? "sm_80" : "sm_75";
+  precompile("other.cubin", {"-cubin", "-arch=" + other});
+  EXPECT_THAT(call("bits", R"("x")"),
+              is_refused(3, "no code for this GPU", "only for " + other, "-arch=sm_"));
 }
 
 KERNDOCK_ON_EVERY_DEVICE(Arguments);

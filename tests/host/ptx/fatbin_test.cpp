@@ -47,6 +47,18 @@ TEST(Fatbin, CompressedPtxIsRefusedWithTheFlagToRebuild) {
               fails_with("compressed", "--no-compress"));
 }
 
+TEST(Fatbin, AnImageOfAnyKindTellsWhatItHasCodeFor) {
+  const auto targets = [](const std::string& image) {
+    return targets_of(std::as_bytes(std::span(image)));
+  };
+  EXPECT_THAT(targets(built_file("around_80.fatbin")),
+              ElementsAre("sm_80", "compute_75", "compute_80", "compute_90"));
+  EXPECT_THAT(targets(built_file("compressed.fatbin")), ElementsAre("compute_80"));
+  EXPECT_THAT(targets(built_file("machine.cubin")), ElementsAre("sm_80"));
+  EXPECT_THAT(targets(built_file("arrays.debug.ptx")), ElementsAre("compute_80"));
+  EXPECT_THAT(targets("hello"), ElementsAre());
+}
+
 TEST(Fatbin, EveryTruncationIsAnError) {
   const std::string image = built_file("above_80.fatbin");
   for (size_t size = 4; size < image.size(); ++size) {

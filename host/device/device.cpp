@@ -41,6 +41,16 @@ void Device::set_memory_limit(std::optional<size_t> bytes) {
 
 size_t Device::free_memory() { return limit_ - std::min<size_t>(used_, limit_); }
 
+size_t Device::mark() {
+  if (marks_ == events_.size()) events_.push_back(make_event(true));
+  events_[marks_]->record();
+  return marks_++;
+}
+
+double Device::milliseconds(size_t from, size_t to) {
+  return events_[to]->milliseconds_since(*events_[from]);
+}
+
 std::unique_ptr<Device> open(const Info& info, platform::ThreadPool& pool) {
   if (info.kind == Kind::emu) return std::make_unique<EmuDevice>(info, pool);
   return at(info.id(), [&] { return std::make_unique<CudaDevice>(info); });

@@ -114,10 +114,10 @@ class Device {
   }
 
   /// Notes the moment at which the stream gets this far. Marks count from 0 after clear_marks().
-  virtual size_t mark() = 0;
+  size_t mark();
   /// Waits for the second mark.
-  virtual double milliseconds(size_t from, size_t to) = 0;
-  virtual void clear_marks() = 0;
+  double milliseconds(size_t from, size_t to);
+  void clear_marks() { marks_ = 0; }
 
   /// For sharing the device with an application.
   virtual std::unique_ptr<Event> make_event(bool timed) = 0;
@@ -156,6 +156,8 @@ class Device {
   size_t limit_;
   std::atomic<bool> ran_out_ = false;
   std::atomic<size_t> used_ = 0;
+  std::vector<std::unique_ptr<Event>> events_;  // the marks, and spare ones
+  size_t marks_ = 0;
 };
 
 /// `pool` must outlast the device.

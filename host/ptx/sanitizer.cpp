@@ -47,8 +47,6 @@ void Sanitizer::copy_state(const void* to, const void* from, size_t bytes) {
   state_->definedness.copy(number(to), number(from), bytes);
 }
 
-void Sanitizer::forget(const void* address, size_t bytes) { mark_defined(address, bytes); }
-
 std::optional<size_t> Sanitizer::first_undefined(const void* address, size_t bytes) const {
   const std::scoped_lock lock(state_->memory_mutex);
   return state_->definedness.find(number(address), bytes, true);

@@ -36,9 +36,6 @@ class Sanitizer {
   /// Follows a copy: each byte at `to` becomes as defined as its source.
   void copy_state(const void* to, const void* from, size_t bytes);
 
-  /// Drops what is known of memory that is being released.
-  void forget(const void* address, size_t bytes);
-
   /// The offset from `address` of the first byte that nothing has written.
   std::optional<size_t> first_undefined(const void* address, size_t bytes) const;
 

@@ -159,16 +159,6 @@ void CudaDevice::download(const void* from, size_t bytes, void* to) {
   staging_.download(from, bytes, to);
 }
 
-size_t CudaDevice::mark() {
-  if (marks_ == events_.size()) events_.push_back(make_event(true));
-  events_[marks_]->record();
-  return marks_++;
-}
-
-double CudaDevice::milliseconds(size_t from, size_t to) {
-  return events_[to]->milliseconds_since(*events_[from]);
-}
-
 void CudaDevice::set_sanitizing(bool on) {
   sanitizing_ = on;
   findings_.clear();

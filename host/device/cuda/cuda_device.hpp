@@ -40,10 +40,6 @@ class CudaDevice final : public Device {
   std::unique_ptr<Graph> record(const std::function<void()>& body,
                                 std::unique_ptr<Graph> old) override;
 
-  size_t mark() override;
-  double milliseconds(size_t from, size_t to) override;
-  void clear_marks() override { marks_ = 0; }
-
   std::unique_ptr<Event> make_event(bool timed) override;
   Resource new_stream() override { return own_stream(make_stream().release()); }
   Resource own_stream(void* stream) override;
@@ -67,8 +63,6 @@ class CudaDevice final : public Device {
   Stream stream_;
   Owned<CUmemoryPool, &Driver::cuMemPoolDestroy> pool_;
   Staging staging_;
-  std::vector<std::unique_ptr<Event>> events_;
-  size_t marks_ = 0;
 
   /// While recording: what has been allocated, which the graph will keep, and which of it is free.
   struct Recording {

@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstring>
 
@@ -133,7 +134,7 @@ std::byte* EmuDevice::acquire(size_t bytes, const Label& label) {
 }
 
 void EmuDevice::release(std::byte* address, size_t bytes) noexcept {
-  if (sanitizer_) sanitizer_->forget(address, bytes);
+  mark_defined(address, bytes);  // the sanitizer keeps only what is undefined
   memory_.release(address);
 }
 
@@ -143,7 +144,7 @@ void EmuDevice::relabel(const void* address, const Label& label) {
 
 void EmuDevice::check_range(std::string_view action, const void* address, size_t bytes) {
   if (memory_.contains(address, bytes)) return;
-  throw device_error("{} of {} bytes from {} is out of bounds", action, bytes,
+  throw device_error("{} of {} bytes at {} is out of bounds", action, bytes,
                      memory_.describe(address));
 }
 
@@ -181,15 +182,6 @@ void EmuDevice::upload(void* to, size_t bytes, const std::function<void(void*)>&
 
 void EmuDevice::download(const void* from, size_t bytes, void* to) {
   std::copy_n(static_cast<const std::byte*>(from), bytes, static_cast<std::byte*>(to));
-}
-
-size_t EmuDevice::mark() {
-  marks_.push_back(std::chrono::steady_clock::now());
-  return marks_.size() - 1;
-}
-
-double EmuDevice::milliseconds(size_t from, size_t to) {
-  return std::chrono::duration<double, std::milli>(marks_[to] - marks_[from]).count();
 }
 
 std::unique_ptr<Event> EmuDevice::make_event(bool /*timed*/) {

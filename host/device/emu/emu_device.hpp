@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <set>
 #include <tuple>
 
@@ -27,10 +26,6 @@ class EmuDevice final : public Device {
   void upload(void* to, size_t bytes, const std::function<void(void*)>& produce) override;
   void download(const void* from, size_t bytes, void* to) override;
 
-  size_t mark() override;
-  double milliseconds(size_t from, size_t to) override;
-  void clear_marks() override { marks_.clear(); }
-
   std::unique_ptr<Event> make_event(bool timed) override;
   Resource pin(size_t bytes) override;
   Location locate(const void* address, size_t bytes) override {
@@ -54,7 +49,6 @@ class EmuDevice final : public Device {
   ptx::Memory memory_;
   std::unique_ptr<ptx::Sanitizer> sanitizer_;
   std::set<std::tuple<FindingKind, std::string, int>> taken_;
-  std::vector<std::chrono::steady_clock::time_point> marks_;
 };
 
 }  // namespace kerndock::device

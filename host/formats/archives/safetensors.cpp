@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
+#include "core/round_up.hpp"
 #include "formats/archives/keys.hpp"
 #include "formats/dense.hpp"
 
@@ -33,7 +34,7 @@ std::string safetensors_start(std::span<const Array> arrays) {
     offset += array->type.bytes();
   }
   std::string text = header.dump();
-  text.resize((text.size() + length_bytes - 1) / length_bytes * length_bytes, ' ');
+  text.resize(round_up(text.size(), length_bytes), ' ');
   const uint64_t length = text.size();
   return std::string(reinterpret_cast<const char*>(&length), length_bytes) + text;
 }

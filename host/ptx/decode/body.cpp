@@ -48,23 +48,20 @@ class BodyReader {
   void read_directive() {
     if (lexer_.accept(".loc")) return read_location();
     if (lexer_.at(".file")) return lexer_.skip_line();
-    if (lexer_.accept(".pragma")) return skip_statement();
+    if (lexer_.accept(".pragma")) return lexer_.skip_statement();
     const Linkage linkage = lexer_.accept(".extern") ? Linkage::external : Linkage::internal;
     for (const Variable& variable : parse_variables(lexer_, linkage)) function_.declare(variable);
   }
 
   void read_label(std::string_view name) {
-    if (lexer_.accept(".callprototype") || lexer_.accept(".calltargets")) return skip_statement();
+    if (lexer_.accept(".callprototype") || lexer_.accept(".calltargets"))
+      return lexer_.skip_statement();
     if (!lexer_.accept(".branchtargets")) return function_.define_label(name);
     auto& table = function_.branch_tables[name] = {};
     do {
       table.push_back(lexer_.word());
     } while (lexer_.accept(","));
     lexer_.expect(";");
-  }
-
-  void skip_statement() {
-    while (!lexer_.accept(";")) lexer_.next();
   }
 
   SourcePosition read_position() {

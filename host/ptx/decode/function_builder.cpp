@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/round_up.hpp"
 #include "ptx/link/windows.hpp"
 
 namespace kerndock::ptx {
@@ -34,12 +35,12 @@ FunctionBuilder::FunctionBuilder(ProgramBuilder& program_builder, const Symbol& 
 
 void FunctionBuilder::declare_kernel_parameter(const Variable& variable) {
   uint32_t& end = builder.program.parameter_bytes;
-  const uint64_t offset = align_up(end, variable.alignment);
+  const uint64_t offset = round_up(end, variable.alignment);
   if (offset + variable.bytes > max_parameter_bytes) {
     throw plugin_error("the parameters take more than {} bytes", max_parameter_bytes);
   }
   const auto bytes = static_cast<uint32_t>(variable.bytes);
-  end = align_up(offset + bytes, variable.alignment);
+  end = round_up(offset + bytes, variable.alignment);
   code.parameters.push_back({static_cast<uint32_t>(offset), bytes});
   scopes_.back().names[variable.name] = {
       variable.type, {}, fixed_address(Space::param, offset), bytes};
@@ -97,12 +98,12 @@ Address FunctionBuilder::fixed_address(Space space, uint64_t offset) {
 
 Address FunctionBuilder::reserve_local(size_t bytes, size_t alignment) {
   uint32_t& end = scopes_.back().local_end;
-  const uint64_t offset = align_up(end, alignment);
+  const uint64_t offset = round_up(end, alignment);
   if (offset + bytes > max_local_bytes) {
     throw plugin_error("{} needs more than {} bytes of local memory", function.name,
                        max_local_bytes);
   }
-  end = align_up(offset + bytes, 4);
+  end = round_up(offset + bytes, 4);
   code.frame.local = std::max(code.frame.local, end);
   code.local_alignment = std::max<uint32_t>(code.local_alignment, alignment);
   if (function.is_kernel) return fixed_address(Space::local, offset);

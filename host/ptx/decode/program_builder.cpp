@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/round_up.hpp"
 #include "ptx/decode/body.hpp"
 
 namespace kerndock::ptx {
@@ -45,10 +46,10 @@ ProgramBuilder::ProgramBuilder(const Linker& module_linker, const Globals& modul
 void ProgramBuilder::place_shared(const Reach& reach) {
   uint64_t next = shared_gap;
   for (const Variable& variable : reach.shared) {
-    const auto address = static_cast<uint32_t>(align_up(next, variable.alignment));
+    const auto address = static_cast<uint32_t>(round_up(next, variable.alignment));
     program.shared.push_back({std::string(source_name(variable.name)), address, variable.bytes});
     shared_[variable.name.data()] = address;
-    next = align_up(address + variable.bytes + shared_gap, 1024);
+    next = round_up(address + variable.bytes + shared_gap, 1024);
   }
   program.dynamic_shared.address = next;
   for (const Variable& variable : reach.dynamic) {

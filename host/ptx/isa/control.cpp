@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/round_up.hpp"
 #include "ptx/isa/accesses.hpp"
 #include "ptx/isa/builtins.hpp"
 #include "ptx/isa/instructions.hpp"
@@ -154,7 +155,7 @@ uint64_t greatest(const Block& block, Operand operand, const Lanes& lanes) {
 /// The threads of a group share one top of the stack, so each gets as much as any asks for.
 void allocate_on_stack(Block& block, const Instruction& instruction, const Lanes& lanes) {
   const uint64_t alignment = std::max<uint64_t>(greatest(block, instruction.input(1), lanes), 1);
-  const uint64_t start = align_up(block.group().local_top, alignment);
+  const uint64_t start = round_up(block.group().local_top, alignment);
   block.set_local_top(instruction, start + greatest(block, instruction.input(0), lanes));
   lanes.for_each(
       [&](uint32_t thread) { block.registers.set(instruction.output(), thread, start); });

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <string_view>
 
-#include "ptx/syntax/type.hpp"
+#include "core/round_up.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -41,7 +41,7 @@ class Formatter {
   bool take(std::string_view choices) { return take_one(choices) != 0; }
 
   uint64_t argument(uint32_t bytes) {
-    const uint64_t address = align_up(next_argument_, bytes);
+    const uint64_t address = round_up(next_argument_, bytes);
     next_argument_ = address + bytes;
     ++printed_.arguments;
     return read_(address, bytes);

@@ -3,6 +3,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "core/round_up.hpp"
+
 namespace kerndock::ptx {
 namespace {
 
@@ -102,7 +104,7 @@ class Search {
 size_t Reach::static_shared() const {
   size_t bytes = 0;
   for (const Variable& variable : shared)
-    bytes = align_up(bytes, variable.alignment) + variable.bytes;
+    bytes = round_up(bytes, variable.alignment) + variable.bytes;
   return bytes;
 }
 

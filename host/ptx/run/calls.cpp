@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/round_up.hpp"
+
 namespace kerndock::ptx {
 namespace {
 
@@ -51,7 +53,7 @@ void enter_call(Block& block, uint64_t pointer) {
   const Code& callee = find_callee(block, pointer);
   if (!callee.refusal.empty()) throw plugin_error("{}", callee.refusal);
   Frame base = after(caller.base, caller.code->frame);
-  base.local = align_up(group.local_top, callee.local_alignment);
+  base.local = round_up(group.local_top, callee.local_alignment);
   const Frame top = after(base, callee.frame);
   if (group.callers.size() >= max_depth || block.registers.bytes_up_to(top) > max_stack_bytes) {
     throw block.fault(*caller.pc, group.lanes.first_thread(),

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/round_up.hpp"
+
 namespace kerndock::ptx {
 namespace {
 
@@ -37,7 +39,7 @@ void Registers::enter(const Frame& base, const Frame& size, uint32_t local_top) 
     const size_t start = base.slots[bank] * slot_bytes;
     views_[bank].base = reserve(stacks_[bank], start + size.slots[bank] * slot_bytes) + start;
   }
-  reserve(local_, align_up(local_top, 4) * warps_ * warp_size);
+  reserve(local_, round_up(local_top, 4) * warps_ * warp_size);
   if (local_base_ != base.local) fill(UniformSlot::local_base, local_base_ = base.local);
 }
 

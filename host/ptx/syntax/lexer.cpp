@@ -60,6 +60,10 @@ void Lexer::skip_braces() {
 
 void Lexer::skip_line() { scan(std::min(text_.find('\n', offset()), text_.size())); }
 
+void Lexer::skip_statement() {
+  while (!accept(";")) next();
+}
+
 Error Lexer::error(std::string_view problem) const {
   return plugin_error("PTX line {}: {}", line_of(text_, offset()), problem);
 }

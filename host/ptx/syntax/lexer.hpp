@@ -36,6 +36,7 @@ class Lexer {
   /// Passes a `{`, and everything up to its `}`, without making tokens.
   void skip_braces();
   void skip_line();
+  void skip_statement();
 
   Error error(std::string_view problem) const;
   Error unexpected(std::string_view wanted) const;

@@ -67,8 +67,4 @@ constexpr std::optional<Space> find_space(std::string_view name) {
   return std::nullopt;
 }
 
-constexpr uint64_t align_up(uint64_t value, uint64_t alignment) {
-  return (value + alignment - 1) / alignment * alignment;
-}
-
 }  // namespace kerndock::ptx

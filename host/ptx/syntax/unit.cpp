@@ -33,10 +33,6 @@ Dim3 parse_extents(Lexer& lexer) {
   return extents;
 }
 
-void skip_statement(Lexer& lexer) {
-  while (!lexer.accept(";")) lexer.next();
-}
-
 void parse_function_directives(Lexer& lexer, Function& function) {
   while (lexer.at(TokenKind::directive)) {
     if (lexer.accept(".maxntid")) {
@@ -44,7 +40,7 @@ void parse_function_directives(Lexer& lexer, Function& function) {
     } else if (lexer.accept(".reqntid")) {
       function.required_block = parse_extents(lexer);
     } else if (lexer.accept(".pragma")) {
-      skip_statement(lexer);
+      lexer.skip_statement();
     } else {  // a hint to the assembler, such as .minnctapersm
       lexer.next();
       if (lexer.at(TokenKind::number)) parse_extents(lexer);
@@ -128,7 +124,7 @@ void parse_item(Lexer& lexer, Unit& unit) {
     unit.aliases[alias] = lexer.word();
     lexer.expect(";");
   } else if (lexer.accept(".pragma")) {
-    skip_statement(lexer);
+    lexer.skip_statement();
   } else if (lexer.at(".loc")) {
     lexer.skip_line();
   } else {

@@ -211,7 +211,7 @@ TEST(Sanitizer, TracksUndefinedBytesThroughMarksAndOverlappingCopies) {
   EXPECT_EQ(sanitizer.first_undefined(data, 300000), 150008);
   EXPECT_EQ(sanitizer.first_undefined(data + 200009, 10), 0);
   EXPECT_EQ(sanitizer.first_undefined(data + 200010, 10), std::nullopt);
-  sanitizer.forget(data, 300000);
+  sanitizer.mark_defined(data, 300000);
   EXPECT_EQ(sanitizer.first_undefined(data, 300000), std::nullopt);
 }
 

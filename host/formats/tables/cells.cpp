@@ -35,7 +35,9 @@ std::optional<Number> parse_plain(std::string_view text, bool exact) {
   // What is just below int64 would round to its least value.
   if (error == std::errc{}) return overflows ? std::nextafter(value, 2 * value) : value;
   if (error != std::errc::result_out_of_range) return std::nullopt;
-  const bool is_tiny = text.find('-', 1) != text.npos;
+  const size_t exponent = text.find_first_of("eE");
+  const bool is_tiny = exponent != text.npos ? text[exponent + 1] == '-'
+                                             : text.find_first_of("123456789") > text.find('.');
   return std::copysign(is_tiny ? 0.0 : HUGE_VAL, text.starts_with('-') ? -1.0 : 1.0);
 }
 
@@ -92,6 +94,7 @@ std::optional<std::string> explain_cell(std::string_view cell) {
   };
   if (marks_missing(cell)) return because("; write nan for a value that is missing");
   if (!resembles_number(cell)) return std::nullopt;
+  if (cell.find('|') != cell.npos) return because(R"(; give "separator": "|")");
   // A no-break space is C2 A0, or E2 80 AF if it is narrow.
   if (cell.find_first_not_of("0123456789.,' \xc2\xa0\xe2\x80\xaf", 1) == cell.npos &&
       cell.find_first_of("+-0123456789") == 0) {

@@ -49,6 +49,9 @@ TEST(Table, HasNumbersAsProgramsAndPeopleSpellThem) {
                           "2\n030,2.5E-01\n"});
   EXPECT_THAT(doubles_of(opened("a.csv", "1,NaN,-inf,Infinity,TRUE,false,1e-999,1e999,5e-324")),
               ElementsAre(1, testing::IsNan(), -INFINITY, INFINITY, 1, 0, 0, INFINITY, 5e-324));
+  const std::string zeros(400, '0');
+  EXPECT_THAT(doubles_of(opened("a.csv", "0." + zeros + "1,1" + zeros + ".5,1" + zeros)),
+              ElementsAre(0, INFINITY, INFINITY));
 }
 
 TEST(Table, HasDecimalCommasWhereTheyCannotBeMistaken) {
@@ -122,6 +125,7 @@ TEST(Table, EndsAboveATotalOrAFootnoteOnlyIfTold) {
 
 TEST(Table, NamesTheLineAndTheCauseOfAFault) {
   expect_table_refused("x,y\r\n1,2\r\n\r\n3,\r\n", "line 4, column 2 (\"y\")", "empty");
+  expect_table_refused("x|y\n1|2\n", "line 2", "\"separator\": \"|\"");
   expect_table_refused("1,,3\n", "line 1, column 2", "empty");
   expect_table_refused("1,2\n3\n", "line 2", "ragged", "1 cell", "line 1 has 2");
   expect_table_refused("1,2\n3,4,5\n", "line 2", "ragged", "3 cells");

@@ -32,9 +32,9 @@ std::string wanted_dtypes(const Op& op, size_t index, std::span<const Given> giv
 void check_rank(const Op& op, const Arg& arg, const Given& given) {
   const Shape& shape = given.type->shape;
   if (arg.ranks.empty() || std::ranges::count(arg.ranks, shape.size()) > 0) return;
-  throw input_error("{}: \"{}\" is shaped {}, but {} needs {} axes; give it such a shape",
+  throw input_error("{}: \"{}\" is shaped {}, but {} needs {} {}; give it such a shape",
                     given.place, given.buffer, to_string(shape), op.full_name,
-                    fmt::join(arg.ranks, " or "));
+                    fmt::join(arg.ranks, " or "), arg.ranks.back() == 1 ? "axis" : "axes");
 }
 
 void check_sharing(const Op& op, const Arg& first, const Arg& second, const Given& given) {

@@ -19,10 +19,27 @@ bool is_architecture(const std::string& option) {
   return option.starts_with("-arch=") || option.starts_with("--gpu-architecture=");
 }
 
+/// Makes one word of "-arch" and its value.
+std::vector<std::string> given_options(const Unit& unit) {
+  std::vector<std::string> options;
+  for (const std::string& option : unit.options) {
+    if (option.starts_with("-gencode") || option.starts_with("--generate-code")) {
+      throw input_error("leave {} out of \"options\": a module is compiled for the job's device",
+                        option);
+    }
+    if (!options.empty() && (options.back() == "-arch" || options.back() == "--gpu-architecture")) {
+      options.back() += "=" + option;
+    } else {
+      options.push_back(option);
+    }
+  }
+  return options;
+}
+
 }  // namespace
 
 std::vector<std::string> full_options(const Unit& unit) {
-  std::vector<std::string> options = unit.options;
+  std::vector<std::string> options = given_options(unit);
   if (!unit.target.machine_code) std::erase_if(options, is_architecture);
   const auto has = [&](std::string_view short_form, std::string_view long_form) {
     return std::ranges::any_of(options, [&](const std::string& option) {

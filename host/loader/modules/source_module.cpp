@@ -85,7 +85,7 @@ class Build {
     unit_.text = source_ + probe_source(names) + redefinition_guards(request_.compile);
     const std::string key = cache_key();
     SourceModule module;
-    for (const storage::Cache& cache : caches(is_cacheable())) {
+    for (const storage::Cache& cache : caches()) {
       if (const auto fields = cache.find(key); fields && fields->size() == 3) {
         module = {{(*fields)[0], {}, (*fields)[1], (*fields)[2]}, true};
       }
@@ -107,9 +107,9 @@ class Build {
            });
   }
 
-  std::vector<storage::Cache> caches(bool users_too) const {
+  std::vector<storage::Cache> caches() const {
     std::vector<storage::Cache> all;
-    if (users_too) all.emplace_back(storage::cache_folder("modules"));
+    if (is_cacheable()) all.emplace_back(storage::cache_folder("modules"));
     if (place_.private_cache) all.emplace_back(place_.private_cache);
     return all;
   }
@@ -155,7 +155,7 @@ class Build {
     if (!compiled.log.empty()) observer_.log(LogLevel::info, compiled.log);
     // A header saved while the compiler ran must not have its old text's key.
     if (read_sources(request_.file, unit_.include_dirs, {}) != sources_) return;
-    for (const storage::Cache& cache : caches(is_cacheable())) {
+    for (const storage::Cache& cache : caches()) {
       try {
         return cache.keep(key, {compiled.compiler, compiled.ptx, compiled.cubin});
       } catch (const Error& error) {

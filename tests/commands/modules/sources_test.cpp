@@ -105,6 +105,16 @@ TEST_P(Sources, ADamagedOrUnwritableCacheCostsOnlyTime) {
   EXPECT_THAT(run_step(twice_step, x_equals("2 * i")), passes("not cached"));
 }
 
+TEST_P(Sources, AMakefilesArchitectureIsTakenButItsGencodeIsRefused) {
+  scratch.write("k.cu", "__global__ void twice(float* x) { x[threadIdx.x] = __CUDA_ARCH__; }");
+  const std::string step = std::string(twice_step) + R"(, "options": )";
+  EXPECT_THAT(run_step(step + R"(["-gencode", "arch=compute_90,code=sm_90"])"),
+              is_refused(2, "leave -gencode out"));
+  if (!on_emu()) return;
+  // emu takes its own architecture, so even one that no compiler knows does no harm.
+  EXPECT_THAT(run_step(step + R"(["-arch", "sm_35"])", x_equals("800")), passes());
+}
+
 TEST_P(Sources, TemplateArgumentsAndDefinesTakeTheJobsVars) {
   scratch.write("k.cu", R"(
     namespace deep { template <class T, unsigned N, bool Twice, int Default = 1000>

@@ -7,20 +7,48 @@ seconds=${1:-60}
 names=("${@:2}")
 ((${#names[@]} > 0)) || names=(job expression npy npz safetensors table t1 ptx fatbin elf pe)
 folder=build/fuzz
+kernels=tests/host/ptx/kernels
+
+# Writes each kernel of the PTX on standard input to PREFIX1, PREFIX2..., with all that it may use.
+split_kernels() {
+  awk -v prefix="$1" '
+    /^\t\.section/ { exit }
+    /^\/\/|^$/ { next }
+    /\.entry / { kernel = ++count }
+    kernel { text[kernel] = text[kernel] $0 "\n"; if (/^}/) kernel = 0; next }
+    { common = common $0 "\n" }
+    END { for (k in text) printf "%s%s", common, text[k] >(prefix k) }'
+}
+
+# The differential test has a small kernel for each form of each instruction.
+gather_ptx() {
+  local file built=build/release/tests/differential
+  configure release
+  cmake --build --preset release --target differential_recorder
+  $built/differential_recorder --ptx "$1"
+  for file in "$built"/*.optimised.ptx; do split_kernels "$1/${file##*/}" <"$file"; done
+  for file in "$kernels"/*.cu; do
+    "$CUDACXX" -std=c++20 -ptx -arch=compute_80 -lineinfo "$file" -o $folder/whole.ptx
+    split_kernels "$1/${file##*/}" <$folder/whole.ptx
+  done
+  find "$1" -type f -size +24k -delete
+}
 
 # gather_seeds NAME FOLDER
 gather_seeds() {
-  local library=tests/fuzz/seeds/library.c kernels=tests/host/ptx/kernels
+  local library=tests/fuzz/seeds/library.c
   case $1 in
-    job) cp configs/*.json tests/configs/*.json "$2" ;;
+    job) cp configs/*.json tests/configs/*.json "$2" && rm "$2/job.schema.json" ;;
+    ptx) gather_ptx "$2" ;;
     elf) cc -shared -s -Wl,-z,noseparate-code,-rpath,\$ORIGIN/lib $library -o "$2/seed.so" ;;
     pe) x86_64-w64-mingw32-gcc-posix -shared -nostartfiles -Wl,-e,0 $library -o "$2/seed.dll" ;;
     fatbin)
       "$CUDACXX" -fatbin --no-compress -arch=sm_80 $kernels/one.cu -o "$2/plain"
       "$CUDACXX" -fatbin -Xfatbin=-compress-all -arch=compute_80 $kernels/one.cu -o "$2/packed"
+      "$CUDACXX" -cubin -arch=sm_80 $kernels/one.cu -o "$2/cubin"
       ;;
-    *) cp "tests/fuzz/seeds/$1"/* "$2" ;;
   esac
+  if [[ -d tests/fuzz/seeds/$1 ]]; then cp "tests/fuzz/seeds/$1"/* "$2"; fi
 }
 
 set_up_build
@@ -34,13 +62,23 @@ cmake --build $folder --target "${names[@]/#/fuzz_}"
 # The parsers' keys and keywords are among the short strings in their sources.
 grep -rohE '"[A-Za-z0-9_.:%]{2,24}"' host/{expr,formats,job,ptx,tuning/exchange} | sort -u >$folder/words
 
-# A corpus grows from run to run, and an input that finds a fault is left beside it.
+# A corpus grows from run to run, and an input that finds a fault is left beside it. Ten seconds
+# for one input, or 512 MiB at once, are faults too.
 faulty=()
 for name in "${names[@]}"; do
-  mkdir -p "$folder/corpus/$name"
-  gather_seeds "$name" "$folder/corpus/$name"
-  "$folder/fuzz_$name" "$folder/corpus/$name" -max_total_time="$seconds" -timeout=10 \
-    -dict=$folder/words -artifact_prefix="$folder/$name-" -verbosity=0 -print_funcs=0 \
-    -print_final_stats=1 || faulty+=("$name")
+  corpus=$folder/corpus/$name log=$folder/$name.log
+  if [[ ! -d $corpus ]]; then
+    mkdir -p "$corpus.new"
+    gather_seeds "$name" "$corpus.new"
+    mv "$corpus.new" "$corpus"
+  fi
+  if "$folder/fuzz_$name" "$corpus" -max_total_time="$seconds" -timeout=10 -malloc_limit_mb=512 \
+    -dict=$folder/words -entropic_scale_per_exec_time=1 -artifact_prefix="$folder/$name-" \
+    -print_funcs=0 2>"$log"; then
+    awk -v name="$name" '$2 == "DONE" { print name ": " substr($1, 2) " runs, " $4 " edges" }' "$log"
+  else
+    grep -v '^#[0-9]' "$log" >&2
+    faulty+=("$name")
+  fi
 done
 ((${#faulty[@]} == 0)) || fail "faults in: ${faulty[*]}; to see one again: $folder/fuzz_NAME INPUT"

@@ -15,8 +15,14 @@ const test::Scratch& folder() {
   return scratch;
 }
 
+/// Replacing a file would wait for the disk, and writing a new one does not.
+std::filesystem::path unused(const char* name) {
+  remove(folder() / name);
+  return folder() / name;
+}
+
 SourcePtr read_all(const char* name, std::string_view bytes, const formats::ReadOptions& options) {
-  SourcePtr array = formats::open(folder().write(name, bytes), options);
+  SourcePtr array = formats::open(folder().write(unused(name), bytes), options);
   test::elements_of<uint8_t>(array, 0, std::min<size_t>(array->type().size(), 1 << 16));
   return array;
 }
@@ -56,7 +62,7 @@ void fuzz_table(std::string_view bytes) {
   const SourcePtr table = read_all("a.csv", bytes, table_options(bytes));
   if (table->type().size() == 0) return;
   platform::ThreadPool pool(1);
-  platform::OutputFile file(folder() / "b.csv");
+  platform::OutputFile file(unused("b.csv"));
   formats::write(file, *table, {}, pool);
   file.commit();
   try {

@@ -1,22 +1,74 @@
+#include <cstring>
+#include <unordered_map>
+
 #include "core/error.hpp"
 #include "fuzz/targets.hpp"
 #include "ptx/decode/program_builder.hpp"
-#include "ptx/module.hpp"
+#include "ptx/run/scheduler.hpp"
+#include "ptx/sanitize/launch_watch.hpp"
 
 namespace kerndock::fuzz {
 namespace {
 
-/// Every 8 bytes of every argument point to one buffer.
-void run_kernel(std::string_view text, std::string_view name) {
-  ptx::Memory memory;
-  ptx::Module module({&text, 1}, memory);
-  const std::vector<ptx::Parameter>& parameters = module.kernel(name).parameters;
-  size_t largest = 0;
-  for (const ptx::Parameter& parameter : parameters) largest = std::max(largest, parameter.size);
-  std::vector<std::byte*> words(largest / 8 + 1, memory.allocate(4096));
-  const std::vector<void*> arguments(parameters.size(), static_cast<void*>(words.data()));
-  platform::ThreadPool pool(1);
-  module.launch(name, {{1, 1, 1}, {33, 1, 1}, 0, arguments.data(), nullptr, [](auto) {}}, pool);
+constexpr uint32_t threads = 40;  // a whole warp, and part of one
+
+/// Ends a program after so many instructions, since a kernel may loop for ever.
+class Meter {
+ public:
+  explicit Meter(ptx::Program& program) {
+    running = this;
+    for (ptx::Code& code : program.functions) {
+      for (ptx::Instruction& instruction : code.instructions) {
+        handlers_[&instruction] = std::exchange(instruction.handler, count_and_run);
+      }
+    }
+  }
+  ~Meter() { running = nullptr; }
+  Meter(const Meter&) = delete;
+  Meter& operator=(const Meter&) = delete;
+
+ private:
+  static void count_and_run(ptx::Block& block, const ptx::Instruction& instruction,
+                            const ptx::Lanes& lanes) {
+    if (--running->left_ == 0) throw device_error("the kernel runs too long");
+    running->handlers_.at (&instruction)(block, instruction, lanes);
+  }
+
+  static inline Meter* running = nullptr;
+  std::unordered_map<const ptx::Instruction*, ptx::Handler> handlers_;
+  int left_ = 1000;
+};
+
+/// A parameter of 8 bytes points to a buffer of its own, and any other starts with a small number.
+std::vector<ptx::Splat> arguments_for(const ptx::Program& program, ptx::Memory& memory) {
+  std::vector<ptx::Splat> arguments(program.parameter_bytes / sizeof(ptx::Splat) + 1);
+  for (const auto [offset, bytes] : program.kernel().parameters) {
+    uint64_t value = threads;
+    if (bytes == sizeof(void*)) {
+      auto* words = reinterpret_cast<uint32_t*>(memory.allocate(64 << 10));
+      for (uint32_t i = 1; i < 256; ++i) words[i] = i * 2654435761U >> i % 32;
+      value = reinterpret_cast<uintptr_t>(words);
+    }
+    std::memcpy(reinterpret_cast<std::byte*>(arguments.data()) + offset, &value,
+                std::min<size_t>(bytes, sizeof value));
+  }
+  return arguments;
+}
+
+/// Each of two blocks gets one turn.
+void run_kernel(ptx::Program program, ptx::Memory& memory, bool sanitize) {
+  const Meter meter(program);
+  ptx::Sanitizer sanitizer;
+  ptx::LaunchWatch watch(sanitizer.state());
+  ptx::Heap heap(memory);
+  const ptx::Launch launch{{2}, {threads}, 1024, nullptr, nullptr, [](auto) {}};
+  ptx::Grid grid{program, launch, memory, heap, arguments_for(program, memory)};
+  if (sanitize) grid.watch = &watch;
+  ptx::Scheduler scheduler(grid);
+  for (uint32_t block = 0; block < launch.grid.x; ++block) {
+    scheduler.start(block);
+    if (scheduler.run() != ptx::Status::finished) return;
+  }
 }
 
 }  // namespace
@@ -25,11 +77,11 @@ void fuzz_ptx(std::string_view bytes) {
   ptx::Memory memory;
   const ptx::Linker linker({&bytes, 1});
   const ptx::Globals globals(linker, memory);
-  const bool may_loop = bytes.find("br") != bytes.npos || bytes.find("call") != bytes.npos;
   for (const ptx::Symbol& symbol : linker.definitions()) {
     if (symbol.function == nullptr || !symbol.function->is_kernel) continue;
-    ptx::build_program(linker, globals, symbol, ptx::reach_of(linker, symbol));
-    if (!may_loop) run_kernel(bytes, symbol.name());
+    const ptx::Reach reach = ptx::reach_of(linker, symbol);
+    if (reach.static_shared() > ptx::max_shared_bytes) continue;  // which a launch refuses
+    run_kernel(ptx::build_program(linker, globals, symbol, reach), memory, bytes.size() % 2 == 0);
   }
 }
 

@@ -6,6 +6,11 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 cmake_path(SET root NORMALIZE "${PROJECT_SOURCE_DIR}/../../..")
 include_directories("${root}/host" "${root}/tests")
+
+# It comes before the sanitizers' flags, which would only slow it.
+add_library(mutators STATIC mutators.cpp)
+target_compile_options(mutators PRIVATE -O1)
+
 add_compile_options(-O1 -gline-tables-only -w -ffp-contract=off -fno-sanitize-recover=all
   -fsanitize=fuzzer-no-link,address,undefined)
 add_compile_definitions(_GLIBCXX_ASSERTIONS KERNDOCK_VERSION="0")
@@ -26,13 +31,22 @@ part(formats formats/*.cpp formats/*/*.cpp)
 part(job job/*.cpp)
 part(t1 tuning/exchange/t1*.cpp tuning/exchange/python_*.cpp)
 part(fatbin ptx/fatbin.cpp)
-part(ptx ptx/[mps]*.cpp ptx/*/*.cpp)
+part(decode ptx/syntax/*.cpp ptx/link/*.cpp ptx/decode/*.cpp)
+part(run ptx/run/*.cpp ptx/sanitize/*.cpp ptx/sanitizer.cpp)
+part(memory ptx/memory.cpp ptx/place.cpp)
+part(isa ptx/isa/*.cpp)
 
-# The emulator's loops are too many to optimise, and its files cannot share a batch.
-set_target_properties(ptx PROPERTIES UNITY_BUILD OFF)
-target_compile_options(ptx PRIVATE -O0)
-target_precompile_headers(ptx PRIVATE <algorithm> <bit> <cmath> <complex> <functional> <map> <memory>
+# The instructions' loops are too many to optimise, and their files cannot share a batch.
+set_target_properties(isa PROPERTIES UNITY_BUILD OFF)
+target_compile_options(isa PRIVATE -O0)
+target_precompile_headers(isa PRIVATE <algorithm> <bit> <cmath> <complex> <functional> <map> <memory>
   <mutex> <optional> <set> <span> <variant> <vector> <fmt/format.h>)
+target_link_libraries(isa decode)
+target_link_libraries(decode isa run memory)
+# What these compare are a kernel's values and hashes, which say nothing of its text.
+foreach(name IN ITEMS isa run)
+  target_compile_options(${name} PRIVATE -fno-sanitize-coverage=trace-cmp)
+endforeach()
 
 # The reader of DLLs is compiled here too, with the PE structures cut out of MinGW's header.
 file(READ /usr/share/mingw-w64/include/winnt.h winnt)
@@ -48,22 +62,23 @@ foreach(file IN ITEMS texts t1 files ptx binaries)
   add_library(${file}_targets STATIC ../${file}.cpp)
 endforeach()
 
-# fuzzer(NAME FUNCTION LIBRARY...)
-function(fuzzer name function)
+# fuzzer(NAME FUNCTION MUTATOR LIBRARY...)
+function(fuzzer name function mutator)
   add_executable(fuzz_${name} main.cpp)
-  target_compile_definitions(fuzz_${name} PRIVATE KERNDOCK_FUZZ_TARGET=fuzz_${function})
-  target_link_libraries(fuzz_${name} PRIVATE ${ARGN} platform core fmt)
+  target_compile_definitions(fuzz_${name} PRIVATE
+    KERNDOCK_FUZZ_TARGET=fuzz_${function} KERNDOCK_FUZZ_MUTATOR=mutate_${mutator})
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN} platform core mutators fmt)
 endfunction()
 
 set(formats formats png jpeg minizip csv z)
-foreach(name IN ITEMS job expression)
-  fuzzer(${name} ${name} texts_targets job expr ${formats})
-endforeach()
-foreach(name IN ITEMS npy npz safetensors table)
-  fuzzer(${name} ${name} files_targets ${formats})
-endforeach()
-fuzzer(t1 t1 t1_targets t1 job expr ${formats})
-fuzzer(ptx ptx ptx_targets ptx)
-fuzzer(fatbin fatbin binaries_targets fatbin)
-fuzzer(elf library binaries_targets fatbin)
-fuzzer(pe library binaries_targets fatbin pe)
+fuzzer(job job json texts_targets job expr ${formats})
+fuzzer(expression expression words texts_targets job expr ${formats})
+fuzzer(npy npy npy files_targets ${formats})
+fuzzer(npz npz bytes files_targets ${formats})
+fuzzer(safetensors safetensors safetensors files_targets ${formats})
+fuzzer(table table words files_targets ${formats})
+fuzzer(t1 t1 json t1_targets t1 job expr ${formats})
+fuzzer(ptx ptx words ptx_targets run decode)
+fuzzer(fatbin fatbin bytes binaries_targets fatbin)
+fuzzer(elf library bytes binaries_targets fatbin)
+fuzzer(pe library bytes binaries_targets fatbin pe)

@@ -54,6 +54,7 @@ gather_seeds() {
 set_up_build
 need_program "clang++-$llvm" "clang-$llvm"
 need_file "/usr/lib/llvm-$llvm/lib/clang/$llvm/include/fuzzer" "libclang-rt-$llvm-dev"
+need_program "llvm-symbolizer-$llvm" "llvm-$llvm" # for the lines in a report
 need_program x86_64-w64-mingw32-gcc-posix gcc-mingw-w64-x86-64-posix
 install_packages
 cmake -S tests/fuzz/libfuzzer -B $folder -G Ninja -DCMAKE_CXX_COMPILER="clang++-$llvm" >/dev/null

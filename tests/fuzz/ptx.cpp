@@ -40,13 +40,15 @@ class Meter {
 };
 
 /// A parameter of 8 bytes points to a buffer of its own, and any other starts with a small number.
-std::vector<ptx::Splat> arguments_for(const ptx::Program& program, ptx::Memory& memory) {
+std::vector<ptx::Splat> arguments_for(const ptx::Program& program, ptx::Memory& memory,
+                                      ptx::Sanitizer& sanitizer) {
   std::vector<ptx::Splat> arguments(program.parameter_bytes / sizeof(ptx::Splat) + 1);
   for (const auto [offset, bytes] : program.kernel().parameters) {
     uint64_t value = threads;
     if (bytes == sizeof(void*)) {
       auto* words = reinterpret_cast<uint32_t*>(memory.allocate(64 << 10));
       for (uint32_t i = 1; i < 256; ++i) words[i] = i * 2654435761U >> i % 32;
+      sanitizer.mark_undefined(&words[50], 1001);
       value = reinterpret_cast<uintptr_t>(words);
     }
     std::memcpy(reinterpret_cast<std::byte*>(arguments.data()) + offset, &value,
@@ -59,10 +61,10 @@ std::vector<ptx::Splat> arguments_for(const ptx::Program& program, ptx::Memory& 
 void run_kernel(ptx::Program program, ptx::Memory& memory, bool sanitize) {
   const Meter meter(program);
   ptx::Sanitizer sanitizer;
-  ptx::LaunchWatch watch(sanitizer.state());
   ptx::Heap heap(memory);
   const ptx::Launch launch{{2}, {threads}, 1024, nullptr, nullptr, [](auto) {}};
-  ptx::Grid grid{program, launch, memory, heap, arguments_for(program, memory)};
+  ptx::Grid grid{program, launch, memory, heap, arguments_for(program, memory, sanitizer)};
+  ptx::LaunchWatch watch(sanitizer.state());
   if (sanitize) grid.watch = &watch;
   ptx::Scheduler scheduler(grid);
   for (uint32_t block = 0; block < launch.grid.x; ++block) {

@@ -43,7 +43,8 @@ gather_seeds() {
     elf) cc -shared -s -Wl,-z,noseparate-code,-rpath,\$ORIGIN/lib $library -o "$2/seed.so" ;;
     pe) x86_64-w64-mingw32-gcc-posix -shared -nostartfiles -Wl,-e,0 $library -o "$2/seed.dll" ;;
     fatbin)
-      "$CUDACXX" -fatbin --no-compress -arch=sm_80 $kernels/one.cu -o "$2/plain"
+      "$CUDACXX" -fatbin --no-compress -arch=sm_80 -gencode=arch=compute_90,code=compute_90 \
+        $kernels/one.cu -o "$2/plain"
       "$CUDACXX" -fatbin -Xfatbin=-compress-all -arch=compute_80 $kernels/one.cu -o "$2/packed"
       "$CUDACXX" -cubin -arch=sm_80 $kernels/one.cu -o "$2/cubin"
       ;;

@@ -5,6 +5,7 @@
 namespace kerndock::fuzz {
 
 void fuzz_fatbin(std::string_view bytes) {
+  ptx::fatbin_size((std::string(bytes) + std::string(64, '\0')).data());  // room for any header
   ptx::targets_of(std::as_bytes(std::span(bytes)));
   for (const std::string_view unit : ptx::find_ptx(std::as_bytes(std::span(bytes)))) {
     require(unit.empty() || (unit.data() >= bytes.data() &&

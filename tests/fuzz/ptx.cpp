@@ -1,3 +1,4 @@
+#include <array>
 #include <cstring>
 #include <unordered_map>
 
@@ -10,7 +11,7 @@
 namespace kerndock::fuzz {
 namespace {
 
-constexpr uint32_t threads = 40;  // a whole warp, and part of one
+constexpr std::array<Dim3, 3> block_shapes{{{40}, {64}, {8, 4, 2}}};
 
 /// Ends a program after so many instructions, since a kernel may loop for ever.
 class Meter {
@@ -44,7 +45,7 @@ std::vector<ptx::Splat> arguments_for(const ptx::Program& program, ptx::Memory& 
                                       ptx::Sanitizer& sanitizer) {
   std::vector<ptx::Splat> arguments(program.parameter_bytes / sizeof(ptx::Splat) + 1);
   for (const auto [offset, bytes] : program.kernel().parameters) {
-    uint64_t value = threads;
+    uint64_t value = 40;
     if (bytes == sizeof(void*)) {
       auto* words = reinterpret_cast<uint32_t*>(memory.allocate(64 << 10));
       for (uint32_t i = 1; i < 256; ++i) words[i] = i * 2654435761U >> i % 32;
@@ -57,15 +58,15 @@ std::vector<ptx::Splat> arguments_for(const ptx::Program& program, ptx::Memory& 
   return arguments;
 }
 
-/// Each of two blocks gets one turn.
-void run_kernel(ptx::Program program, ptx::Memory& memory, bool sanitize) {
+/// Each of two blocks gets one turn. `choice` picks their shape, and whether to sanitize.
+void run_kernel(ptx::Program program, ptx::Memory& memory, size_t choice) {
   const Meter meter(program);
   ptx::Sanitizer sanitizer;
   ptx::Heap heap(memory);
-  const ptx::Launch launch{{2}, {threads}, 1024, nullptr, nullptr, [](auto) {}};
+  const ptx::Launch launch{{2}, block_shapes.at(choice % 3), 1024, nullptr, nullptr, [](auto) {}};
   ptx::Grid grid{program, launch, memory, heap, arguments_for(program, memory, sanitizer)};
   ptx::LaunchWatch watch(sanitizer.state());
-  if (sanitize) grid.watch = &watch;
+  if (choice % 2 == 0) grid.watch = &watch;
   ptx::Scheduler scheduler(grid);
   for (uint32_t block = 0; block < launch.grid.x; ++block) {
     scheduler.start(block);
@@ -83,7 +84,7 @@ void fuzz_ptx(std::string_view bytes) {
     if (symbol.function == nullptr || !symbol.function->is_kernel) continue;
     const ptx::Reach reach = ptx::reach_of(linker, symbol);
     if (reach.static_shared() > ptx::max_shared_bytes) continue;  // which a launch refuses
-    run_kernel(ptx::build_program(linker, globals, symbol, reach), memory, bytes.size() % 2 == 0);
+    run_kernel(ptx::build_program(linker, globals, symbol, reach), memory, bytes.size());
   }
 }
 

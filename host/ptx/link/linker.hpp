@@ -29,8 +29,6 @@ class Linker {
   Linker(const Linker&) = delete;
   Linker& operator=(const Linker&) = delete;
 
-  const std::vector<Unit>& units() const { return units_; }
-
   /// What `name` means in `unit`: a definition if there is one, else a declaration, else null.
   const Symbol* find(const Unit& unit, std::string_view name) const;
 

@@ -23,9 +23,6 @@ class Order {
   uint32_t block() const { return block_; }
   uint32_t now() const { return now_; }
 
-  /// The time of the last barrier of the whole block.
-  uint32_t epoch() const { return epoch_; }
-
   /// By program order and barriers alone, which is quick to tell.
   bool plainly_precedes(const Stamp& stamp, uint32_t thread) const {
     if (stamp.block != block_) return false;
@@ -78,7 +75,7 @@ class Order {
   uint32_t threads_;
   uint32_t block_ = 0;
   uint32_t now_ = 0;
-  uint32_t epoch_ = 0;
+  uint32_t epoch_ = 0;  // the time of the last barrier of the whole block
   std::array<uint32_t, max_warps> warp_epochs_{};
   std::vector<WarpOf<uint32_t>>
       seen_;  // by each thread, of each lane; empty until part of a warp meets

@@ -74,9 +74,12 @@ for name in "${names[@]}"; do
     gather_seeds "$name" "$corpus.new"
     mv "$corpus.new" "$corpus"
   fi
+  # Few changes leave a kernel that runs, and libFuzzer would rather go on from those that do not.
+  tactics=()
+  if [[ $name == ptx ]]; then tactics=(-mutate_depth=1 -entropic=0); fi
   if "$folder/fuzz_$name" "$corpus" -max_total_time="$seconds" -timeout=10 -malloc_limit_mb=512 \
-    -dict=$folder/words -entropic_scale_per_exec_time=1 -artifact_prefix="$folder/$name-" \
-    -print_funcs=0 2>"$log"; then
+    -dict=$folder/words -artifact_prefix="$folder/$name-" -print_funcs=0 "${tactics[@]}" \
+    2>"$log"; then
     awk -v name="$name" '$2 == "DONE" { print name ": " substr($1, 2) " runs, " $4 " edges" }' "$log"
   else
     grep -v '^#[0-9]' "$log" >&2

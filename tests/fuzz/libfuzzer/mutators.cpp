@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <cstdint>
+#include <iterator>
 #include <nlohmann/json.hpp>
 #include <vector>
 
@@ -56,6 +57,18 @@ std::string_view rare_word(const Pieces& words, Random& random) {
 std::string_view line_around(std::string_view word, std::string_view text) {
   const size_t start = text.substr(0, word.data() - text.data()).rfind('\n') + 1;
   return text.substr(start, std::min(text.find('\n', start), text.size()) + 1 - start);
+}
+
+/// The words of the lines that `other` lacks, or else all: most of a kernel is like any other.
+Pieces own_words(std::string_view text, std::string_view other) {
+  Pieces words;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = line_around(rest, text);
+    if (other.find(line) == other.npos)
+      std::ranges::copy(words_of(line), std::back_inserter(words));
+    rest.remove_prefix(line.size());
+  }
+  return words.empty() ? words_of(text) : words;
 }
 
 struct Node {
@@ -127,8 +140,8 @@ std::string mutate_bytes(std::string_view input, std::string_view /*donor*/, Ran
 
 std::string mutate_words(std::string_view input, std::string_view donor, Random& random) {
   if (input.empty() || donor.empty()) return mutate_bytes(input, donor, random);
-  Pieces offered = words_of(donor);
-  const std::string_view word = rare_word(words_of(input), random);
+  Pieces offered = own_words(donor, input);
+  const std::string_view word = rare_word(own_words(input, donor), random);
   const std::string_view line = line_around(word, input);
   const auto with = [&](std::string_view part, std::string_view other) {
     return std::string(input).replace(part.data() - input.data(), part.size(), other);

@@ -11,7 +11,9 @@ if(NOT MSVC)
   target_compile_options(kerndock_warnings INTERFACE
     "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
     # A fused multiply-add would make fills and checks differ between machines.
-    "$<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off>")
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off>"
+    # Or else position-independent code could inline none of its own public functions.
+    "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 sees an overlap in "text" + std::string.

@@ -66,6 +66,12 @@ Number load(DType dtype, const void* element) {
   return read_as<double>(DType::float64, dtype, element);
 }
 
+Number rounded(const Number& number, DType dtype) {
+  alignas(double) std::array<std::byte, sizeof(double)> element{};
+  store(number, dtype, element.data());
+  return load(dtype, element.data());
+}
+
 std::string format_element(DType dtype, const void* element) {
   return with_element(dtype, [&](auto value) {
     std::memcpy(static_cast<void*>(&value), element, sizeof value);

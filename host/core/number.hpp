@@ -25,6 +25,9 @@ void store(const Number& number, DType dtype, void* element);
 /// Reads one element. A complex element must have no imaginary part.
 Number load(DType dtype, const void* element);
 
+/// `number` as an element of a real `dtype` holds it.
+Number rounded(const Number& number, DType dtype);
+
 /// An element as users write it, with the fewest digits that tell it from its neighbours.
 std::string format_element(DType dtype, const void* element);
 

@@ -38,14 +38,10 @@ DType part_of(DType dtype) {
   return is_complex(dtype) ? *find_dtype(DTypeClass::floating, size_of(dtype) / 2) : dtype;
 }
 
-double rounded(double value, DType dtype) {
-  alignas(double) std::array<std::byte, sizeof(double)> element{};
-  store(value, dtype, element.data());
-  return to_double(load(dtype, element.data()));
-}
+double nearest(double value, DType dtype) { return to_double(rounded(value, dtype)); }
 
 double finite(const Number& number, DType dtype) {
-  if (!std::isfinite(rounded(to_double(number), dtype))) {
+  if (!std::isfinite(nearest(to_double(number), dtype))) {
     throw input_error("{} is not a finite {}", to_string(number), name_of(dtype));
   }
   return to_double(number);
@@ -53,7 +49,7 @@ double finite(const Number& number, DType dtype) {
 
 /// The greatest number of a float dtype that is less than `bound`.
 double next_below(double bound, DType dtype) {
-  const double near = rounded(bound, dtype);
+  const double near = nearest(bound, dtype);
   if (near < bound) return near;
   alignas(double) std::array<std::byte, sizeof(double)> element{};
   store(near == 0 ? -0.0 : near, dtype, element.data());
@@ -66,7 +62,7 @@ Sampler uniform(const Distribution& distribution, DType dtype) {
   const double low = finite(distribution.first, dtype);
   const double high = finite(distribution.second, dtype);
   // Rounding to the dtype must not step over a bound.
-  const double near = rounded(low, dtype);
+  const double near = nearest(low, dtype);
   const double least = near >= low ? near : -next_below(-low, dtype);
   const double most = next_below(high, dtype);
   if (least > most) {

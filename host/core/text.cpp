@@ -89,6 +89,10 @@ std::string format_bytes(uint64_t bytes) {
   return fmt::format("{:.1f} {}", amount, units[unit]);
 }
 
+std::string format_exact_bytes(uint64_t bytes) {
+  return format_bytes(bytes) + (bytes < 1024 ? "" : fmt::format(" ({} bytes)", bytes));
+}
+
 std::string plural(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

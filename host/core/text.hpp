@@ -19,6 +19,9 @@ std::string replace_words(std::string_view text,
 /// "1.5 GiB"
 std::string format_bytes(uint64_t bytes);
 
+/// "1.5 KiB (1536 bytes)", "12 bytes"
+std::string format_exact_bytes(uint64_t bytes);
+
 /// "1 step", "2 steps"
 std::string plural(uint64_t count, std::string_view noun);
 

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "core/error.hpp"
+#include "core/parse_all.hpp"
 #include "core/text.hpp"
 #include "device/info.hpp"
 
@@ -15,8 +15,7 @@ std::optional<size_t> gpu_index(std::string_view entry) {
   if (!entry.starts_with(numbered)) return std::nullopt;
   entry.remove_prefix(numbered.size());
   size_t index = 0;
-  const auto [end, error] = std::from_chars(entry.data(), entry.data() + entry.size(), index);
-  if (error != std::errc() || end != entry.data() + entry.size()) return std::nullopt;
+  if (parse_all(entry, index) != std::errc{}) return std::nullopt;
   return index;
 }
 

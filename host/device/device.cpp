@@ -26,9 +26,9 @@ Memory Device::allocate(size_t bytes, const Label& label) {
   std::byte* address = bytes <= Device::free_memory() ? acquire(bytes, label) : nullptr;
   if (address == nullptr) {
     ran_out_ = true;
-    throw device_error("{} is out of memory: \"{}\" needs {} ({} bytes), and {} of {} are free",
-                       info_.id(), label.name, format_bytes(bytes), bytes,
-                       format_bytes(free_memory()), format_bytes(limit_));
+    throw device_error("{} is out of memory: \"{}\" needs {}, and {} of {} are free", info_.id(),
+                       label.name, format_exact_bytes(bytes), format_bytes(free_memory()),
+                       format_bytes(limit_));
   }
   used_ += bytes;
   return {address, Release{this, bytes}};

@@ -53,9 +53,9 @@ void require_storable(const Plan& plan, const std::filesystem::path& scratch,
   for (const auto& [name, type] : plan.final_types) {
     if (unknown || type.bytes() <= room) continue;
     throw device_error(
-        "{} is out of memory: \"{}\" needs {} ({} bytes), which is more than the host's "
+        "{} is out of memory: \"{}\" needs {}, which is more than the host's "
         "memory and temporary folder hold too",
-        device.id(), name, format_bytes(type.bytes()), type.bytes());
+        device.id(), name, format_exact_bytes(type.bytes()));
   }
 }
 

@@ -52,7 +52,7 @@ std::string explain(std::string_view text, size_t end, std::string reason) {
     if (text.substr(std::min(end - 1, text.size())).starts_with(letter)) return std::string(remedy);
   }
   if (fault == '#') return "a comment starts with //, not with #";
-  if (fault == '`') return "a Markdown fence is no part of a job; remove the lines with ```";
+  if (fault == '`') return "a Markdown fence is no part of JSON; remove the lines with ```";
   if (says("invalid literal") && !says("expected end of input") &&
       (letters.find(fault) != letters.npos || letters.find(previous) != letters.npos)) {
     return "a bare word; put keys, text and expressions (\"nan\" and \"inf\" too) in double "

@@ -52,12 +52,6 @@ bool less(const Number& a, const Number& b) {
   return a.index() == b.index() ? a < b : to_double(a) < to_double(b);
 }
 
-Number rounded(const Number& number, DType dtype) {
-  alignas(8) std::array<std::byte, 8> element{};
-  store(number, dtype, element.data());
-  return load(dtype, element.data());
-}
-
 void check_range(const Op& op, const Arg& arg, DType dtype, const Number& value) {
   const auto bound = [&](kerndock_number number) {
     return is_exact(dtype) ? from_abi(number, dtype) : rounded(number.real, dtype);

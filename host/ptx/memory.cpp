@@ -67,8 +67,7 @@ std::byte* Memory::add(size_t bytes, size_t gap, std::string label, size_t eleme
   auto record = std::make_shared<Record>();
   if (bytes <= largest_allocation) record->pages = platform::allocate_pages(bytes + 2 * gap);
   if (!record->pages) {
-    throw device_error("emu is out of memory: cannot allocate {} ({} bytes)", format_bytes(bytes),
-                       bytes);
+    throw device_error("emu is out of memory: cannot allocate {}", format_exact_bytes(bytes));
   }
   std::byte* data = record->data = record->pages.get() + gap;
   record->bytes = bytes;

@@ -172,10 +172,10 @@ class StreamingRunner final : public Runner {
   }
 
   Error too_large(const Task& task, size_t bytes) const {
-    return device_error(
-        "{}: out of memory: {} needs {} ({} bytes) at once, and {} has {}", task.step().label,
-        task.splits() ? "even one row of it" : "it cannot be split, so it", format_bytes(bytes),
-        bytes, lanes_[0]->device().info().id(), format_bytes(layout_.memory));
+    return device_error("{}: out of memory: {} needs {} at once, and {} has {}", task.step().label,
+                        task.splits() ? "even one row of it" : "it cannot be split, so it",
+                        format_exact_bytes(bytes), lanes_[0]->device().info().id(),
+                        format_bytes(layout_.memory));
   }
 
   StreamLayout layout_;

@@ -1,10 +1,10 @@
 #include "formats/tables/cells.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "core/error.hpp"
+#include "core/parse_all.hpp"
 #include "core/text.hpp"
 #include "formats/utf8.hpp"
 
@@ -13,13 +13,6 @@ namespace {
 
 constexpr std::string_view digits = "0123456789";
 constexpr std::string_view minus_sign = "\xe2\x88\x92";
-
-/// Invalid unless the whole text is one number.
-template <class T>
-std::errc parse_all(std::string_view text, T& value) {
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return stop == text.data() + text.size() ? error : std::errc::invalid_argument;
-}
 
 std::optional<Number> parse_plain(std::string_view text, bool exact) {
   bool overflows = false;

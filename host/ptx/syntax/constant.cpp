@@ -1,9 +1,9 @@
 #include "ptx/syntax/constant.hpp"
 
 #include <bit>
-#include <charconv>
 
 #include "core/half.hpp"
+#include "core/parse_all.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -32,24 +32,17 @@ constexpr Operator operators[] = {
      }},
 };
 
-template <class T, class... Base>
-bool read_all(std::string_view text, T& value, Base... base) {
-  const char* first = text.data();
-  const auto [end, problem] = std::from_chars(first, first + text.size(), value, base...);
-  return problem == std::errc() && end == first + text.size();
-}
-
 std::optional<Constant> literal(std::string_view text) {
   Constant result;
   const int prefix = text.size() > 2 && text[0] == '0' ? text[1] | 0x20 : 0;
   if (prefix == 'f' || prefix == 'd') {
     result.type = prefix == 'f' ? Type::f32 : Type::f64;
-    if (!read_all(text.substr(2), result.bits, 16)) return std::nullopt;
+    if (parse_all(text.substr(2), result.bits, 16) != std::errc{}) return std::nullopt;
     return result;
   }
   if (prefix != 'x' && text.find_first_of(".eE") != std::string_view::npos) {
     double value = 0;
-    if (!read_all(text, value)) return std::nullopt;
+    if (parse_all(text, value) != std::errc{}) return std::nullopt;
     return Constant{Type::f64, std::bit_cast<uint64_t>(value)};
   }
   int base = text[0] == '0' ? 8 : 10;
@@ -58,7 +51,7 @@ std::optional<Constant> literal(std::string_view text) {
     text.remove_prefix(2);
   }
   if (text.ends_with('U') || text.ends_with('u')) text.remove_suffix(1);
-  if (!read_all(text, result.bits, base)) return std::nullopt;
+  if (parse_all(text, result.bits, base) != std::errc{}) return std::nullopt;
   return result;
 }
 

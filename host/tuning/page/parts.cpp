@@ -1,10 +1,10 @@
 #include "tuning/page/parts.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <set>
 
+#include "core/parse_all.hpp"
 #include "core/text.hpp"
 #include "tuning/page/axis.hpp"
 
@@ -60,8 +60,7 @@ std::string plain_text(const nlohmann::json& value) {
 
 std::optional<double> numeric_value(const std::string& text) {
   double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(number)) return {};
+  if (parse_all(text, number) != std::errc{} || !std::isfinite(number)) return {};
   return number;
 }
 

@@ -18,6 +18,8 @@ TEST(Text, BytesAreShownInBinaryUnits) {
   EXPECT_EQ(format_bytes(1023), "1023 bytes");
   EXPECT_EQ(format_bytes(3ULL << 29), "1.5 GiB");
   EXPECT_EQ(format_bytes(UINT64_MAX), "16.0 EiB");
+  EXPECT_EQ(format_exact_bytes(12), "12 bytes");
+  EXPECT_EQ(format_exact_bytes(1536), "1.5 KiB (1536 bytes)");
 }
 
 TEST(Text, SplittingKeepsEmptyParts) {

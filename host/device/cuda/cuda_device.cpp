@@ -26,6 +26,7 @@ CudaDevice::CudaDevice(const Info& info) : Device(info) {
   const Driver& api = driver();
   check(api.cuDeviceGet(&handle_, info.index), "cannot open the GPU");
   check(api.cuDevicePrimaryCtxRetain(&context_, handle_), "cannot open the GPU");
+  check(api.cuCtxGetId(context_, &context_id_), "cannot open the GPU");
   activate();
   stream_ = make_stream();
 
@@ -42,11 +43,22 @@ CudaDevice::CudaDevice(const Info& info) : Device(info) {
 
 CudaDevice::~CudaDevice() { driver().cuCtxSetCurrent(context_); }
 
-void CudaDevice::activate() { check(driver().cuCtxSetCurrent(context_), "cannot use the GPU"); }
+bool CudaDevice::was_reset() const {
+  unsigned long long id = 0;  // a context that is started again keeps its handle, but not its id
+  const CUresult result = driver().cuCtxGetId(context_, &id);
+  return result == CUDA_SUCCESS ? id != context_id_ : result == CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+void CudaDevice::activate() {
+  check(was_reset() ? CUDA_ERROR_CONTEXT_IS_DESTROYED : driver().cuCtxSetCurrent(context_),
+        "cannot use the GPU");
+}
 
 void CudaDevice::synchronize() { check(driver().cuStreamSynchronize(queue()), "the GPU failed"); }
 
-bool CudaDevice::is_lost() { return driver().cuStreamSynchronize(queue()) != CUDA_SUCCESS; }
+bool CudaDevice::is_lost() {
+  return was_reset() || driver().cuStreamSynchronize(queue()) != CUDA_SUCCESS;
+}
 
 int CudaDevice::attribute(int attribute) {
   int value = 0;

@@ -57,9 +57,12 @@ class CudaDevice final : public Device {
   std::byte* from_pool(size_t bytes, CUstream stream);
   std::byte* acquire_for_graph(size_t bytes);
   void inspect(GuardedMemory& memory);
+  /// A reset frees every stream and event, and the driver may crash when it is given one of them.
+  bool was_reset() const;
 
   CUdevice handle_ = 0;
   CUcontext context_ = nullptr;
+  unsigned long long context_id_ = 0;
   Stream stream_;
   Owned<CUmemoryPool, &Driver::cuMemPoolDestroy> pool_;
   Staging staging_;

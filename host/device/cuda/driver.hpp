@@ -18,6 +18,7 @@
   X(cuDeviceTotalMem, 3020)               \
   X(cuDeviceGetAttribute, 2000)           \
   X(cuDevicePrimaryCtxRetain, 7000)       \
+  X(cuCtxGetId, 12000)                    \
   X(cuCtxGetCurrent, 4000)                \
   X(cuCtxSetCurrent, 4000)                \
   X(cuCtxSynchronize, 2000)               \

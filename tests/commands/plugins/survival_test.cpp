@@ -91,8 +91,9 @@ TEST_P(Survival, AResetThroughTheDriverFailsThatJobAlone) {
   if (on_emu()) GTEST_SKIP() << "emu has no driver";
   install("reset_at_load");
   Process server = serve();
-  for (const char* op : {"unruly.reset", "unruly.reset_in_plan", "p.add"}) {
-    expect_survival(server, op, {op});
+  expect_survival(server, "unruly.reset", {"unruly.reset"});
+  for (const char* op : {"unruly.reset_in_plan", "p.add"}) {
+    expect_survival(server, op, {"something has reset the device"});
   }
 }
 

@@ -16,6 +16,7 @@ class Buffer {
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
+  Host& host() const { return *host_; }
   const kerndock_tensor& tensor() const { return tensor_; }
   void upload(size_t offset, const void* from, size_t bytes, void* stream);
   void download(size_t offset, void* to, size_t bytes, void* stream);

@@ -19,6 +19,8 @@ class Call {
   void set_tunable(std::string_view name, int64_t value);
   void set_flags(uint32_t flags);
 
+  Host& host() const { return *host_; }
+
   void prepare();
   const TensorType& output(std::string_view name);
   /// The tunables and the block, and whether any of them came from the store.

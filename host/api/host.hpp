@@ -29,6 +29,9 @@ class Host {
   const Observer& observer() const { return observer_; }
   void end_logging();
 
+  /// Whether the application has reset the GPU. Nothing of this host's may then be destroyed.
+  bool was_reset() const { return device_->was_reset(); }
+
   /// Held while a plugin's code runs on the device, or a plugin comes or goes.
   [[nodiscard]] std::unique_lock<std::mutex> turn() { return std::unique_lock(turn_); }
 

@@ -144,6 +144,8 @@ class Device {
 
   /// After a fault a GPU is of no more use to this process.
   virtual bool is_lost() { return false; }
+  /// A reset frees every stream and event, and the driver may crash when it is given one of them.
+  virtual bool was_reset() const { return false; }
 
  protected:
   /// Null if there is no room.

@@ -32,7 +32,9 @@ kerndock_result kerndock_call_create(kerndock_host_handle host, const char* op,
 }
 
 void kerndock_call_destroy(kerndock_call_handle call) {
-  ending(call, [&] { delete call; });
+  ending(call, [&] {
+    if (!call->call.host().was_reset()) delete call;
+  });
 }
 
 kerndock_result kerndock_call_bind(kerndock_call_handle call, const char* name,

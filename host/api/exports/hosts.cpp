@@ -73,7 +73,7 @@ kerndock_result kerndock_host_open(const kerndock_host_options* options,
 void kerndock_host_close(kerndock_host_handle host) {
   ending(host, [&] {
     host->host->end_logging();
-    delete host;
+    if (!host->host->was_reset()) delete host;
   });
 }
 

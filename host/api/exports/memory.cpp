@@ -6,6 +6,7 @@
 
 using namespace kerndock;
 using namespace kerndock::api;
+using OwnedBuffer = std::unique_ptr<kerndock_buffer_object>;
 
 kerndock_result kerndock_buffer_create(kerndock_host_handle host, kerndock_dtype dtype,
                                        int32_t rank, const int64_t* shape,
@@ -19,11 +20,15 @@ kerndock_result kerndock_buffer_create(kerndock_host_handle host, kerndock_dtype
 }
 
 void kerndock_buffer_destroy(kerndock_buffer_handle buffer) {
-  ending(buffer, [&] { std::unique_ptr<kerndock_buffer_object>(buffer)->release(); });
+  ending(buffer, [&] {
+    if (!buffer->host().was_reset()) OwnedBuffer(buffer)->release();
+  });
 }
 
 void kerndock_buffer_destroy_async(kerndock_buffer_handle buffer, void* stream) {
-  ending(buffer, [&] { std::unique_ptr<kerndock_buffer_object>(buffer)->release_after(stream); });
+  ending(buffer, [&] {
+    if (!buffer->host().was_reset()) OwnedBuffer(buffer)->release_after(stream);
+  });
 }
 
 const kerndock_tensor* kerndock_buffer_tensor(kerndock_buffer_handle buffer) {
@@ -52,6 +57,7 @@ kerndock_result kerndock_stream_create(kerndock_host_handle host, void** stream)
 void kerndock_stream_destroy(kerndock_host_handle host, void* stream) {
   ending(stream, [&] {
     device::Device& device = host_of(host)->device();
+    if (device.was_reset()) return;
     const device::Visit visit(device);
     device.own_stream(stream).reset();
   });

@@ -50,6 +50,7 @@ class CudaDevice final : public Device {
   void set_sanitizing(bool on) override;
   std::vector<Finding> take_findings() override;
   bool is_lost() override;
+  bool was_reset() const override;
 
  private:
   std::byte* acquire(size_t bytes, const Label& label) override;
@@ -57,8 +58,6 @@ class CudaDevice final : public Device {
   std::byte* from_pool(size_t bytes, CUstream stream);
   std::byte* acquire_for_graph(size_t bytes);
   void inspect(GuardedMemory& memory);
-  /// A reset frees every stream and event, and the driver may crash when it is given one of them.
-  bool was_reset() const;
 
   CUdevice handle_ = 0;
   CUcontext context_ = nullptr;

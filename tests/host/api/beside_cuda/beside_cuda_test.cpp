@@ -221,6 +221,31 @@ TEST_P(BesideCuda, EachThreadKeepsItsContextOrItsLackOfOne) {
   EXPECT_EQ(value(), 4);
 }
 
+TEST_P(BesideCuda, HandlesMayOutliveAResetOfTheDeviceAndANewHostWorks) {
+  const char* text = R"({"buffers": {"x": {"dtype": "int32", "shape": [4], "fill": "i"}},
+    "steps": [{"op": "vector.add", "args": {"a": "x", "b": "x", "out": "x"}}],
+    "checks": [{"buffer": "x", "equals": "2 * i"}]})";
+  twice.reset();
+  for (const bool starts_again : {false, true}) {
+    Floats values(1 << 20, 1);
+    const auto sum = host->buffer<float>({1 << 20});
+    auto add = host->call("vector.add").bind("a", values).bind("b", values).bind("out", sum);
+    add.set_flags(KERNDOCK_TIMED).run();
+    EXPECT_EQ(sum.download().back(), 2);
+    EXPECT_TRUE(host->run_text(text).passed);
+    void* own_stream = nullptr;
+    embed::check(kerndock_stream_create(host->get(), &own_stream));
+
+    must(cudaDeviceReset());
+    if (starts_again) must(cudaFree(nullptr));
+    EXPECT_THAT([&] { host->run_text(text); }, refuses(KERNDOCK_DEVICE_ERROR, "reset the device"));
+    kerndock_stream_destroy(host->get(), own_stream);
+    host.reset();
+    host.emplace(GetParam());
+  }
+  EXPECT_TRUE(host->run_text(text).passed);
+}
+
 TEST(StaticPlugin, LeavesTheApplicationsCudaCallsToItsOwnRuntime) {
   const embed::Host host("emu");
   host.add_static(kerndock_entry_example);

@@ -1,10 +1,11 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
-# kerndock_add_tests(NAME LIBRARIES target...)
+# kerndock_add_tests(NAME [ALONE filter] LIBRARIES target...)
 # Builds the folder's .cpp files into the program NAME_tests and registers each test in it.
+# Nothing else runs beside the tests that match ALONE, a GoogleTest filter.
 function(kerndock_add_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ALONE" "LIBRARIES")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE kerndock_test_support GTest::gmock_main ${arg_LIBRARIES})
@@ -13,7 +14,12 @@ function(kerndock_add_tests name)
     # Optimising the tests' own code would double their build time and gain nothing.
     target_compile_options(${name}_tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
   endif()
-  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  if(arg_ALONE)
+    gtest_discover_tests(${name}_tests ${discovery} TEST_FILTER ${arg_ALONE} PROPERTIES RUN_SERIAL ON)
+    list(APPEND discovery TEST_FILTER -${arg_ALONE})
+  endif()
+  gtest_discover_tests(${name}_tests ${discovery})
 endfunction()
 
 kerndock_add_subdirectories()

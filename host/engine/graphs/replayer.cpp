@@ -5,8 +5,6 @@
 namespace kerndock::engine {
 namespace {
 
-/// The first pass loads code and buffers, and the second is timed.
-constexpr size_t trial_passes = 2;
 /// Enough to hide a graph's own launch. Making a graph costs about a plain launch for each.
 constexpr size_t steps_per_graph = 128;
 constexpr size_t fewest_steps_per_graph = 4;
@@ -61,7 +59,7 @@ size_t Replayer::advance(size_t most) {
     }
     if (key && recordings_.size() < most_recordings) return record(*key);
   }
-  ++plain_passes_ == trial_passes ? run_trial() : run_plainly();
+  ++plain_passes_ == next_trial_ ? run_trial() : run_plainly();
   return 1;
 }
 
@@ -83,6 +81,8 @@ void Replayer::run_trial() {
   steps_per_pass_ = runs_in(report_) - runs_before;
   pays_ = steps_per_pass_ > 0 && steps_per_pass_ <= stretch_.steps.size() + most_unrolled_steps &&
           clock.total() - ms_before < longest_small_step_ms * static_cast<double>(steps_per_pass_);
+  // Another program on the GPU can make any one pass slow.
+  if (!pays_) next_trial_ *= 2;
 }
 
 std::vector<std::optional<TensorType>> Replayer::types() const {

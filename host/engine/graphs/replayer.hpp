@@ -50,6 +50,7 @@ class Replayer {
   std::set<std::string> writes_;
 
   size_t plain_passes_ = 0;
+  size_t next_trial_ = 2;  // the pass to be timed; the first loads code and buffers
   size_t steps_per_pass_ = 0;
   bool pays_ = false;
   /// The buffers' epoch and types, if the last plain pass changed no type.

@@ -1,4 +1,6 @@
-kerndock_add_tests(splitting LIBRARIES kerndock_command_support)
+# Steps go into graphs if they are quick, which none is while other tests take turns on the GPU.
+kerndock_add_tests(splitting ALONE "On/Graphs.*/cuda:On/RepeatedRuns.*/cuda"
+  LIBRARIES kerndock_command_support)
 kerndock_add_plugin(waits waits.cu ARCHITECTURES)
 foreach(amount 1 2)
   kerndock_add_plugin(claims_${amount} claims.c)

@@ -72,6 +72,20 @@ TEST_P(Graphs, AStretchIsReplayedBesideABufferThatChangesItsShapeInEveryPass) {
   EXPECT_EQ(ways_of(outcome), where_possible("ggpg"));
 }
 
+TEST_P(Graphs, ASlowStartDoesNotKeepSmallStepsOutOfGraphs) {
+  scratch.write("k.cu", R"(__global__ void dawdle(float* x, float until) {
+    if (++*x <= until) for (int nap = 0; nap < 50; ++nap) __nanosleep(20000); })");
+  for (const auto& [until, way] : {std::pair{5, "g"}, {300, "p"}}) {
+    Json job = Json::parse(R"({"buffers": {"u": {"shape": 1}}, "steps": [{"repeat": 300, "steps": [
+      {"module": "k.cu", "kernel": "dawdle", "args": ["u", "until"], "launch": {"grid": 1, "block": 1}}]}],
+      "checks": [{"buffer": "u", "equals": 300, "rtol": 0}]})");
+    job["vars"]["until"] = until;
+    const Outcome outcome = run_job(job.dump());
+    ASSERT_THAT(outcome, passes());
+    EXPECT_EQ(ways_of(outcome), where_possible(way)) << until;
+  }
+}
+
 TEST_P(Graphs, AFewPassesKeepTheirTimes) {
   const Outcome outcome =
       run_job(R"({"buffers": {"u": {"shape": 4}}, "steps": [{"repeat": 20, "steps": [

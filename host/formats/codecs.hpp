@@ -12,8 +12,8 @@ namespace kerndock::formats {
 inline constexpr size_t max_png_side = 1'000'000;
 inline constexpr size_t max_jpeg_side = 65'500;
 
-/// 16-bit samples are scaled to 8 bits unless the options name a wider dtype. A transparent
-/// colour becomes alpha if they ask for four channels.
+/// 16-bit samples are kept, or scaled to 8 bits if the options name a dtype of one byte. A
+/// transparent colour becomes alpha if the options ask for four channels.
 Picture decode_png(std::string_view bytes, const ReadOptions& options);
 std::string encode_png(const Picture& picture);
 
@@ -22,7 +22,7 @@ Picture decode_jpeg(std::string_view bytes, const ReadOptions& options);
 /// Takes 8-bit grey or RGB.
 std::string encode_jpeg(const Picture& picture);
 
-/// The orientation that a JPEG's APP1 segment gives, or 0 if it gives none.
-int exif_orientation(std::string_view segment);
+/// The orientation that a JPEG's APP1 segment or a PNG's eXIf chunk gives, or 0 if it gives none.
+int exif_orientation(std::string_view data);
 
 }  // namespace kerndock::formats

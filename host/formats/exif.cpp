@@ -2,13 +2,13 @@
 
 namespace kerndock::formats {
 
-int exif_orientation(std::string_view segment) {
+int exif_orientation(std::string_view data) {
   constexpr std::string_view signature("Exif\0\0", 6);
   constexpr size_t entry_bytes = 12;
   constexpr size_t orientation_tag = 0x112;
-  if (!segment.starts_with(signature)) return 0;
-  const std::string_view tiff = segment.substr(signature.size());
+  const std::string_view tiff = data.substr(data.starts_with(signature) ? signature.size() : 0);
   const bool big_endian = tiff.starts_with("MM");
+  if (!big_endian && !tiff.starts_with("II")) return 0;
   // Viewers show a picture whose EXIF data is damaged, so what lies outside reads as zero.
   const auto number = [&](size_t offset, size_t length) {
     size_t value = 0;

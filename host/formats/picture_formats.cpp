@@ -113,7 +113,9 @@ Picture picture_of(const Source& source, const WriteOptions& options, DType dtyp
       viewed_as(source, dtype)->read(first, count, to);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::input || dtype == type.dtype) throw;
-      throw input_error("{}; give the picture a \"range\"", error.what());
+      throw input_error(
+          "{}; give the picture a \"range\"{}", error.what(),
+          type.dtype == DType::uint16 ? ", which is [0, 65535] for a 16-bit picture" : "");
     }
   });
   return picture;

@@ -49,11 +49,18 @@ void choose_transforms(png_structp png, png_infop info, const ReadOptions& optio
     png_set_expand(png);
   }
   png_set_expand_gray_1_2_4_to_8(png);
-  if (size_of(options.dtype.value_or(DType::uint8)) == 1) {
+  if (options.dtype && size_of(*options.dtype) == 1) {
     png_set_scale_16(png);
   } else {
     png_set_swap(png);
   }
+}
+
+/// The eXIf chunk is the only one that the decoder keeps, from before or after the pixels.
+int png_orientation(png_structp png, png_infop info) {
+  png_unknown_chunkp chunks = nullptr;
+  if (png_get_unknown_chunks(png, info, &chunks) == 0) return 0;
+  return exif_orientation({reinterpret_cast<const char*>(chunks[0].data), chunks[0].size});
 }
 
 }  // namespace
@@ -64,6 +71,8 @@ Picture decode_png(std::string_view bytes, const ReadOptions& options) {
   png_set_read_fn(png, &bytes, take_bytes);
   // Skips every chunk that is not needed for the pixels, such as compressed text and profiles.
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS,
+                              reinterpret_cast<png_const_bytep>("eXIf"), 1);
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   png_read_info(png, info);
   Picture picture{png_get_image_height(png, info), png_get_image_width(png, info)};
@@ -80,8 +89,8 @@ Picture decode_png(std::string_view bytes, const ReadOptions& options) {
   for (int pass = 0; pass < passes; ++pass) {
     for (size_t y = 0; y < picture.height; ++y) png_read_row(png, picture.row(y), nullptr);
   }
-  png_read_end(png, nullptr);
-  return picture;
+  png_read_end(png, info);
+  return upright(std::move(picture), png_orientation(png, info));
 }
 
 std::string encode_png(const Picture& picture) {

@@ -2,7 +2,7 @@
 
 #include "picture.cuh"
 
-// Sums are written with fma, in one order, so that uint8 results round alike on every device.
+// Sums are written with fma, in one order, so that integer results round alike on every device.
 
 namespace image {
 namespace {
@@ -116,7 +116,7 @@ KERNDOCK_PLUGIN(image, "1.0.0") {
   doc("Filters for pictures, each channel on its own. Edges are clamped.");
   const auto picture = tensor("x").rank(2, 3).doc("height x width, or height x width x channels");
 
-  each<uint8_t, float>([&]<class T>() {
+  each<uint8_t, uint16_t, float>([&]<class T>() {
     op("blur", image::blur<T>)
         .args(picture, param("sigma", 1.0).range(0, image::largest_sigma).doc("in pixels"), "out")
         .doc("Gaussian blur, cut off at four sigma")
@@ -129,7 +129,7 @@ KERNDOCK_PLUGIN(image, "1.0.0") {
         .reference(image::blur_reference<T>);
     op("sobel", image::sobel<T>)
         .args(picture, "out")
-        .doc("The length of the 3 x 3 Sobel gradient; uint8 saturates at 255")
+        .doc("The length of the 3 x 3 Sobel gradient; uint8 and uint16 saturate")
         .capturable()
         .splits()
         .plan([](kerndock::Plan& plan) { plan.set_halo(1); })

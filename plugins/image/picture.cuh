@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <kerndock/plugin.hpp>
+#include <limits>
 
 namespace image {
 
@@ -29,11 +30,12 @@ struct Picture {
   }
 };
 
-/// Rounds and saturates for uint8.
+/// Rounds and saturates for uint8 and uint16. No filter gives a negative value for those.
 template <class T>
 __host__ __device__ T to_sample(float value) {
-  if constexpr (std::is_same_v<T, uint8_t>) {
-    return static_cast<uint8_t>(std::rint(std::fmin(value, 255.0F)));
+  if constexpr (std::is_unsigned_v<T>) {
+    constexpr float white = std::numeric_limits<T>::max();
+    return static_cast<T>(std::rint(std::fmin(value, white)));
   } else {
     return value;
   }

@@ -76,12 +76,55 @@ TEST(Png, FewBitsAreStretchedToEight) {
               ElementsAre(0, 85, 170, 255));
 }
 
-TEST(Png, SixteenBitsAreKeptForAWiderDTypeAndElseScaled) {
+TEST(Png, SixteenBitsAreKeptUnlessUint8IsAskedFor) {
   const std::string content = Png{2, 1, grey, 16}.with_rows({0, 0x12, 0xff, 0xff, 0xff});
-  EXPECT_THAT(samples(content, {.dtype = DType::uint16}), ElementsAre(0x12ff, 0xffff));
+  EXPECT_EQ(to_string(opened("a.png", content)->type()), "uint16[1, 2, 1]");
+  EXPECT_THAT(samples(content), ElementsAre(0x12ff, 0xffff));
   EXPECT_THAT(samples(content, {.dtype = DType::float32, .channels = 1}),
               ElementsAre(0x12ff, 0xffff));
-  EXPECT_THAT(samples(content), ElementsAre(19, 255));
+  EXPECT_THAT(samples(content, {.dtype = DType::uint8}), ElementsAre(19, 255));
+}
+
+TEST(Png, ChannelsKeepsSixteenBits) {
+  const std::string red = Png{1, 1, rgb, 16}.with_rows({0, 0xff, 0xff, 0, 0, 0, 0});
+  const std::string white = Png{1, 1, rgb, 16}.with_rows({0, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff});
+  const std::string keyed =
+      Png{2, 1, grey, 16, chunk("tRNS", bytes({1, 9}))}.with_rows({0, 1, 8, 1, 9});
+  EXPECT_THAT(samples(red, {.channels = 1}), ElementsAre(19595));
+  EXPECT_THAT(samples(white, {.channels = 1}), ElementsAre(65535));
+  EXPECT_THAT(samples(red, {.channels = 4}), ElementsAre(65535, 0, 0, 65535));
+  EXPECT_THAT(samples(keyed, {.channels = 4}), ElementsAre(264, 264, 264, 65535, 265, 265, 265, 0));
+}
+
+/// EXIF data that holds only an orientation.
+std::string turning(int orientation) {
+  return "MM" + bytes({0, 42, 0, 0, 0, 8, 0, 1, 1, 0x12, 0, 3, 0, 0, 0, 1, 0, orientation, 0, 0});
+}
+
+TEST(Png, IsTurnedAsItsExifChunkSaysBeforeOrAfterThePixels) {
+  const std::string stored = Png{3, 2, grey}.with_rows({0, 1, 2, 3, 0, 4, 5, 6});
+  const std::vector<std::vector<double>> shown{
+      {1, 2, 3, 4, 5, 6}, {3, 2, 1, 6, 5, 4}, {6, 5, 4, 3, 2, 1}, {4, 5, 6, 1, 2, 3},
+      {1, 4, 2, 5, 3, 6}, {4, 1, 5, 2, 6, 3}, {6, 3, 5, 2, 4, 1}, {3, 6, 2, 5, 1, 4}};
+  for (int orientation = 1; orientation <= 8; ++orientation) {
+    for (const char* next_chunk : {"IDAT", "IEND"}) {
+      std::string content = stored;
+      content.insert(content.find(next_chunk) - 4, chunk("eXIf", turning(orientation)));
+      const SourcePtr picture = opened("a.png", content);
+      EXPECT_EQ(doubles_of(picture), shown[orientation - 1]) << orientation << next_chunk;
+      EXPECT_EQ(picture->type().shape[0], orientation <= 4 ? 2 : 3);
+    }
+  }
+}
+
+TEST(Png, ExifDataMayHaveAJpegsPrefixAndIsIgnoredIfDamaged) {
+  const auto with_exif = [](const std::string& data) {
+    return samples(Png{2, 1, grey, 16, chunk("eXIf", data)}.with_rows({0, 1, 0, 2, 0}));
+  };
+  EXPECT_THAT(with_exif("Exif" + bytes({0, 0}) + turning(2)), ElementsAre(512, 256));
+  for (const std::string& damaged : {turning(9), turning(2).substr(0, 15), std::string()}) {
+    EXPECT_THAT(with_exif(damaged), ElementsAre(256, 512));
+  }
 }
 
 TEST(Png, InterlacedPassesArePutTogether) {
@@ -128,8 +171,7 @@ TEST(Png, WhatIsWrittenComesBackExactly) {
       const TensorType type{dtype, {5, 7, channels}};
       std::vector<uint8_t> content(type.bytes());
       for (size_t k = 0; k < content.size(); ++k) content[k] = k * k * 37;
-      const SourcePtr back =
-          opened("a.png", written("a.png", array_of(type, content)), {.dtype = dtype});
+      const SourcePtr back = opened("a.png", written("a.png", array_of(type, content)));
       EXPECT_EQ(back->type(), type);
       EXPECT_EQ(elements_of<uint8_t>(back), content);
     }

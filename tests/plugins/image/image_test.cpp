@@ -62,7 +62,7 @@ struct Picture {
 
 class ImagePlugin : public DeviceTest {
  protected:
-  /// Runs a step on x as uint8 and as float32. The uint8 result must be `want` rounded.
+  /// Runs a step on x in each dtype. An integer result must be `want` rounded.
   void expect_result(const Picture& picture, const std::string& step, std::vector<double> want,
                      const std::string& result = "y") const {
     const std::string shape = "(" + std::to_string(picture.height) + ", " +
@@ -74,8 +74,9 @@ class ImagePlugin : public DeviceTest {
     job["steps"].push_back(json::parse(step));
     job["checks"].push_back({{"buffer", result}, {"reference", true}});
     job["outputs"][result] = "${t}.raw";
-    ASSERT_THAT(run_job(job.dump(), {"--sweep", "t=uint8,float32"}), passes());
+    ASSERT_THAT(run_job(job.dump(), {"--sweep", "t=uint8,uint16,float32"}), passes());
     EXPECT_THAT(numbers_in(read("float32.raw"), "float32"), Pointwise(DoubleNear(1e-3), want));
+    EXPECT_THAT(numbers_in(read("uint16.raw"), "uint16"), Pointwise(DoubleNear(0.501), want));
     for (double& value : want) value = std::min(value, 255.0);
     EXPECT_THAT(numbers_in(read("uint8.raw"), "uint8"), Pointwise(DoubleNear(0.501), want));
   }
@@ -129,6 +130,29 @@ TEST_P(ImagePlugin, GivesTheLengthOfTheSobelGradientWithClampedEdges) {
 
 TEST_P(ImagePlugin, FindsAStepFourTimesAsHighAndSaturatesUint8) {
   expect_result({1, 6, 1, {0, 0, 10, 10, 110, 110}}, sobel, {0, 40, 40, 400, 400, 0});
+}
+
+TEST_P(ImagePlugin, KeepsSixteenBitsFromOnePngToAnother) {
+  ASSERT_THAT(run_job(R"({"outputs": {"x": "deep.png"}, "buffers": {
+      "x": {"dtype": "uint16", "values": [[300, 300, 1301, 1301, 65535, 65535]]}}})"),
+              passes());
+  const auto job = [](const std::string& outputs) {
+    return R"({"buffers": {"x": {"file": "deep.png"}},
+      "steps": [{"op": "image.sobel", "args": {"x": "x", "out": "edges"}},
+                {"op": "image.blur", "args": {"x": "x", "sigma": 0.5, "out": "soft"}}],
+      "checks": [{"buffer": "edges", "reference": true}, {"buffer": "soft", "reference": true}],
+      "outputs": )" +
+           outputs + "}";
+  };
+  ASSERT_THAT(run_job(job(R"({"edges": "edges.png", "soft": "soft.raw"})")), passes());
+  const std::vector<double> soft{300, 407, 1211, 8155, 58680, 65518};
+  EXPECT_THAT(numbers_in(read("soft.raw"), "uint16"), Pointwise(DoubleNear(0.1), soft));
+  EXPECT_THAT(run_job(R"({"buffers": {"x": {"file": "edges.png"}}, "checks": [
+      {"buffer": "x", "values": [0, 4004, 4004, 65535, 65535, 0]},
+      {"buffer": "x", "file": "edges.png"}]})"),
+              passes());
+  EXPECT_THAT(run_job(job(R"({"soft": "soft.jpg"})")), is_refused(2, "\"range\"", "[0, 65535]"));
+  EXPECT_THAT(run_job(job(R"({"soft": {"file": "soft.jpg", "range": [0, 65535]}})")), passes());
 }
 
 TEST_P(ImagePlugin, TakesMoreRowsThanAGridHasAlongY) {

@@ -123,9 +123,12 @@ std::string Scope::text_of(const std::string& name) const {
   const Variables::Var* var = variables_.find(name);
   if (var != nullptr && var->text) {
     if (var->is_setting) return *var->text;
+    if (const auto found = known_texts_.find(name); found != known_texts_.end()) {
+      return found->second;
+    }
     std::string result;
     define(name, [&] { result = text({var->place, *var->text}); });
-    return result;
+    return known_texts_.emplace(name, std::move(result)).first->second;
   }
   try {
     if (is_number(name)) return to_string(std::get<Number>(*find(name)));

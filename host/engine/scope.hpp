@@ -82,6 +82,7 @@ class Scope final : public expr::Scope {
   Locals locals_;
   std::set<std::string>* noted_ = nullptr;
   mutable std::map<std::string, Number, std::less<>> known_;
+  mutable std::map<std::string, std::string, std::less<>> known_texts_;
   mutable std::vector<std::string> defining_;
 };
 

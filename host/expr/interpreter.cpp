@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "expr/table.hpp"
 
 namespace kerndock::expr {
 namespace {
@@ -68,14 +69,20 @@ bool merge_as(Indices indices, Indices taken, const Column& first, const Column&
 
 }  // namespace
 
-Interpreter::Interpreter(const Program& program, size_t first, size_t count, Staging& staging)
+Interpreter::Interpreter(const Program& program, size_t longest_range, Staging& staging,
+                         TableRead* read)
     : program_(program),
       nodes_(program.expression.syntax().nodes),
-      first_(first),
-      count_(count),
+      longest_batch_(std::min(longest_range, batch_size)),
       staging_(staging),
-      slots_(nodes_.size()),
-      operands_(program.buffers.size()) {}
+      read_(read),
+      slots_(nodes_.size()) {}
+
+void Interpreter::set_range(size_t first, size_t count) {
+  first_ = first;
+  count_ = count;
+  is_staged_.assign(program_.buffers.size(), false);
+}
 
 const Column& Interpreter::visit(size_t place, Indices indices) {
   Slot& slot = slots_[place];
@@ -85,7 +92,7 @@ const Column& Interpreter::visit(size_t place, Indices indices) {
     slot.indices = indices;
   } else if (slot.result == nullptr) {
     const Value value = facts.value ? *facts.value : value_at(compute(place, indices.first(1)), 0);
-    slot.column = repeated(value, std::min(count_, batch_size));
+    slot.column = repeated(value, longest_batch_);
     slot.result = &slot.column;
   }
   return *slot.result;
@@ -158,19 +165,52 @@ const Column& Interpreter::recall(const Slot& earlier, Indices indices, Slot& sl
 void Interpreter::read_element_i(size_t buffer, Indices indices, Column& column) {
   const Source& source = *program_.buffers[buffer].source;
   const DType dtype = source.type().dtype;
-  staging_.resize(operands_.size());
+  const auto front = static_cast<size_t>(indices.front());
+  const auto back = static_cast<size_t>(indices.back());
+  const bool is_dense = back - front + 1 == indices.size();
+  if (program_.buffers[buffer].fill != nullptr) {
+    constexpr size_t page_size = FillCache::page_size;
+    if (is_dense && front / page_size == back / page_size) {
+      const std::byte* page = read_->fill_page(program_.buffers[buffer], front / page_size);
+      return load_column(dtype, page + front % page_size * size_of(dtype), indices.size(), column);
+    }
+    read_elements(program_.buffers[buffer], indices, true);
+    return load_column(dtype, gathered_.data(), indices.size(), column);
+  }
+  if (staging_.size() <= buffer) staging_.resize(buffer + 1);
   std::vector<std::byte>& range = staging_[buffer];
-  if (!operands_[buffer].staged) {
+  if (!is_staged_[buffer]) {
     range.resize(count_ * size_of(dtype));
     source.read(first_, count_, range.data());
-    operands_[buffer].staged = true;
+    is_staged_[buffer] = true;
   }
   const auto locate = [&](size_t offset) { return &range[offset - first_ * size_of(dtype)]; };
-  if (static_cast<size_t>(indices.back() - indices.front()) + 1 == indices.size()) {
-    return load_column(dtype, locate(indices.front() * size_of(dtype)), indices.size(), column);
-  }
+  if (is_dense) return load_column(dtype, locate(front * size_of(dtype)), indices.size(), column);
   gather(dtype, indices, gathered_, locate);
   load_column(dtype, gathered_.data(), indices.size(), column);
+}
+
+/// Puts the elements at the flat indices into `gathered_`. If they do not vary, there is only one.
+void Interpreter::read_elements(const Program::Buffer& buffer, Indices flat, bool varies) {
+  const DType dtype = buffer.source->type().dtype;
+  if (buffer.fill != nullptr) {
+    const size_t page_bytes = FillCache::page_size * size_of(dtype);
+    const std::byte* page = nullptr;
+    size_t page_start = 0;
+    gather(dtype, flat, gathered_, [&](size_t offset) {
+      if (page == nullptr || offset - page_start >= page_bytes) {
+        page = read_->fill_page(buffer, offset / page_bytes);
+        page_start = offset - offset % page_bytes;
+      }
+      return page + (offset - page_start);
+    });
+  } else if (varies) {
+    PageCache::Reader& pages = read_->reader_of(buffer);
+    gather(dtype, flat, gathered_, [&](size_t offset) { return pages.at(offset); });
+  } else {
+    gathered_.resize(size_of(dtype));
+    buffer.source->read(flat[0], 1, gathered_.data());
+  }
 }
 
 void Interpreter::read_subscript(size_t place, Indices indices) {
@@ -189,14 +229,7 @@ void Interpreter::read_subscript(size_t place, Indices indices) {
       flat[k] = flat[k] * extent + position;
     }
   }
-  if (facts.varies) {
-    std::unique_ptr<PageCache::Reader>& pages = operands_[facts.buffer].pages;
-    if (!pages) pages = std::make_unique<PageCache::Reader>(*buffer.pages);
-    gather(type.dtype, flat, gathered_, [&](size_t offset) { return pages->at(offset); });
-  } else {
-    gathered_.resize(size_of(type.dtype));
-    buffer.source->read(flat[0], 1, gathered_.data());
-  }
+  read_elements(buffer, flat, facts.varies);
   load_column(type.dtype, gathered_.data(), flat.size(), slots_[place].column);
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <vector>
 
 #include "expr/apply.hpp"
+#include "expr/fill_cache.hpp"
 #include "expr/program.hpp"
 
 namespace kerndock::expr {
@@ -13,8 +13,7 @@ namespace kerndock::expr {
 /// Values of i, in rising order.
 using Indices = std::span<const int64_t>;
 
-/// Room for each buffer's elements. Fresh memory would cost more in page faults than a sum does.
-using Staging = std::vector<std::vector<std::byte>>;
+class TableRead;
 
 /// Works out a program for a batch of indices at a time, on one thread. A choice splits the batch,
 /// so that each of its sides sees only the indices that take it.
@@ -23,8 +22,11 @@ class Interpreter {
   /// The most indices of a batch: its columns should stay in the first-level cache.
   static constexpr size_t batch_size = 512;
 
-  /// Every index will lie among the `count` from `first` on.
-  Interpreter(const Program& program, size_t first, size_t count, Staging& staging);
+  /// No range will be longer than `longest_range`. Only a program without `i` may lack `read`.
+  Interpreter(const Program& program, size_t longest_range, Staging& staging, TableRead* read);
+
+  /// Until the next call, every index will lie among the `count` from `first` on.
+  void set_range(size_t first, size_t count);
 
   /// The column may be longer than `indices`, and lasts until the next call.
   const Column& run(Indices indices) { return visit(slots_.size() - 1, indices); }
@@ -38,26 +40,24 @@ class Interpreter {
     std::vector<int64_t> others;
   };
 
-  struct Operand {
-    bool staged = false;
-    std::unique_ptr<PageCache::Reader> pages;
-  };
-
   const Column& visit(size_t place, Indices indices);
   const Column& compute(size_t place, Indices indices);
   const Column& choose(const Node& node, Indices indices, Slot& slot);
   const Column& recall(const Slot& earlier, Indices indices, Slot& slot);
   void read_element_i(size_t buffer, Indices indices, Column& column);
+  void read_elements(const Program::Buffer& buffer, Indices flat, bool varies);
   void read_subscript(size_t place, Indices indices);
   void read_shape(size_t place, Indices indices);
 
   const Program& program_;
   const std::vector<Node>& nodes_;
-  size_t first_;
-  size_t count_;
+  size_t longest_batch_;
   Staging& staging_;
-  std::vector<Slot> slots_;        // of each node
-  std::vector<Operand> operands_;  // of each buffer
+  TableRead* read_;
+  size_t first_ = 0;
+  size_t count_ = 0;
+  std::vector<Slot> slots_;      // of each node
+  std::vector<bool> is_staged_;  // for each buffer, whether `staging_` holds the range
   std::vector<std::byte> gathered_;
   Spare spare_;
 };

@@ -11,6 +11,8 @@
 
 namespace kerndock::expr {
 
+class Table;
+
 /// An expression with its names resolved.
 struct Program {
   struct Buffer {
@@ -18,6 +20,9 @@ struct Program {
     bool initial;
     SourcePtr source;
     std::unique_ptr<PageCache> pages;
+    /// The source, if it is a fill that uses other buffers. A table reads such a fill through its
+    /// FillCache.
+    const Table* fill = nullptr;
   };
 
   /// What is known of a node before any element is read.

@@ -140,5 +140,77 @@ TEST(Tabulate, ANeighbourThatWrapsAroundDoesNotReadAllBetween) {
   EXPECT_LT(a->elements, 1 << 20);
 }
 
+/// `levels` pairs of fills. Each of a pair has the same `text`, in which v and w are the pair
+/// before, or else `bottom`.
+SourcePtr ladder(std::string_view text, int levels, const SourcePtr& bottom) {
+  const auto size = static_cast<int64_t>(bottom->type().size());
+  SourcePtr v = bottom;
+  SourcePtr w = bottom;
+  for (int level = 0; level < levels; ++level) {
+    const Names scope{{"v", v}, {"w", w}, {"n", size}};
+    v = table(text, DType::int32, size, scope);
+    w = table(text, DType::int32, size, scope);
+  }
+  return v;
+}
+
+TEST(FillsOfFills, ComputeEachElementOnce) {
+  const auto bottom = std::make_shared<Counting>(Shape{1LL << 30});
+  const std::vector<int32_t> values =
+      elements_of<int32_t>(ladder("max(v, w) + 1", 500, bottom), 70'000, 5000);
+  for (int k = 0; k < 5000; ++k) ASSERT_EQ(values[k], 70'500 + k);
+  // Two fills use the bottom under two names, and whole pages are computed.
+  EXPECT_LT(bottom->elements, 4 * 8000);
+}
+
+TEST(FillsOfFills, MayUseNeighboursTheFirstElementOrTheOtherEnd) {
+  const auto bottom = std::make_shared<Counting>(Shape{1LL << 30});
+  const auto top = [&](std::string_view text) {
+    return elements_of<int32_t>(ladder(text, 40, bottom), 1'000'447, 2);
+  };
+  EXPECT_THAT(top("max(v[i - 1], w, v[i + 1])"), ElementsAre(1'000'487, 1'000'488));
+  EXPECT_THAT(top("v + w[1] - v[0]"), ElementsAre(1'000'487, 1'000'488));
+  EXPECT_THAT(top("min(v[n - 1 - i], w) + 1"), ElementsAre(1'000'487, 1'000'488));
+  EXPECT_THAT(top("v[w] if i % 2 else w[v]"), ElementsAre(1'000'447, 1'000'448));
+}
+
+TEST(FillsOfFills, MayJumpAcrossMoreThanTheCacheFirstHolds) {
+  // Each page of a fill uses a thousand pages of the fill before it.
+  constexpr int64_t size = 1100 * 1024;
+  const auto bottom = std::make_shared<Counting>(Shape{size});
+  const SourcePtr top = ladder("v[(i * 1025 + 1) % n]", 5, bottom);
+  const std::vector<int32_t> values = elements_of<int32_t>(top, 0, 2000);
+  for (int64_t k = 0; k < 2000; ++k) {
+    int64_t index = k;
+    for (int level = 0; level < 5; ++level) index = (index * 1025 + 1) % size;
+    ASSERT_EQ(values[k], index);
+  }
+}
+
+TEST(FillsOfFills, AreReadByManyThreadsAtOnce) {
+  const SourcePtr top =
+      ladder("v[(i + 700) % n] + w - v", 12, std::make_shared<Counting>(Shape{30'001}));
+  std::vector<int32_t> values(30'001);
+  platform::ThreadPool(4).for_ranges(values.size(), 1500, [&](size_t first, size_t count) {
+    top->read(first, count, &values[first]);
+  });
+  for (int i = 0; i < 30'001; ++i) ASSERT_EQ(values[i], (i + 12 * 700) % 30'001);
+}
+
+TEST(FillsOfFills, MayEachBeAsDeepAsAnExpressionCan) {
+  std::string sum = "v[i]";
+  for (int term = 0; term < 190; ++term) sum += " + 1";
+  EXPECT_THAT(elements_of<int32_t>(ladder(sum, 500, std::make_shared<Counting>(Shape{2}))),
+              ElementsAre(95'000, 95'001));
+}
+
+TEST(FillsOfFills, NameOnlyTheFillAtFault) {
+  const SourcePtr bottom = table("1 // (a - 1500)", DType::int32, 3000,
+                                 Names{{"a", std::make_shared<Counting>(Shape{3000})}});
+  EXPECT_THAT([&] { elements_of<int32_t>(ladder("max(v, w)", 100, bottom)); },
+              testing::ThrowsMessage<Error>(
+                  testing::StrEq("in the fill of \"v\": at i = 1500: 1 // 0 divides by zero")));
+}
+
 }  // namespace
 }  // namespace kerndock::test

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "formats/tables/tables.hpp"
 
 namespace kerndock::engine {
 namespace {
@@ -165,6 +166,10 @@ SourcePtr open_file(const job::File& file, std::optional<DType> dtype, const Sco
   }
   return at(file.path.place, [&] {
     SourcePtr source = formats::open(path, options, archives);
+    if (const std::string doubt = formats::tables::doubt_about(*source); !doubt.empty()) {
+      observer.log(LogLevel::warning,
+                   fmt::format("{}: {}: {}", file.path.place, path.string(), doubt));
+    }
     if (dtype) at(path.string(), [&] { try_ends(*source); });
     return source;
   });

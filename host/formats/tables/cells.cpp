@@ -66,7 +66,7 @@ bool resembles_number(std::string_view cell) {
 
 bool marks_missing(std::string_view cell) {
   constexpr auto words = std::to_array<std::string_view>(
-      {"na", "n/a", "#n/a", "#nv", "null", "none", "missing", "-", "--", "?"});
+      {"", "na", "n/a", "#n/a", "#nv", "null", "none", "missing", "-", "--", "?"});
   return (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'))) ||
          std::ranges::count(words, to_lower(cell)) > 0;
 }
@@ -81,7 +81,6 @@ bool is_total(std::string_view cell) {
 }
 
 std::optional<std::string> explain_cell(std::string_view cell) {
-  if (cell.empty()) return "the cell is empty; fill in a number, or nan";
   const auto because = [&](std::string_view cause) {
     return fmt::format("\"{}\" is not a number{}", excerpt(cell), cause);
   };

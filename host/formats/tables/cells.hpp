@@ -18,8 +18,16 @@ inline bool is_number(std::string_view cell) { return parse_cell(cell).has_value
 /// Also true for a date, an amount of money or a percentage: nothing that names a column.
 bool resembles_number(std::string_view cell);
 
-/// True for "n/a", "#DIV/0!" and the like.
+/// True for the cells that read as NaN: an empty one, as pandas writes it, and R's NA.
+inline bool is_missing(std::string_view cell) { return cell.empty() || cell == "NA"; }
+
+/// Also true for "n/a", "#DIV/0!" and the like, which are errors.
 bool marks_missing(std::string_view cell);
+
+/// True for a cell that could be a name or a label.
+inline bool is_word(std::string_view cell) {
+  return !marks_missing(cell) && !resembles_number(cell);
+}
 
 /// True for the labels that spreadsheets give a row of sums.
 bool is_total(std::string_view cell);

@@ -40,12 +40,8 @@ void Row::clear() {
 }
 
 bool is_comment(std::string_view line) {
-  line = trimmed(line);
-  if (!line.starts_with('#')) return false;
-  const size_t after = line.find_first_not_of('#');
-  if (after == line.npos) return line.size() == 1;
-  const char next = line[after];
-  return (next >= 'a' && next <= 'z') || (next >= '0' && next <= '9') || next == ' ' || next == '-';
+  while (line.starts_with(' ')) line.remove_prefix(1);
+  return line.starts_with("# ") || line == "#";
 }
 
 Rows::Rows(const platform::InputFile& file, char separator, size_t skip)
@@ -59,22 +55,24 @@ const Row* Rows::next() {
   row_.follows_blank = false;
   while (const auto line = lines_.next()) {
     split(*line);
-    // A lone "" is how an empty cell is written where it is the only one.
-    if (row_.width() > 0 || trimmed(*line) == "\"\"") return &row_;
+    row_.is_bare = row_.width() == 0 && line->find('"') == line->npos;
+    if (!row_.is_bare || row_.size() > 1) return &row_;
     row_.follows_blank = true;
   }
   return nullptr;
 }
 
 void Rows::split(std::string_view line) {
-  const bool comment = is_comment(line);
+  const bool is_fence = line.starts_with("```") && line.find(separator_) == line.npos;
   row_.clear();
   row_.line = lines_.number();
-  row_.is_aside = comment || row_.line <= skip_ || line.starts_with("```") ||
+  row_.is_comment = is_comment(line);
+  row_.starts_with_quote = line.starts_with('"');
+  row_.is_aside = row_.is_comment || row_.line <= skip_ || is_fence ||
                   (row_.line == 1 && line.starts_with("sep="));
   is_whole_ = false;
   csv_set_opts(&parser_, lenient);
-  feed(comment ? line.substr(line.find('#') + 1) : line);
+  feed(row_.is_comment ? line.substr(line.find('#') + 1) : line);
   if (row_.is_aside) {
     csv_fini(&parser_, end_cell, end_row, this);
     return;

@@ -14,6 +14,9 @@ class Row {
  public:
   size_t line = 0;
   bool is_aside = false;  // a comment, a Markdown fence, or a line that was to be skipped
+  bool is_comment = false;
+  bool is_bare = false;  // the line has separators and nothing else, not even quotes
+  bool starts_with_quote = false;
   bool follows_blank = false;
 
   size_t size() const { return ends_.size(); }
@@ -39,7 +42,7 @@ class Row {
   std::vector<uint32_t> ends_;
 };
 
-/// Whether a line is a comment, and not a spreadsheet's error such as #N/A.
+/// Whether a line starts with "# ". A cell such as #ff0000 or #N/A starts no comment.
 bool is_comment(std::string_view line);
 
 /// The rows of a table that are not blank.

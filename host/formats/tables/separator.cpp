@@ -28,10 +28,14 @@ std::optional<char> separator_of(std::string_view line, bool has_decimal_commas)
   for (const char separator : std::string_view(has_decimal_commas ? "\t;" : "\t;,")) {
     if (outside.find(separator) != outside.npos) return separator;
   }
+  // `outside` keeps the closing quotes. A comma beside one is no decimal mark.
+  if (outside.find(",\"") != outside.npos || outside.find("\",") != outside.npos) return ',';
   const size_t space = outside.find(' ');
-  const bool has_number = space != outside.npos && (is_number(outside.substr(0, space)) ||
-                                                    is_number(line.substr(line.rfind(' ') + 1)));
-  return has_number ? std::optional(' ') : std::nullopt;
+  if (space == outside.npos) return std::nullopt;
+  const std::string_view last = line.substr(line.rfind(' ') + 1);
+  const bool has_cells = outside.starts_with("\" ") || is_number(outside.substr(0, space)) ||
+                         is_number(last) || is_missing(last);
+  return has_cells ? std::optional(' ') : std::nullopt;
 }
 
 }  // namespace

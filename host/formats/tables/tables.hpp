@@ -12,6 +12,10 @@ inline constexpr uint64_t max_table_bytes = uint64_t{8} << 30;
 SourcePtr read_table(const platform::InputFile& file, const ReadOptions& options,
                      char usual_separator);
 
+/// The warning to give if `source` is a table whose file could also be read another way. It is
+/// empty for any other source.
+std::string doubt_about(const Source& source);
+
 void check_table(std::span<const Array> arrays);
 
 /// The arrays stand side by side. There is a header if they are several, or name their columns.

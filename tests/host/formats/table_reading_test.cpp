@@ -40,7 +40,7 @@ TEST(Table, HasAnyLineEndsBlankRowsAndAByteOrderMark) {
   expect_the_clean_table(
       {"\xef\xbb\xbf"
        "1.5,-2\r\n30,0.25\r\n",
-       "1.5,-2\r30,0.25", "\n1.5,-2\r\r\n  \n,\n30,0.25\n\n,\n", "1.5,-2\n# a note\n30,0.25\n"});
+       "1.5,-2\r30,0.25", "\n1.5,-2\r\r\n  \n30,0.25\n\n,\n", "1.5,-2\n# a note\n30,0.25\n"});
 }
 
 TEST(Table, HasNumbersAsProgramsAndPeopleSpellThem) {
@@ -72,7 +72,7 @@ TEST(Table, NeverGuessesBetweenADecimalMarkAndThousands) {
       "234,5;2\n1;2\n",
       "line 1", "thousands separators");
   expect_table_refused("x\n1,5\n2,25\n", "line 2", "\"decimal\": \",\"");
-  expect_table_refused("x,y\n1,5,2,25\n", "line 2", "\"decimal\": \",\"");
+  expect_table_refused("x,y\n1,5,2,25\n", "line 2 has 4 cells", "line 1 has 2");
   EXPECT_THAT(doubles_of(opened("a.csv", "1;1.234\n", {.dialect = {.decimal = '.'}})),
               ElementsAre(1, 1.234));
 }
@@ -102,11 +102,8 @@ TEST(Table, NeverDropsARowThatMayBeData) {
   expect_table_refused("x,y\nabout 1,2\n3,4\n", "line 2", "\"about 1\" is not a number");
   expect_table_refused("#DIV/0!,2\n3,4\n", "line 1", "#DIV/0!");
   expect_table_refused("1,2\n#N/A,4\n", "line 2", "#N/A");
-  expect_table_refused("NA,NA\n3,4\n", "line 1");
   expect_table_refused("12%,15%\n3,4\n", "line 1", "no unit");
   expect_table_refused("x\noops\n3\n", "line 2", "oops");
-  expect_table_refused("x\n1\n\"\"\n3\n", "line 3", "empty");
-  expect_table_refused("x\n\"\"\n3\n", "line 2", "empty");
   expect_table_refused("x,y\ns,m\n3,4\n", "line 2", "\"skip\": 2");
   expect_table_refused("x,y\n1,2\n\nx,y\n3,4\n", "line 4");
   expect_table_refused("day,y\n2024-01-01,1\n2024-01-02,2\n\nx,y\n3,4\n", "line 2");
@@ -124,9 +121,8 @@ TEST(Table, EndsAboveATotalOrAFootnoteOnlyIfTold) {
 }
 
 TEST(Table, NamesTheLineAndTheCauseOfAFault) {
-  expect_table_refused("x,y\r\n1,2\r\n\r\n3,\r\n", "line 4, column 2 (\"y\")", "empty");
+  expect_table_refused("x,y\r\n1,2\r\n\r\n3,?\r\n", "line 4, column 2 (\"y\")", "write nan");
   expect_table_refused("x|y\n1|2\n", "line 2", "\"separator\": \"|\"");
-  expect_table_refused("1,,3\n", "line 1, column 2", "empty");
   expect_table_refused("1,2\n3\n", "line 2", "ragged", "1 cell", "line 1 has 2");
   expect_table_refused("1,2\n3,4,5\n", "line 2", "ragged", "3 cells");
   expect_table_refused("x,y,z\n1,2\n", "line 2 has 2 cells", "line 1 has 3");
@@ -162,7 +158,7 @@ TEST(Table, RefusesAColumnThatItLacksOrHasTwice) {
   EXPECT_THAT(opening("a.csv", "1,2\n", {.columns = {size_t{2}}}), fails_with("no column 2"));
   EXPECT_THAT(opening("a.csv", "x,x\n1,2\n", {.columns = {"x"}}),
               fails_with("2 columns are named"));
-  EXPECT_THAT(opening("a.csv", "x,y\n0,1,2\n", {.columns = {"x"}}), fails_with("has 3 cells"));
+  EXPECT_THAT(opening("a.csv", "x,y\n0,1,2,3\n", {.columns = {"x"}}), fails_with("has 4 cells"));
   EXPECT_THAT(doubles_of(opened("a.csv", "x,X\n1,2\n", {.columns = {"X"}})), ElementsAre(2));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -52,6 +53,9 @@ class FillCache {
 
     /// Holds a page that has just been computed, and gives its elements as find() does.
     const std::byte* add(const Key& key, Page page);
+
+    /// Makes room for a few pages of each fill in a chain.
+    void reserve_for(size_t fills) { capacity_ = std::max(capacity_, 16 * fills); }
 
     /// Counts elements that the thread has delivered. A page that is computed again after many of
     /// those is part of a new pass over the array, and no sign that the capacity is too small.

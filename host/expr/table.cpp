@@ -77,6 +77,7 @@ void Table::read(size_t first, size_t count, void* to) const try {
 }
 
 void TableRead::run(const Table& table, size_t first, size_t count, void* to) {
+  workspace_.reserve_for(table.depth_);
   Interpreter interpreter(table.program_, count, workspace_.staging, this);
   compute_range(interpreter, table.type().dtype, first, count, to,
                 [&](size_t elements) { workspace_.count_delivered(elements); });

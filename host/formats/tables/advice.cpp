@@ -71,18 +71,22 @@ std::string advise_skip(size_t line) {
 
 std::string advise_on(const Row& failed, const RowsAbove& above, const Outline& outline,
                       const platform::InputFile& file) {
-  if (is_readable(failed, outline) || !(is_text(failed) || is_word(failed[0]))) return {};
+  const bool has_no_number = failed.count_if(resembles_number) == 0;
+  if (is_readable(failed, outline) || !(has_no_number || is_word(failed[0]))) return {};
   const std::optional<Restart> restart = find_restart(failed, outline, file);
   if (above.count == 0) {
+    // A label with missing values fails as the labelled rows below it will.
+    const bool is_only_label = is_word(failed[0]) && failed.count_if(is_word) == 1;
+    if (!restart && is_only_label && outline.width > 1 && outline.fits(failed)) return {};
     const Row& last = restart ? restart->text : failed;
     const bool is_note =
         restart && is_word(last[0]) && (outline.header.size() == 0 || !outline.fits(last));
     if (is_text(last) || is_note) return advise_skip(last.line);
-    return is_text(failed) ? advise_skip(failed.line) : "";
+    return has_no_number ? advise_skip(failed.line) : "";
   }
   const std::string rows =
       fmt::format("\nIf the table ends above this line, give \"rows\": {}", above.count);
-  const bool is_like_the_rest = above.are_labelled && outline.fits(failed) && !is_text(failed);
+  const bool is_like_the_rest = above.are_labelled && outline.fits(failed) && !has_no_number;
   if (!restart) return is_like_the_rest && !above.end_in_gap ? "" : rows;
   // Settings and footnotes have labels. Where only one side has them, the other is the table.
   if (above.are_labelled != restart->is_labelled()) {

@@ -165,14 +165,23 @@ TEST(TableAdvice, LeadsPastAnInstrumentsSettings) {
   EXPECT_EQ(reading(text, {.columns = {"x"}}), "1.5 / 2.5");
 }
 
+TEST(TableAdvice, LeadsPastUnitsAndKeepsTheMissingValuesBelowThem) {
+  for (const char* text : {"t,x\ns,m\n,\n1,2\n", "t,x\n-,-\n,\n1,2\n"}) {
+    EXPECT_THAT(reading(text), HasSubstr("\"skip\": 2"));
+    EXPECT_EQ(reading(text, {.skip = 2}), "nan nan / 1 2");
+  }
+}
+
 TEST(TableAdvice, NeverCutsATableAtAMistake) {
   for (const char* text : {"x\n1\noops\n3\n", "t,x\nA,1\nB,oops\nC,3\n", "x,y\n1,2\nx,y\n3,4\n"}) {
     EXPECT_THAT(reading(text, {.columns = {"x"}}),
                 testing::AllOf(HasSubstr("line 3"), Not(HasSubstr("\"skip\"")),
                                Not(HasSubstr("\"rows\""))));
   }
-  EXPECT_THAT(reading("Oslo,1\nRome,2\n"),
-              testing::AllOf(HasSubstr("\"columns\""), Not(HasSubstr("\"skip\""))));
+  for (const char* text : {"Oslo,1\nRome,2\n", "town,x\nOslo,NA\nRome,2\n"}) {
+    EXPECT_THAT(reading(text),
+                testing::AllOf(HasSubstr("\"columns\""), Not(HasSubstr("\"skip\""))));
+  }
 }
 
 TEST(TableAdvice, CountsTheRowsAboveAFootnote) {

@@ -38,6 +38,8 @@ struct Compiled {
   std::string log;
   std::string ptx;  // empty if the compiler failed
   std::string cubin;
+  /// The compiler failed for a reason other than the source or its options, which `log` gives.
+  bool is_compiler_broken = false;
 };
 
 /// Takes a fraction of nvcc's time, but no host code and few system headers.

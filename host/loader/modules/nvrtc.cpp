@@ -1,3 +1,4 @@
+#include <boost/algorithm/string/trim.hpp>
 #include <memory>
 
 #include "core/error.hpp"
@@ -9,20 +10,23 @@
 namespace kerndock::loader {
 namespace {
 
+// These two statuses are about the source and its options. Any other is a fault of NVRTC's own.
+constexpr int nvrtc_invalid_option = 5;
+constexpr int nvrtc_compilation_error = 6;
+
 /// The few functions that are needed, declared here so that building needs no NVRTC. Each returns
 /// zero for success.
 class Nvrtc {
  public:
   explicit Nvrtc(const std::filesystem::path& file) : library_(file) {
-    if (!platform::is_windows) return;  // where it would look for this part only on PATH
-    const std::filesystem::path part = file.parent_path() / "nvrtc-builtins64_*.dll";
-    for (const auto& found : platform::matching_files(part.string())) {
-      platform::SharedLibrary(found).keep_forever();
-    }
+    call("nvrtcVersion", &version_.first, &version_.second);
+    load_builtins(file);
   }
   ~Nvrtc() { library_.keep_forever(); }  // it takes long to load, and finds its own parts by name
   Nvrtc(const Nvrtc&) = delete;
   Nvrtc& operator=(const Nvrtc&) = delete;
+
+  std::pair<int, int> version() const { return version_; }
 
   template <class... Args>
   int call(const std::string& function, Args... args) const {
@@ -41,7 +45,23 @@ class Nvrtc {
   }
 
  private:
+  /// NVRTC opens its builtins library by name, and the system does not look for it in the toolkit.
+  /// A library that is already loaded under that name is found without a search.
+  void load_builtins(const std::filesystem::path& file) const {
+    const auto [major, minor] = version_;
+    const std::string name = platform::is_windows
+                                 ? fmt::format("nvrtc-builtins64_{}{}.dll", major, minor)
+                                 : fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
+    std::error_code ignored;
+    for (const std::filesystem::path& place : {file, canonical(file, ignored)}) {
+      const std::filesystem::path builtins = place.parent_path() / name;
+      if (!exists(builtins, ignored)) continue;
+      return at(name, [&] { platform::SharedLibrary(builtins).keep_forever(); });
+    }
+  }
+
   platform::SharedLibrary library_;
+  std::pair<int, int> version_;
 };
 
 Compiled compile(const Nvrtc& nvrtc, const Unit& unit, const std::vector<std::string>& options) {
@@ -63,9 +83,7 @@ Compiled compile(const Nvrtc& nvrtc, const Unit& unit, const std::vector<std::st
   words.reserve(options.size() + 1);
   for (const std::string& option : options) words.push_back(option.c_str());
   // Its own cache would start the driver in every process that compiles, and ours holds the same.
-  std::pair<int, int> version;
-  nvrtc.call("nvrtcVersion", &version.first, &version.second);
-  if (version >= std::pair(12, 9)) words.push_back("--no-cache");
+  if (nvrtc.version() >= std::pair(12, 9)) words.push_back("--no-cache");
   const int status =
       nvrtc.call("nvrtcCompileProgram", program, static_cast<int>(words.size()), words.data());
   const auto text = [&](const char* part) {
@@ -73,7 +91,10 @@ Compiled compile(const Nvrtc& nvrtc, const Unit& unit, const std::vector<std::st
     return bytes.substr(0, bytes.find('\0'));
   };
   Compiled compiled{"nvrtc", text("ProgramLog")};
-  if (status != 0) return compiled;
+  if (status == nvrtc_invalid_option || status == nvrtc_compilation_error) return compiled;
+  if (status != 0) {
+    throw plugin_error("it failed with status {}: {}", status, boost::trim_copy(compiled.log));
+  }
   compiled.ptx = text("PTX");
   if (unit.target.machine_code) compiled.cubin = nvrtc.get(program, "CUBIN");
   return compiled;
@@ -96,7 +117,9 @@ Compiled compile_with_nvrtc(const Toolkit& toolkit, const Unit& unit) {
   try {
     return compile(Nvrtc(*toolkit.nvrtc), unit, options);
   } catch (const Error& error) {
-    return {"nvrtc", fmt::format("cannot use {}: {}", toolkit.nvrtc->string(), error.what())};
+    return {.compiler = "nvrtc",
+            .log = fmt::format("cannot use {}: {}", toolkit.nvrtc->string(), error.what()),
+            .is_compiler_broken = true};
   }
 }
 

@@ -109,7 +109,7 @@ class Build {
 
   std::vector<storage::Cache> caches() const {
     std::vector<storage::Cache> all;
-    if (is_cacheable()) all.emplace_back(storage::cache_folder("modules"));
+    if (is_cacheable() && !is_nvrtc_broken_) all.emplace_back(storage::cache_folder("modules"));
     if (place_.private_cache) all.emplace_back(place_.private_cache);
     return all;
   }
@@ -132,7 +132,7 @@ class Build {
     return join(parts, std::string_view("\0", 1));
   }
 
-  Compiled compile() const {
+  Compiled compile() {
     if (!toolkit_.nvrtc && !toolkit_.nvcc) {
       throw plugin_error(
           "compiling it needs the CUDA toolkit; put nvcc on PATH or set CUDA_PATH, or give a .ptx "
@@ -140,6 +140,18 @@ class Build {
     }
     Compiled compiled;
     if (toolkit_.nvrtc) compiled = compile_with_nvrtc(toolkit_, unit_);
+    if (toolkit_.nvcc && !toolkit_.nvrtc) {
+      observer_.log(LogLevel::warning,
+                    fmt::format("the toolkit of {} has no NVRTC; install it, and modules compile "
+                                "several times faster than with nvcc",
+                                toolkit_.nvcc->string()));
+    } else if (toolkit_.nvcc && compiled.is_compiler_broken) {
+      is_nvrtc_broken_ = true;
+      observer_.log(LogLevel::warning,
+                    fmt::format("NVRTC does not work, so the slower nvcc compiles {}; reinstall "
+                                "the CUDA toolkit: {}",
+                                request_.file.string(), compiled.log));
+    }
     if (compiled.ptx.empty() && toolkit_.nvcc && (request_.may_use_nvcc || !toolkit_.nvrtc)) {
       observer_.log(LogLevel::debug,
                     fmt::format("{} goes to nvcc: {}", request_.file.string(), compiled.log));
@@ -198,6 +210,8 @@ class Build {
   Unit unit_;
   Sources sources_;
   std::string source_;
+  /// What nvcc compiles in its place stays out of the cache, so that a repair takes effect.
+  bool is_nvrtc_broken_ = false;
 };
 
 }  // namespace

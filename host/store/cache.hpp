@@ -6,12 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "store/cache_folder.hpp"
+
 namespace kerndock::storage {
 
-/// KERNDOCK_CACHE_DIR, or the user's cache folder.
-std::optional<std::filesystem::path> cache_folder();
-/// A folder within that.
-std::optional<std::filesystem::path> cache_folder(std::string_view name);
+inline constexpr size_t digest_size = 32;
 
 /// A name for some bytes, of 32 hexadecimal digits.
 std::string digest(std::string_view bytes);
@@ -22,7 +21,10 @@ class Cache {
  public:
   explicit Cache(std::optional<std::filesystem::path> folder) : folder_(std::move(folder)) {}
 
-  /// Nothing for an entry that is missing or damaged.
+  /// The user's cache of compiled modules.
+  static Cache of_modules();
+
+  /// Gives nothing for an entry that is missing or damaged, or that another user may have written.
   std::optional<std::vector<std::string>> find(std::string_view key) const;
   /// An error if the folder cannot be written.
   void keep(std::string_view key, const std::vector<std::string>& fields) const;

@@ -5,7 +5,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "platform/input_file.hpp"
-#include "platform/output_file.hpp"
+#include "platform/private_files.hpp"
 #include "store/cache.hpp"
 
 namespace kerndock::storage {
@@ -14,7 +14,7 @@ namespace {
 constexpr int tuning_version = 1;
 
 std::optional<std::filesystem::path> folder_of(const std::string& subject) {
-  const auto folder = cache_folder("tuning");
+  const auto folder = cache_folder(tuning_folder);
   return folder ? std::optional(*folder / digest(subject)) : std::nullopt;
 }
 
@@ -29,6 +29,7 @@ bool has_tunings(const std::string& subject) {
 std::filesystem::path tuning_file(const TuningKey& key) {
   const auto folder = folder_of(key.subject);
   if (!folder) throw input_error("there is no folder for tuning results; set KERNDOCK_CACHE_DIR");
+  make_cache_private();
   return *folder / (digest(join({key.code, key.options, key.device, key.size}, "\n")) + ".json");
 }
 
@@ -39,9 +40,11 @@ std::optional<Tuning> find_tuning(const TuningKey& key, const Observer& observer
   if (!platform::stamp_of(file)) return std::nullopt;
   std::string problem = "it is from a later version of Kerndock";
   try {
-    const auto json = nlohmann::json::parse(platform::read_file(file));
+    // A result is kept even if it was open to others, as it only chooses among the step's values.
+    if (platform::exposure_of(file) == platform::Exposure::writable) platform::make_private(file);
+    const auto json = nlohmann::json::parse(platform::read_trusted_file(file));
     if (json.at("version") == tuning_version) {
-      return Tuning{config_from(json.at("config")), json.at("ms")};
+      return Tuning{config_from(json.at("config")), json.at("ms"), json.value("inputs", "")};
     }
   } catch (const nlohmann::json::exception&) {
     problem = "it is damaged";
@@ -54,13 +57,14 @@ std::optional<Tuning> find_tuning(const TuningKey& key, const Observer& observer
 }
 
 std::filesystem::path keep_tuning(const TuningKey& key, const Tuning& tuning) {
-  const nlohmann::json json{{"version", tuning_version},
-                            {"key", key_json(key)},
-                            {"config", config_json(tuning.config)},
-                            {"ms", tuning.ms}};
+  nlohmann::json json{{"version", tuning_version},
+                      {"key", key_json(key)},
+                      {"config", config_json(tuning.config)},
+                      {"ms", tuning.ms}};
+  if (!tuning.inputs.empty()) json["inputs"] = tuning.inputs;
   std::filesystem::path file = tuning_file(key);
-  platform::write_file(file,
-                       json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+  write_private_file(file,
+                     json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
   return file;
 }
 

@@ -26,6 +26,9 @@ struct TuningKey {
 struct Tuning {
   Config config;
   double ms = 0;
+  /// For a source module, a digest of all that `config` was compiled from when it was verified. It
+  /// is empty in a result of Kerndock 0.1.0, which has only its key to go by.
+  std::string inputs;
 };
 
 /// Whether anything is stored for the subject. It costs far less than making a key.
@@ -37,7 +40,8 @@ std::optional<Tuning> find_tuning(const TuningKey& key, const Observer& observer
 /// Gives the file. An error if it cannot be written.
 std::filesystem::path keep_tuning(const TuningKey& key, const Tuning& tuning);
 
-/// Where that file is, or would be. An error if there is no folder for it.
+/// Where that file is, or would be, in a cache that is now private. It is an error if there is no
+/// folder for it.
 std::filesystem::path tuning_file(const TuningKey& key);
 
 nlohmann::json key_json(const TuningKey& key);

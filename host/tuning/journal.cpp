@@ -2,8 +2,7 @@
 
 #include "core/error.hpp"
 #include "engine/encoding.hpp"
-#include "platform/input_file.hpp"
-#include "platform/output_file.hpp"
+#include "platform/private_files.hpp"
 #include "store/cache.hpp"
 
 namespace kerndock::tuning {
@@ -18,13 +17,14 @@ constexpr int pause_for_each_write = 10;
 
 Journal::Journal(const storage::TuningKey& key, const std::string& job)
     : file_(storage::tuning_file(key).replace_extension(".trials")), job_(storage::digest(job)) {
-  if (platform::stamp_of(file_)) read();
+  const auto exposure = platform::exposure_of(file_);
+  if (exposure && *exposure < platform::Exposure::writable) read();
   at("the result could not be stored (KERNDOCK_CACHE_DIR moves it)", [&] { write(); });
 }
 
 void Journal::read() {
   try {
-    const auto json = engine::Json::parse(platform::read_file(file_));
+    const auto json = engine::Json::parse(platform::read_trusted_file(file_));
     if (json.at("version") != journal_version || json.at("job") != job_) return;
     for (const engine::Json& entry : json.at("trials")) {
       Trial trial{entry.at("index"),
@@ -52,7 +52,7 @@ void Journal::write() {
                        {"compile_ms", trial.compile_ms},
                        {"message", trial.message}});
   }
-  platform::write_file(
+  storage::write_private_file(
       file_, engine::to_line({{"version", journal_version}, {"job", job_}, {"trials", entries}}));
   next_write_ = start + pause_for_each_write * (std::chrono::steady_clock::now() - start);
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "loader/modules/flags.hpp"
 #include "loader/toolkit.hpp"
 
 namespace kerndock::loader {
@@ -28,8 +29,11 @@ struct Target {
 /// One text to compile.
 struct Unit {
   std::string text;
+  /// The first is the source's own folder, in which a name in quotes is looked for before any
+  /// other.
   std::vector<std::filesystem::path> include_dirs;
-  std::vector<std::string> options;
+  /// The job's options, completed by add_default_flags().
+  CompilerFlags flags;
   Target target;
 };
 
@@ -40,15 +44,17 @@ struct Compiled {
   std::string cubin;
   /// The compiler failed for a reason other than the source or its options, which `log` gives.
   bool is_compiler_broken = false;
+  /// The headers that nvcc has read. NVRTC cannot tell.
+  std::vector<std::filesystem::path> headers;
 };
 
 /// Takes a fraction of nvcc's time, but no host code and few system headers.
 Compiled compile_with_nvrtc(const Toolkit& toolkit, const Unit& unit);
-/// Works in a new folder within `scratch`.
+/// Works in a new folder within `scratch`, or within /tmp if a shell would misread that name.
 Compiled compile_with_nvcc(const Toolkit& toolkit, const Unit& unit,
                            const std::filesystem::path& scratch);
 
-/// The unit's options with the target, the C++ standard and line information, where it has none.
-std::vector<std::string> full_options(const Unit& unit);
+/// Adds the target, the C++ standard and line information, where `flags` have none.
+void add_default_flags(CompilerFlags& flags, Target target);
 
 }  // namespace kerndock::loader

@@ -90,6 +90,7 @@ Module::Module(const ModuleRequest& request, const ModuleContext& context) {
     kernels = ptx::list_kernels(source.compiled.ptx);
     image_ = std::move(source.compiled.cubin.empty() ? source.compiled.ptx : source.compiled.cubin);
     compiler_ = source.compiled.compiler;
+    inputs_ = source.inputs;
     cached_ = source.cached;
     resolved = std::move(source.names);
   } else {

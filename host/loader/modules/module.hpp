@@ -43,6 +43,8 @@ class Module {
   /// "nvrtc" or "nvcc"; empty if the file was no source.
   const std::string& compiler() const { return compiler_; }
   bool was_cached() const { return cached_; }
+  /// See SourceModule::inputs. It is empty if the file was no source.
+  const std::string& inputs() const { return inputs_; }
 
   /// Loaded when first asked for. The device must outlast this.
   device::Module& on(device::Device& device);
@@ -53,6 +55,7 @@ class Module {
 
   std::string image_;
   std::string compiler_;
+  std::string inputs_;
   bool cached_ = false;
   std::map<std::string, Kernel> kernels_;
   std::map<std::string, Variable> variables_;

@@ -71,8 +71,10 @@ Compiled compile(const Nvrtc& nvrtc, const Unit& unit, const std::vector<std::st
     names.push_back(header.name);
     texts.push_back(header.text);
   }
+  // NVRTC looks for a name in quotes beside the program, before it looks anywhere else.
+  const std::string place = platform::narrow_name(unit.include_dirs.at(0)) + "/kerndock_module.cu";
   void* program = nullptr;
-  if (nvrtc.call("nvrtcCreateProgram", &program, unit.text.c_str(), "module.cu",
+  if (nvrtc.call("nvrtcCreateProgram", &program, unit.text.c_str(), place.c_str(),
                  static_cast<int>(names.size()), texts.data(), names.data()) != 0) {
     throw plugin_error("it does not start");
   }
@@ -100,20 +102,31 @@ Compiled compile(const Nvrtc& nvrtc, const Unit& unit, const std::vector<std::st
   return compiled;
 }
 
-}  // namespace
-
-Compiled compile_with_nvrtc(const Toolkit& toolkit, const Unit& unit) {
-  std::vector<std::string> options = full_options(unit);
+std::vector<std::string> nvrtc_options(const Toolkit& toolkit, const Unit& unit) {
+  std::vector<std::string> options = unit.flags.others;
   std::erase_if(options,
                 [](const std::string& option) {  // for the host's code, of which there is none
                   return (option.starts_with("-O") && option.size() == 3) ||
                          option.ends_with("expt-relaxed-constexpr");
                 });
-  for (const auto* folders : {&unit.include_dirs, &toolkit.include_dirs}) {
-    for (const std::filesystem::path& folder : *folders) {
-      options.push_back("-I" + platform::narrow_name(folder));
-    }
+  for (const auto& [name, value] : unit.flags.macros)
+    options.push_back(value ? fmt::format("-D{}={}", name, *value) : "-U" + name);
+  for (const auto& [option, path] : unit.flags.paths) {
+    // NVRTC refuses those that need a host compiler, and so the source goes to nvcc.
+    if (option != "-isystem") options.push_back(option + "=" + platform::narrow_name(path));
   }
+  for (const auto& folders :
+       {unit.include_dirs, unit.flags.paths_of({"-isystem"}), toolkit.include_dirs}) {
+    for (const std::filesystem::path& folder : folders)
+      options.push_back("-I" + platform::narrow_name(folder));
+  }
+  return options;
+}
+
+}  // namespace
+
+Compiled compile_with_nvrtc(const Toolkit& toolkit, const Unit& unit) {
+  const std::vector<std::string> options = nvrtc_options(toolkit, unit);
   try {
     return compile(Nvrtc(*toolkit.nvrtc), unit, options);
   } catch (const Error& error) {

@@ -5,13 +5,12 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "loader/modules/includes.hpp"
+#include "loader/modules/module_cache.hpp"
+#include "loader/modules/module_inputs.hpp"
 #include "loader/modules/probes.hpp"
 #include "loader/modules/unknown_kernel.hpp"
 #include "platform/input_file.hpp"
 #include "platform/narrow_name.hpp"
-#include "platform/system.hpp"
-#include "store/cache.hpp"
 
 namespace kerndock::loader {
 namespace {
@@ -38,7 +37,11 @@ std::string preamble(const ModuleRequest& request) {
   }
   std::string file = fs::path(platform::narrow_name(request.file)).generic_string();
   std::ranges::replace_if(
-      file, [](char letter) { return letter == '"' || letter == '\\' || letter == '\n'; }, '_');
+      file,
+      [](char letter) {
+        return letter == '"' || letter == '\\' || letter == '\n' || letter == '\r';
+      },
+      '_');
   return text + fmt::format("#line 1 \"{}\"\n", file);
 }
 
@@ -55,81 +58,97 @@ std::string redefinition_guards(const CompileOptions& options) {
   return text;
 }
 
-std::vector<fs::path> include_folders(const ModuleRequest& request) {
-  std::vector<fs::path> folders{fs::absolute(request.file).parent_path()};
-  for (const fs::path& folder : request.compile.include_dirs)
-    folders.push_back(fs::absolute(folder));
-  return folders;
-}
-
 std::string_view source_text(std::string_view bytes) {
   if (bytes.find('\0') != bytes.npos)
     throw plugin_error("it is UTF-16 or binary data; save it as UTF-8");
   return bytes.starts_with("\xef\xbb\xbf") ? bytes.substr(3) : bytes;
 }
 
+/// The candidates of a step may each have a compiled file of their own.
+std::string images_digest(std::span<const ModuleRequest> requests) {
+  std::set<fs::path> seen;
+  std::string bytes;
+  for (const ModuleRequest& request : requests) {
+    if (seen.insert(request.file).second && platform::stamp_of(request.file))
+      bytes += platform::read_file(request.file);
+  }
+  return storage::digest(bytes);
+}
+
+/// Whether every file is as it was, and has not been written to meanwhile.
+bool is_untouched(const Sources& before) {
+  return std::ranges::all_of(before.places, [](const Dependency& place) {
+    const Dependency now = examine_file(place.path);
+    return now.digest == place.digest && (now.digest.empty() || now.stamp == place.stamp);
+  });
+}
+
 class Build {
  public:
   Build(const ModuleRequest& request, Target target, const Workplace& place,
         const Observer& observer)
-      : request_(request), place_(place), observer_(observer), unit_{.target = target} {
-    unit_.include_dirs = include_folders(request);
-    unit_.options = request.compile.options;
-    sources_ = read_sources(request.file, unit_.include_dirs, observer);
-    source_ = preamble(request) +
-              std::string(source_text(sources_.files.at(fs::weakly_canonical(request.file))));
+      : request_(request),
+        place_(place),
+        observer_(observer),
+        sources_(find_own_sources({&request, 1}, toolkit_, observer)),
+        unit_{.include_dirs = include_folders(request), .target = target},
+        source_(preamble(request) + std::string(source_text(platform::read_file(request.file)))) {
+    if (sources_.uses_working_folder) unit_.include_dirs.push_back(fs::current_path());
+    unit_.flags.add(request.compile.options, {});
+    add_default_flags(unit_.flags, target);
   }
 
   SourceModule run() {
     const std::vector<std::string> names = probed_names(request_);
     unit_.text = source_ + probe_source(names) + redefinition_guards(request_.compile);
-    const std::string key = cache_key();
-    SourceModule module;
-    for (const storage::Cache& cache : caches()) {
-      if (const auto fields = cache.find(key); fields && fields->size() == 3) {
-        module = {{(*fields)[0], {}, (*fields)[1], (*fields)[2]}, true};
-      }
-    }
-    if (!module.cached) {
-      module.compiled = compile();
-      if (module.compiled.ptx.empty()) throw explain(module.compiled, names);
-      keep(key, module.compiled);
-    }
-    module.names = read_probes(module.compiled.ptx, names);
-    return module;
+    const std::string key = module_cache_key(unit_, sources_, toolkit_);
+    std::optional<CachedModule> module = find_cached_module(storage::Cache::of_modules(), key);
+    if (!module && place_.private_cache)
+      module = find_cached_module(storage::Cache(*place_.private_cache), key);
+    const bool cached = module.has_value();
+    if (!cached) module = compile_and_keep(key, names);
+    report_places(module->places, toolkit_, observer_);
+    auto resolved = read_probes(module->compiled.ptx, names);
+    return {std::move(module->compiled), module->inputs, cached, std::move(resolved)};
   }
 
  private:
-  /// An option may bring in files that read_sources cannot see.
-  bool is_cacheable() const {
-    return sources_.complete && std::ranges::none_of(unit_.options, [](const std::string& option) {
-             return option.starts_with("-I") || option.find("include") != option.npos;
+  CachedModule compile_and_keep(const std::string& key, const std::vector<std::string>& names) {
+    const auto start = std::chrono::system_clock::now();
+    Compiled compiled = compile();
+    if (compiled.ptx.empty()) throw explain(compiled, names);
+    if (!compiled.log.empty()) observer_.log(LogLevel::info, compiled.log);
+
+    Sources all = find_all_sources(request_, toolkit_, unit_, compiled);
+    const bool has_changed =
+        !is_unchanged_since(start, all) || module_cache_key(unit_, sources_, toolkit_) != key;
+    if (has_changed) all.is_complete = false;
+    std::string inputs = inputs_digest(unit_, compiled, all);
+    CachedModule module{std::move(compiled), std::move(inputs), std::move(all.places)};
+    if (!has_changed) keep(key, module, all.is_complete && !is_nvrtc_broken_);
+    return module;
+  }
+
+  /// Code made from a header that was saved while the compiler ran must have the key of neither its
+  /// old nor its new text. A file that was not read beforehand has only its age to show for itself.
+  bool is_unchanged_since(std::chrono::system_clock::time_point start, const Sources& all) const {
+    return is_untouched(sources_) && std::ranges::all_of(all.places, [&](const Dependency& place) {
+             return place.digest.empty() || place.is_older_than(start) ||
+                    std::ranges::count(sources_.places, place.stamp, &Dependency::stamp) > 0;
            });
   }
 
-  std::vector<storage::Cache> caches() const {
-    std::vector<storage::Cache> all;
-    if (is_cacheable() && !is_nvrtc_broken_) all.emplace_back(storage::cache_folder("modules"));
-    if (place_.private_cache) all.emplace_back(place_.private_cache);
-    return all;
-  }
-
-  std::string cache_key() const {
-    std::vector<std::string> parts = full_options(unit_);
-    parts.insert(parts.end(), {KERNDOCK_VERSION, unit_.text, fs::current_path().string()});
-    for (const fs::path& folder : unit_.include_dirs) parts.push_back(folder.string());
-    for (const auto& [file, text] : sources_.files)
-      parts.insert(parts.end(), {file.string(), text});
-    for (const auto& compiler : {toolkit_.nvrtc, toolkit_.nvcc}) {
-      const auto stamp = compiler ? platform::stamp_of(*compiler) : std::nullopt;
-      parts.push_back(
-          stamp ? fmt::format("{} {} {}", compiler->string(), stamp->size, stamp->changed_ns) : "");
+  void keep(const std::string& key, const CachedModule& module, bool suits_users_cache) const {
+    std::vector<storage::Cache> caches;
+    if (suits_users_cache) caches.push_back(storage::Cache::of_modules());
+    if (place_.private_cache) caches.emplace_back(*place_.private_cache);
+    for (const storage::Cache& cache : caches) {
+      try {
+        return keep_cached_module(cache, key, module);
+      } catch (const Error& error) {
+        observer_.log(LogLevel::warning, fmt::format("the module is not cached: {}", error.what()));
+      }
     }
-    for (const char* variable :
-         {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH"}) {
-      parts.push_back(platform::environment(variable).value_or(""));
-    }
-    return join(parts, std::string_view("\0", 1));
   }
 
   Compiled compile() {
@@ -163,19 +182,6 @@ class Build {
     return compiled;
   }
 
-  void keep(const std::string& key, const Compiled& compiled) const {
-    if (!compiled.log.empty()) observer_.log(LogLevel::info, compiled.log);
-    // A header saved while the compiler ran must not have its old text's key.
-    if (read_sources(request_.file, unit_.include_dirs, {}) != sources_) return;
-    for (const storage::Cache& cache : caches()) {
-      try {
-        return cache.keep(key, {compiled.compiler, compiled.ptx, compiled.cubin});
-      } catch (const Error& error) {
-        observer_.log(LogLevel::warning, fmt::format("the module is not cached: {}", error.what()));
-      }
-    }
-  }
-
   /// If the source compiles alone, a name in the job is at fault.
   Error explain(const Compiled& failed, const std::vector<std::string>& names) {
     for (const std::string& name : request_.compile.tuned) {
@@ -207,8 +213,8 @@ class Build {
   const Workplace& place_;
   const Observer& observer_;
   Toolkit toolkit_ = find_toolkit();
-  Unit unit_;
   Sources sources_;
+  Unit unit_;
   std::string source_;
   /// What nvcc compiles in its place stays out of the cache, so that a repair takes effect.
   bool is_nvrtc_broken_ = false;
@@ -228,13 +234,19 @@ bool is_source(const std::filesystem::path& file) {
   throw input_error("a module is a .cu, .cuh, .ptx, .cubin or .fatbin file");
 }
 
-std::string module_digest(const ModuleRequest& request) {
-  if (!platform::stamp_of(request.file)) throw plugin_error("there is no such file");
-  if (!is_source(request.file)) return storage::digest(platform::read_file(request.file));
+std::string module_digest(std::span<const ModuleRequest> requests) {
+  const fs::path& file = requests.front().file;
+  if (!platform::stamp_of(file)) throw plugin_error("there is no such file");
+  if (!is_source(file)) return images_digest(requests);
+  const Sources sources = find_own_sources(requests, find_toolkit(), {});
+  std::set<fs::path> seen;
   std::vector<std::string> digests;
-  for (const auto& [file, text] : read_sources(request.file, include_folders(request), {}).files) {
-    digests.push_back(storage::digest(text));
+  for (const Dependency& place : sources.places) {
+    if (!place.digest.empty() && seen.insert(fs::weakly_canonical(place.path)).second)
+      digests.push_back(place.digest);
   }
+  // Only a result that records its inputs can be trusted here, and Kerndock 0.1.0 recorded none.
+  if (!sources.is_complete) digests.emplace_back("incomplete");
   std::ranges::sort(digests);
   return storage::digest(join(digests));
 }

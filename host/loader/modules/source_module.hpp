@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "core/observer.hpp"
 #include "loader/modules/compiler.hpp"
@@ -31,6 +32,9 @@ struct Resolved {
 
 struct SourceModule {
   Compiled compiled;
+  /// A digest of the compiler's version, its options and environment, and every header that it may
+  /// have read. No path goes into it, so it stays the same when a project moves.
+  std::string inputs;
   bool cached = false;
   std::map<std::string, Resolved> names;
 };
@@ -42,7 +46,12 @@ SourceModule compile_module(const ModuleRequest& request, Target target, const W
 /// Whether the file is one to compile. A kind of file that is no module is an error.
 bool is_source(const std::filesystem::path& file);
 
-/// Names the contents of a module's file and of the headers that it includes, wherever they are.
-std::string module_digest(const ModuleRequest& request);
+/// A digest of the contents of the modules' files and of the project's headers that any of them may
+/// include, wherever they are. It needs nothing compiled. Tuning results are stored under it, so
+/// the way in which it follows from those contents must not change.
+std::string module_digest(std::span<const ModuleRequest> requests);
+inline std::string module_digest(const ModuleRequest& request) {
+  return module_digest(std::span(&request, 1));
+}
 
 }  // namespace kerndock::loader

@@ -53,8 +53,9 @@ void refuse_unknown(const std::string& name, bool is_kernel, std::string_view pt
     compiled.insert(bare.substr(bare.rfind(':') + 1));
     if (bare == wanted) alike.push_back(demangle(kernel.name));
   }
-  for (const auto& [file, text] : sources.files) {
-    for (const std::string& declared : declared_kernels(text)) {
+  for (const Dependency& file : sources.places) {
+    if (file.digest.empty()) continue;
+    for (const std::string& declared : declared_kernels(platform::read_file(file.path))) {
       if (!compiled.insert(declared).second) continue;
       known.push_back(declared + "<...>");
       if (declared == wanted.substr(wanted.rfind(':') + 1)) alike.push_back(known.back());

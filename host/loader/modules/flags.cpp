@@ -1,0 +1,242 @@
+#include "loader/modules/flags.hpp"
+
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/string/replace.hpp>
+#include <utility>
+
+#include "core/error.hpp"
+#include "loader/modules/directives.hpp"
+#include "platform/input_file.hpp"
+#include "platform/system.hpp"
+
+namespace kerndock::loader {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// An options file may name another, and so itself.
+constexpr int deepest_options_file = 16;
+
+enum class FlagKind { define, undefine, folder, file, options_file, host, other_tool, dropped };
+
+struct FlagSpelling {
+  std::string_view brief;
+  std::string_view full;
+  FlagKind kind;
+};
+
+/// The options that take a value and need more than passing on.
+constexpr std::array<FlagSpelling, 18> flag_spellings{{
+    {"-D", "--define-macro", FlagKind::define},
+    {"-U", "--undefine-macro", FlagKind::undefine},
+    {"-I", "--include-path", FlagKind::folder},
+    {"-isystem", "--system-include", FlagKind::folder},
+    {"-iquote", "", FlagKind::folder},
+    {"-idirafter", "", FlagKind::folder},
+    {"-include", "--pre-include", FlagKind::file},
+    {"-imacros", "", FlagKind::file},
+    {"-ccbin", "--compiler-bindir", FlagKind::file},
+    {"-optf", "--options-file", FlagKind::options_file},
+    {"-Xcompiler", "--compiler-options", FlagKind::host},
+    {"-Xptxas", "--ptxas-options", FlagKind::other_tool},
+    {"-Xcudafe", "", FlagKind::other_tool},
+    {"-Xcicc", "", FlagKind::other_tool},
+    // A module is never linked.
+    {"-Xlinker", "--linker-options", FlagKind::dropped},
+    {"-Xnvlink", "--nvlink-options", FlagKind::dropped},
+    {"-L", "--library-path", FlagKind::dropped},
+    {"-Xarchive", "--archive-options", FlagKind::dropped},
+}};
+
+/// The value that follows the option within `word`, which is empty if the next word holds it.
+/// Gives nothing if `word` is another option.
+std::optional<std::string_view> attached_value(std::string_view word,
+                                               const FlagSpelling& spelling) {
+  const bool is_full = !spelling.full.empty() && word.starts_with(spelling.full);
+  if (!is_full && !word.starts_with(spelling.brief)) return std::nullopt;
+  word.remove_prefix((is_full ? spelling.full : spelling.brief).size());
+  if (word.starts_with('=') || word.starts_with(' ')) word.remove_prefix(1);
+  return word;
+}
+
+/// nvcc takes "A=1,B=2" and "A,B" for two macros. Any other comma belongs to the value.
+std::vector<std::string> macro_list(std::string_view text) {
+  std::vector<std::string> macros;
+  std::ptrdiff_t open_brackets = 0;
+  for (const std::string& piece : split_words(text, Quotes::kept, ",")) {
+    const bool follows_name = !macros.empty() && macros.back().find('=') == piece.npos;
+    const size_t name_size = leading_name(piece).size();
+    const std::string_view rest = std::string_view(piece).substr(name_size);
+    const bool is_definition = name_size > 0 && rest.starts_with('=') && !rest.starts_with("==");
+    if (macros.empty() || (open_brackets == 0 && (follows_name || is_definition))) {
+      macros.push_back(piece);
+    } else {
+      macros.back() += "," + piece;
+    }
+    for (const char letter : piece) {
+      if (letter == '(' || letter == '{') ++open_brackets;
+      if (letter == ')' || letter == '}') --open_brackets;
+    }
+  }
+  if (macros.size() <= 1) return {std::string(text)};
+  return macros;
+}
+
+MacroFlag macro_flag(std::string text, FlagKind kind) {
+  boost::replace_all(text, "\\,", ",");
+  if (text.find_first_of("\r\n") != text.npos || text.ends_with('\\')) {
+    throw input_error("the option that defines \"{}\" must fit on one line", leading_name(text));
+  }
+  if (kind == FlagKind::undefine) return {text, std::nullopt};
+  const size_t equals = text.find('=');
+  return {text.substr(0, equals), equals == text.npos ? "1" : text.substr(equals + 1)};
+}
+
+/// nvcc takes a list with commas and quotes, but a name that exists as it stands is one path.
+std::vector<std::string> path_list(const std::string& text) {
+  if (platform::stamp_of(text)) return {text};
+  return split_words(text, Quotes::removed, ",");
+}
+
+class FlagReader {
+ public:
+  FlagReader(CompilerFlags& flags, const Observer& observer) : flags_(flags), observer_(observer) {}
+
+  void read(const std::vector<std::string>& words, bool for_host) {
+    for (size_t index = 0; index < words.size(); ++index) {
+      const std::string& word = words[index];
+      const auto spelling = std::ranges::find_if(flag_spellings, [&](const FlagSpelling& known) {
+        return attached_value(word, known).has_value();
+      });
+      if (spelling != flag_spellings.end()) {
+        std::string value(*attached_value(word, *spelling));
+        if (value.empty() && index + 1 < words.size()) value = words[++index];
+        if (!value.empty()) take(*spelling, value);
+      } else if (for_host && word.starts_with('@')) {
+        read_options_file(word.substr(1), true);
+      } else {
+        flags_.others.push_back(for_host ? "-Xcompiler=" + word : word);
+      }
+    }
+  }
+
+ private:
+  void take(const FlagSpelling& spelling, const std::string& value) {
+    const std::string option(spelling.brief);
+    const auto words = [&] { return split_words(value, Quotes::removed, " \t\r\n,"); };
+    switch (spelling.kind) {
+      case FlagKind::define:
+      case FlagKind::undefine:
+        for (const std::string& macro : macro_list(value))
+          flags_.macros.push_back(macro_flag(macro, spelling.kind));
+        break;
+      case FlagKind::folder:
+      case FlagKind::file:
+        for (const std::string& path : path_list(value)) {
+          if (spelling.kind == FlagKind::file) observer_.depends_on(path);
+          const bool is_settled = spelling.kind == FlagKind::folder || platform::stamp_of(path);
+          flags_.paths.push_back({option, is_settled ? fs::absolute(path) : fs::path(path)});
+        }
+        break;
+      case FlagKind::options_file:
+        for (const std::string& file : path_list(value)) read_options_file(file, false);
+        break;
+      case FlagKind::host:
+        read_host_words(words());
+        break;
+      case FlagKind::other_tool:
+        for (const std::string& word : words()) flags_.others.push_back(option + "=" + word);
+        break;
+      case FlagKind::dropped:
+        break;
+    }
+  }
+
+  /// In "-Xcompiler -include -Xcompiler a.h", an option waits for the next -Xcompiler's word.
+  void read_host_words(std::vector<std::string> words) {
+    if (waiting_) words.insert(words.begin(), *std::exchange(waiting_, std::nullopt));
+    if (!words.empty() &&
+        std::ranges::count(flag_spellings, words.back(), &FlagSpelling::brief) > 0) {
+      waiting_ = words.back();
+      words.pop_back();
+    }
+    read(words, true);
+  }
+
+  void read_options_file(const std::string& file, bool for_host) {
+    observer_.depends_on(file);
+    if (depth_ == deepest_options_file) throw input_error("the options file {} names itself", file);
+    const std::string text = at("an options file", [&] { return platform::read_file(file); });
+    ++depth_;
+    read(split_words(text, Quotes::removed), for_host);
+    --depth_;
+  }
+
+  CompilerFlags& flags_;
+  const Observer& observer_;
+  std::optional<std::string> waiting_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+std::string MacroFlag::directive() const {
+  return value ? fmt::format("#define {} {}\n", name, *value) : fmt::format("#undef {}\n", name);
+}
+
+void CompilerFlags::add(const std::vector<std::string>& words, const Observer& observer) {
+  FlagReader(*this, observer).read(words, false);
+}
+
+void CompilerFlags::add_for_host(const std::vector<std::string>& words, const Observer& observer) {
+  FlagReader(*this, observer).read(words, true);
+}
+
+void CompilerFlags::append(const CompilerFlags& more) {
+  macros.insert(macros.end(), more.macros.begin(), more.macros.end());
+  paths.insert(paths.end(), more.paths.begin(), more.paths.end());
+  others.insert(others.end(), more.others.begin(), more.others.end());
+}
+
+std::vector<fs::path> CompilerFlags::paths_of(
+    std::initializer_list<std::string_view> options) const {
+  std::vector<fs::path> found;
+  for (const auto& [option, path] : paths) {
+    if (std::ranges::count(options, option) > 0) found.push_back(path);
+  }
+  return found;
+}
+
+std::vector<std::string> CompilerFlags::without_paths() const {
+  std::vector<std::string> texts = others;
+  for (const MacroFlag& macro : macros) texts.push_back(macro.directive());
+  return texts;
+}
+
+std::vector<std::string> split_words(std::string_view text, Quotes quotes,
+                                     std::string_view separators) {
+  std::vector<std::string> words(1);
+  bool is_quoted = false;
+  for (size_t index = 0; index < text.size(); ++index) {
+    const char letter = text[index];
+    // On Windows, a backslash before anything but a quote separates folders.
+    const bool escapes = letter == '\\' && index + 1 < text.size() &&
+                         (!platform::is_windows || text[index + 1] == '"');
+    if (escapes) {
+      if (quotes == Quotes::kept) words.back() += letter;
+      words.back() += text[++index];
+    } else if (letter == '"') {
+      is_quoted = !is_quoted;
+      if (quotes == Quotes::kept) words.back() += letter;
+    } else if (!is_quoted && separators.find(letter) != separators.npos) {
+      words.emplace_back();
+    } else {
+      words.back() += letter;
+    }
+  }
+  std::erase(words, "");
+  return words;
+}
+
+}  // namespace kerndock::loader

@@ -35,6 +35,9 @@ std::string tuned_step_text(const Json& step) {
                   step["evaluated"].get<size_t>(), plural(step["space"], "configuration")) +
       failure_lines(step["trials"]);
   const Json& best = step["best"];
+  if (step.contains("unverifiable"))
+    return lines + "    FAILED: nothing is stored: " + step["unverifiable"].get<std::string>() +
+           '\n';
   if (best.is_null()) return lines + "    FAILED: none of them works\n";
   const double ms = best["ms"];
   lines += fmt::format("    best    {:>10}  {}\n", tuning::time_text(ms), spelled_config(best));

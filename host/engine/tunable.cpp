@@ -185,10 +185,44 @@ std::unique_ptr<Action> Tunable::action(const Config& config, Modules& modules) 
       parameters);
 }
 
+std::string Tunable::code_digest() const {
+  if (origin_.plugin) return build_of(*origin_.plugin);
+  const auto request_for = [&](const Config& config) {
+    Modules unloaded;
+    return *action(config, unloaded)->module_request();
+  };
+  std::vector<loader::ModuleRequest> requests{request_for(defaults_)};
+  for (const auto& [name, values] : parameters_) {
+    for (const Choice& value : values) {
+      Config config = defaults_;
+      config[name] = value;
+      if (config == defaults_) continue;
+      try {
+        requests.push_back(request_for(config));
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): such a candidate reads no header
+      }
+    }
+  }
+  return at(fmt::format("{}: {}", origin_.step.place, requests[0].file.string()),
+            [&] { return loader::module_digest(requests); });
+}
+
+/// A module's values become C++ text, so a stored result must not bring any of its own.
+void Tunable::require_listed(const Config& config) const {
+  if (origin_.plugin) return;
+  for (const auto& [name, value] : config) {
+    const auto parameter = std::ranges::find(parameters_, name, &job::Parameter::name);
+    if (parameter == parameters_.end() ||
+        std::ranges::count(parameter->values, choice_text(value), choice_text) == 0) {
+      throw input_error("the step has no such value of {}", name);
+    }
+  }
+}
+
 storage::TuningKey Tunable::key_of_tuned_step(const device::Info& device) const {
   Modules unloaded;
   const std::unique_ptr<Action> by_default = action(defaults_, unloaded);
-  return tuned_step_key(origin_.step, *by_default, parameters_, origin_.variables,
+  return tuned_step_key(origin_.step, *by_default, code_digest(), parameters_, origin_.variables,
                         scope().with(buffers_, locals_for(defaults_)), device);
 }
 

@@ -24,6 +24,13 @@ class Tunable {
   const storage::TuningKey& key() const { return key_; }
   const Config& defaults() const { return defaults_; }
 
+  /// A digest of the plugin, or of the module's sources as they now are, with the headers that any
+  /// value of a parameter brings in.
+  std::string code_digest() const;
+
+  /// An error if a module's `config` is no choice among the values that the step lists.
+  void require_listed(const Config& config) const;
+
   /// Whether the tuner may choose the block of an op that heeds it.
   bool leaves_block_open() const;
 

@@ -62,7 +62,7 @@ void add_sizes(const std::vector<job::KernelArg>& args, const Scope& scope,
 
 }  // namespace
 
-storage::TuningKey tuned_step_key(const job::Step& step, const Action& action,
+storage::TuningKey tuned_step_key(const job::Step& step, const Action& action, std::string code,
                                   const std::vector<job::Parameter>& parameters,
                                   const Variables& variables, const Scope& scope,
                                   const device::Info& device) {
@@ -84,7 +84,7 @@ storage::TuningKey tuned_step_key(const job::Step& step, const Action& action,
     sizes.push_back(name + "=" + size_of_term({step.place, name}, scope));
   }
   const loader::ModuleRequest* module = action.module_request();
-  return {module != nullptr ? *module->kernels.begin() : action.title, action.build(),
+  return {module != nullptr ? *module->kernels.begin() : action.title, std::move(code),
           options_key(launch, *step.tune, parameters, module), device_key(device), join(sizes)};
 }
 

@@ -34,6 +34,10 @@ std::optional<size_t> index_in(const job::Space& space, const worker::Json& json
   return space.index_of(configuration);
 }
 
+void throw_if_unverifiable(const worker::Json& reply) {
+  if (reply.contains("unverifiable")) throw Unverifiable(reply["unverifiable"].get<std::string>());
+}
+
 }  // namespace
 
 std::optional<double> preparing_seconds(std::optional<double> timeout_seconds) {
@@ -64,7 +68,9 @@ Examiner::Examiner(worker::Supervisor& supervisor, const engine::RunRequest& req
 worker::Json Examiner::prepare(worker::Json configs) {
   worker::Json request = request_;
   request["configs"] = std::move(configs);
-  return worker::or_throw(supervisor_.ask(request, preparing_seconds_));
+  worker::Json reply = worker::or_throw(supervisor_.ask(request, preparing_seconds_));
+  throw_if_unverifiable(reply);
+  return reply;
 }
 
 worker::Json Examiner::sources(const std::vector<size_t>& indexes) {
@@ -85,6 +91,7 @@ Trial Examiner::attempt(size_t index, bool is_finalist) {
             .outcome = reply.contains("timed_out") ? Outcome::timeout : Outcome::runtime,
             .message = reply["error"]["message"]};
   }
+  throw_if_unverifiable(reply);
   Trial trial{
       .index = index,
       .outcome = find_outcome(reply["outcome"].get<std::string>()).value_or(Outcome::runtime),
@@ -93,6 +100,7 @@ Trial Examiner::attempt(size_t index, bool is_finalist) {
     throw input_error("{}: its code changed while it was being tuned; tune it again", step_.place);
   }
   if (trial.outcome != Outcome::correct) return trial;
+  inputs_[index] = reply["inputs"].get<std::string>();
   trial.ms = reply["ms"].get<double>();
   trial.samples_ms = reply["samples"].get<std::vector<double>>();
   amounts_ = {{"bytes", reply["bytes"]}, {"flops", reply["flops"]}};

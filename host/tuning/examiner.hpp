@@ -26,7 +26,13 @@ struct SurveyedStep {
   std::optional<size_t> stored;
 };
 
+/// The step's results could not tell a wrong candidate from a right one, for the reason in what().
+struct Unverifiable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// Has a worker try a step's candidates, and a new worker take over whenever one is ruined.
+/// sources() and attempt() throw Unverifiable as soon as the worker finds that out.
 class Examiner {
  public:
   /// `timeout_seconds` is for each candidate. Without it, they get several times what the first
@@ -42,6 +48,9 @@ class Examiner {
   /// "bytes" and "flops" of the last right one.
   const worker::Json& amounts() const { return amounts_; }
 
+  /// What a right candidate was compiled from; see storage::Tuning::inputs.
+  const std::string& inputs(size_t index) const { return inputs_.at(index); }
+
  private:
   worker::Json prepare(worker::Json configs);
 
@@ -51,6 +60,7 @@ class Examiner {
   std::optional<double> timeout_seconds_;
   std::optional<double> preparing_seconds_;
   worker::Json amounts_ = worker::Json::object();
+  std::map<size_t, std::string> inputs_;
 };
 
 }  // namespace kerndock::tuning

@@ -14,6 +14,15 @@ constexpr size_t final_rounds = 3;
 /// A smaller gain over the default is as likely to be noise.
 constexpr double least_gain = 1.01;
 
+std::string with_advice(std::string_view reason) {
+  return fmt::format(
+      "{}, so a wrong candidate could pass. Tune with data that gives each result other values; "
+      "if a buffer is only an input, make its pointer const, and if it is meant to stay zero, "
+      "check "
+      "it with \"equals\": 0",
+      reason);
+}
+
 }  // namespace
 
 class Tuner::StepTuning {
@@ -32,25 +41,39 @@ class Tuner::StepTuning {
       say(fmt::format("resuming an interrupted run, after {}",
                       plural(journal_.size(), "candidate")));
     }
-    result_.trials = explore(step_.space, tuner_.options_.budget, step_.by_default,
-                             [this](const std::vector<size_t>& batch) { return evaluate(batch); });
-    std::optional<size_t> stored = step_.stored;
-    while (!result_.best && (stored || !ranked(result_.trials).empty())) {
-      hold_final(std::exchange(stored, std::nullopt));
+    try {
+      search();
+    } catch (const Unverifiable& reason) {
+      journal_.discard();
+      return {.name = step_.name,
+              .space = step_.space,
+              .details = {{"place", step_.place},
+                          {"build", step_.key.code},
+                          {"resumed", 0},
+                          {"unverifiable", with_advice(reason.what())}}};
     }
     result_.details = examiner_.amounts();
     result_.details.update(
         {{"place", step_.place}, {"build", step_.key.code}, {"resumed", resumed_}});
     if (result_.best) {
       const Config config = step_.space.config(result_.best->index);
-      result_.details["file"] =
-          storage::keep_tuning(step_.key, {config, result_.best->ms.value_or(0)});
+      result_.details["file"] = storage::keep_tuning(
+          step_.key, {config, result_.best->ms.value_or(0), examiner_.inputs(result_.best->index)});
     }
     journal_.discard();
     return std::move(result_);
   }
 
  private:
+  void search() {
+    result_.trials = explore(step_.space, tuner_.options_.budget, step_.by_default,
+                             [this](const std::vector<size_t>& batch) { return evaluate(batch); });
+    std::optional<size_t> stored = step_.stored;
+    while (!result_.best && (stored || !ranked(result_.trials).empty())) {
+      hold_final(std::exchange(stored, std::nullopt));
+    }
+  }
+
   void say(const std::string& text) const {
     tuner_.observer_.log(LogLevel::info, fmt::format("{}: {}", step_.name, text));
   }

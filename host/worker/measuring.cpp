@@ -149,10 +149,13 @@ Json Candidates::attempt(engine::Host& host, const Json& request) {
                            request.at("is_finalist") ? for_finalists : for_candidates);
     if (result.may_be_spoiled) bed_.reset();
   }
+  if (result.outcome == engine::Attempt::Outcome::unverifiable)
+    return {{"unverifiable", result.message}};
   constexpr std::array outcomes{"correct", "compile", "runtime", "correctness"};
   return {{"outcome", outcomes.at(static_cast<size_t>(result.outcome))},
           {"message", result.message},
           {"build", result.build},
+          {"inputs", result.inputs},
           {"ms", result.timing.median},
           {"samples", result.timing.samples},
           {"bytes", result.amounts.bytes},
@@ -162,6 +165,7 @@ Json Candidates::attempt(engine::Host& host, const Json& request) {
 Json Candidates::answer(engine::Host& host, const Json& request) {
   if (request.contains("attempt")) return attempt(host, request);
   prepare(host, request);
+  if (!bed_->lack_of_evidence().empty()) return {{"unverifiable", bed_->lack_of_evidence()}};
   Json sources = Json::array();
   for (const Json& config : request.value("configs", Json::array())) {
     try {

@@ -1,4 +1,5 @@
-# v1/ is what users made with version 1, and its headers. Nothing in it may ever be edited.
+# v1/ and v1_sources/ are what users made with version 1, and its headers. Nothing in them may ever
+# be edited.
 add_library(abi_layout OBJECT layout.c)
 target_link_libraries(abi_layout PRIVATE Kerndock::host)
 
@@ -14,4 +15,4 @@ target_link_libraries(kept_application PRIVATE Kerndock::host kerndock_warnings)
 kerndock_add_tests(compatibility LIBRARIES kerndock_command_support)
 add_dependencies(compatibility_tests abi_layout kept kept_application vector)
 target_compile_definitions(compatibility_tests PRIVATE
-  "KERNDOCK_FIXTURES=\"${CMAKE_CURRENT_BINARY_DIR}\"")
+  "KERNDOCK_FIXTURES=\"${CMAKE_CURRENT_BINARY_DIR}\"" "KERNDOCK_NVCC=\"${CMAKE_CUDA_COMPILER}\"")

@@ -40,6 +40,17 @@ TEST_P(Version1, ItsTuningResultIsUsedOnTheDeviceThatItIsFor) {
   EXPECT_EQ(step["config"]["BLOCK"], on_emu() ? 64 : 1);
 }
 
+TEST_P(Version1, ItsResultForASourceHoldsUntilAHeaderChanges) {
+  std::filesystem::copy(source_folder() / "tests/compatibility/v1_sources", scratch / "sources",
+                        std::filesystem::copy_options::recursive);
+  environment["KERNDOCK_CACHE_DIR"] = (scratch / "sources/cache").string();
+  environment["CUDACXX"] = KERNDOCK_NVCC;
+  const auto step = [&] { return on_kept({"run", "sources/job.json"}).json()["steps"][0]; };
+  EXPECT_EQ(step()["config"]["WAITS"], on_emu() ? 0 : 2000);
+  scratch.write("sources/include/detail/seven.h", "constexpr float amount = 3 + 4;");
+  EXPECT_EQ(step()["tuned"], false);
+}
+
 // A plugin's result cannot be kept here, since each build has another digest.
 TEST_P(Version1, AnOpsResultIsStillStoredUnderTheSameWords) {
   const std::string file =

@@ -95,7 +95,7 @@ internal static class PluginTests
             throw new SkipException("KERNDOCK_COMMAND does not name the kerndock command");
         using var folder = new Scratch();
         string job = folder.Write("job.json", """
-            {"buffers": {"x": {"dtype": "float32", "shape": [777]}},
+            {"buffers": {"x": {"dtype": "float32", "shape": [777], "fill": "i"}},
              "steps": [{"op": "vector.add", "args": {"a": "x", "b": "x", "out": "y"}}]}
             """);
         Call Add(Host host) =>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/measure/data_flow.hpp"
 #include "engine/tunable.hpp"
 
 namespace kerndock::engine {
@@ -29,10 +30,12 @@ TestBed::TestBed(Host& host, const RunRequest& request, size_t number,
       device_(device_to_measure(host, request)),
       stopwatch_(device_) {
   const auto holder = std::ranges::find_if(plan_.steps, [&](PlannedStep& outer) {
-    return (step_ = find_numbered(outer, number)) != nullptr;
+    step_ = find_numbered(outer, number);
+    return step_ != nullptr;
   });
   if (step_ == nullptr || !step_->tunable) throw input_error("the job has changed; tune it again");
   rest_ = {holder, plan_.steps.end()};
+  rest_ = rest_.first(steps_while_visible(*step_, rest_));
   const loader::Module* module = step_->action->module();
   needs_nvcc_ = module != nullptr && module->compiler() == "nvcc";
 
@@ -46,12 +49,19 @@ TestBed::TestBed(Host& host, const RunRequest& request, size_t number,
   checkpoint_.emplace(std::move(earlier.executor().buffers()), written, device_, host.pool());
 
   verifier_.emplace(plan_, rest_, *step_, host.pool(), quiet_);
-  if (!verifier_->needs_default()) return;
-  at("with no check to go by, the default must work", [&] {
-    last_right_ = action_for(step_->tunable->defaults());
-    run_rest(last_right_, &Encounter::run_on_spoiled_outputs,
-             [&](WatchedRun& run) { verifier_->remember_default(run.executor().buffers()); });
-  });
+  if (verifier_->needs_default())
+    at("with no check to go by, the default must work", [&] { run_default(); });
+}
+
+void TestBed::run_default() {
+  last_right_ = action_for(step_->tunable->defaults());
+  WriteRecord record = verifier_->new_record();
+  const auto remember = [&](WatchedRun& run) {
+    const Buffers& buffers = run.executor().buffers();
+    verifier_->remember_default(buffers);
+    lack_of_evidence_ = verifier_->lack_of_evidence(record, buffers);
+  };
+  run_rest(last_right_, &Encounter::run_on_spoiled_outputs, remember, &record);
 }
 
 std::optional<loader::ModuleRequest> TestBed::source_for(const Config& config) const {
@@ -71,15 +81,18 @@ std::shared_ptr<const Action> TestBed::action_for(const Config& config) {
   return action;
 }
 
-/// `at_step` takes the place of the step's first run.
+/// `at_step` takes the place of the step's first run. `record`, if any, watches all its runs.
 void TestBed::run_rest(const std::shared_ptr<const Action>& action,
                        const WatchedRun::Watcher& at_step,
-                       const std::function<void(WatchedRun&)>& at_end) {
+                       const std::function<void(WatchedRun&)>& at_end, WriteRecord* record) {
   step_->action = action;
   bool is_reached = false;
   WatchedRun run(plan_, device_, host_.pool(), quiet_, [&](Encounter& encounter) {
-    &encounter.step == step_ && !std::exchange(is_reached, true) ? at_step(encounter)
-                                                                 : encounter.run();
+    if (&encounter.step != step_) return encounter.run();
+    const auto run_pass = [&] {
+      std::exchange(is_reached, true) ? encounter.run() : at_step(encounter);
+    };
+    record != nullptr ? record->watch(encounter, run.executor().buffers(), run_pass) : run_pass();
   });
   checkpoint_->lend(run.executor().buffers(), [&] {
     run.executor().run_only(rest_);
@@ -90,9 +103,15 @@ void TestBed::run_rest(const std::shared_ptr<const Action>& action,
 
 std::string TestBed::fault_of(const std::shared_ptr<const Action>& action) {
   std::string fault;
-  run_rest(action, &Encounter::run_on_spoiled_outputs, [&](WatchedRun& run) {
-    fault = !run.failure().empty() ? run.failure() : verifier_->fault_in(run.executor().buffers());
-  });
+  WriteRecord record = verifier_->new_record();
+  const auto judge = [&](WatchedRun& run) {
+    const Buffers& buffers = run.executor().buffers();
+    fault = !run.failure().empty() ? run.failure() : verifier_->fault_in(buffers);
+    if (fault.empty() && !lack_of_evidence_)
+      lack_of_evidence_ = verifier_->lack_of_evidence(record, buffers);
+  };
+  run_rest(action, &Encounter::run_on_spoiled_outputs, judge,
+           lack_of_evidence_ ? nullptr : &record);
   return fault;
 }
 
@@ -115,7 +134,8 @@ Attempt TestBed::attempt(const Config& config, const Precision& precision) {
   Attempt result{Attempt::Outcome::not_compiled};
   try {
     const std::shared_ptr<const Action> action = action_for(config);
-    result.build = action->build();
+    result.build = step_->tunable->code_digest();
+    if (action->module() != nullptr) result.inputs = action->module()->inputs();
     result.outcome = Attempt::Outcome::failed;
     result.message = fault_of(action);
     if (!result.message.empty()) {
@@ -124,6 +144,7 @@ Attempt TestBed::attempt(const Config& config, const Precision& precision) {
       result.may_be_spoiled = !last_right_ || !fault_of(last_right_).empty();
       return result;
     }
+    if (!lack_of_evidence().empty()) return {Attempt::Outcome::unverifiable, lack_of_evidence()};
     last_right_ = action;
     time(action, precision, result);
     result.outcome = Attempt::Outcome::correct;

@@ -8,11 +8,13 @@ namespace kerndock::engine {
 
 /// What became of one candidate.
 struct Attempt {
-  enum class Outcome : uint8_t { correct, not_compiled, failed, wrong };
+  enum class Outcome : uint8_t { correct, not_compiled, failed, wrong, unverifiable };
 
   Outcome outcome = Outcome::correct;
   std::string message;
   std::string build;
+  /// See loader::Module::inputs().
+  std::string inputs;
   Timing timing;
   loader::Amounts amounts;
   /// The buffers that the candidates share may have been overwritten, by this one or an earlier.
@@ -28,13 +30,17 @@ class TestBed {
   /// What would have to be compiled for a candidate, if anything.
   std::optional<loader::ModuleRequest> source_for(const Config& config) const;
 
+  /// Why no candidate can be verified. It is empty if they can, and until one has run rightly.
+  std::string lack_of_evidence() const { return lack_of_evidence_.value_or(""); }
+
   /// It is timed with a warm cache if it stands in a repeat, and else with a cold one.
   Attempt attempt(const Config& config, const Precision& precision);
 
  private:
   std::shared_ptr<const Action> action_for(const Config& config);
   void run_rest(const std::shared_ptr<const Action>& action, const WatchedRun::Watcher& at_step,
-                const std::function<void(WatchedRun&)>& at_end);
+                const std::function<void(WatchedRun&)>& at_end, WriteRecord* record = nullptr);
+  void run_default();
   std::string fault_of(const std::shared_ptr<const Action>& action);
   void time(const std::shared_ptr<const Action>& action, const Precision& precision,
             Attempt& result);
@@ -51,6 +57,8 @@ class TestBed {
   std::optional<Checkpoint> checkpoint_;
   std::optional<Verifier> verifier_;
   std::shared_ptr<const Action> last_right_;
+  /// The first right run settles it.
+  std::optional<std::string> lack_of_evidence_;
 };
 
 }  // namespace kerndock::engine

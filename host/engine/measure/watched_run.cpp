@@ -20,7 +20,7 @@ class WatchedRunner final : public Runner {
            const std::vector<Buffer*>& operands, Buffers& buffers) override {
     Encounter encounter(
         step, *work, operands, device_, pool_, [&] { inner_->run(step, work, operands, buffers); },
-        inner_->only_lane()->clock());
+        *inner_);
     watcher_(encounter);
   }
 
@@ -60,14 +60,14 @@ device::Device& device_to_measure(Host& host, const RunRequest& request) {
 
 Encounter::Encounter(const PlannedStep& planned, Work& bound, const std::vector<Buffer*>& operands,
                      device::Device& device, platform::ThreadPool& pool, std::function<void()> run,
-                     StepClock& clock)
+                     Runner& runner)
     : step(planned),
       work(bound),
       operands_(operands),
       device_(device),
       pool_(pool),
       run_(std::move(run)),
-      clock_(clock) {}
+      runner_(runner) {}
 
 /// Under this name or, in place, under another.
 bool Encounter::is_read(size_t operand) const {
@@ -96,7 +96,8 @@ Repeatable Encounter::run_repeatably() {
         {buffer.memory.get(), copy_of(buffer, work.operands[index].buffer, device_)});
   }
   run();
-  clock_.total();  // it reads its marks now, before a Stopwatch clears them
+  // The clock reads its marks now, before a Stopwatch clears them.
+  runner_.only_lane()->clock().total();
   for (size_t index = 0; index < operands_.size(); ++index) {
     rerun->placements.push_back({operands_[index]->memory.get()});
     if (!work.operands[index].bounded) continue;

@@ -14,13 +14,15 @@ class Encounter {
  public:
   Encounter(const PlannedStep& planned, Work& bound, const std::vector<Buffer*>& operands,
             device::Device& device, platform::ThreadPool& pool, std::function<void()> run,
-            StepClock& clock);
+            Runner& runner);
 
   const PlannedStep& step;
   Work& work;
 
   void run() { run_(); }
   void run_on_spoiled_outputs();
+  /// Waits for all that has run, after which the buffers can be read.
+  void settle() const { runner_.settle(); }
 
   /// Runs it once, and gives the means to do so again from the same start. They last until the next
   /// step.
@@ -33,7 +35,7 @@ class Encounter {
   device::Device& device_;
   platform::ThreadPool& pool_;
   std::function<void()> run_;
-  StepClock& clock_;
+  Runner& runner_;
 };
 
 /// A plan's steps, whole on one device and with plain launches, each through a function that must

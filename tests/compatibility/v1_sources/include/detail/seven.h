@@ -1,0 +1,1 @@
+constexpr float amount = 7;

@@ -1,0 +1,4 @@
+__device__ float waited(float value) {
+  for (int pass = 0; pass < WAITS; ++pass) value = sqrtf(value * value);
+  return value;
+}

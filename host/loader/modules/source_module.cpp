@@ -104,7 +104,7 @@ class Build {
     const std::string key = module_cache_key(unit_, sources_, toolkit_);
     std::optional<CachedModule> module = find_cached_module(storage::Cache::of_modules(), key);
     if (!module && place_.private_cache)
-      module = find_cached_module(storage::Cache(*place_.private_cache), key);
+      module = find_cached_module(storage::Cache(place_.private_cache), key);
     const bool cached = module.has_value();
     if (!cached) module = compile_and_keep(key, names);
     report_places(module->places, toolkit_, observer_);
@@ -141,7 +141,7 @@ class Build {
   void keep(const std::string& key, const CachedModule& module, bool suits_users_cache) const {
     std::vector<storage::Cache> caches;
     if (suits_users_cache) caches.push_back(storage::Cache::of_modules());
-    if (place_.private_cache) caches.emplace_back(*place_.private_cache);
+    if (place_.private_cache) caches.emplace_back(place_.private_cache);
     for (const storage::Cache& cache : caches) {
       try {
         return keep_cached_module(cache, key, module);

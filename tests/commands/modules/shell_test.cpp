@@ -30,7 +30,7 @@ class NvccShell : public ModuleTest {
 
 TEST_P(NvccShell, AMacroReachesEitherCompilerIntact) {
   const std::string same =
-      "constexpr bool same(const char* a, const char* b) {\n"
+      "__host__ __device__ constexpr bool same(const char* a, const char* b) {\n"
       "  return *a == *b && (*a == 0 || same(a + 1, b + 1));\n}\n";
   const std::string literal = nlohmann::json(odd).dump();
   const std::string source = fmt::format("{}static_assert(same(TEXT, {}));{}", same, literal,

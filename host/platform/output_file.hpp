@@ -12,11 +12,12 @@ namespace kerndock::platform {
 
 /// A file that appears under its name whole, at commit(), or not at all. Until then it has no name
 /// or is marked for deletion (where the file system allows), so that even a killed process leaves
-/// nothing behind.
+/// nothing behind. It is written through a symbolic link, and takes over the owner, group,
+/// permissions and ACL of the file that it replaces. Other hard links keep the old file.
 /// Errors name the file.
 class OutputFile {
  public:
-  /// Fails at once if `path` could not be written. Missing folders are made by commit().
+  /// Fails at once if `path` could not be written. Missing folders are made by prepare().
   explicit OutputFile(std::filesystem::path path);
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;
@@ -39,9 +40,21 @@ class OutputFile {
   const std::filesystem::path& temporary_name();
 
   void write(std::string_view content);
+
+  /// Ends the writing and gives up the file's descriptor. The file then waits for commit() under
+  /// its temporary name.
+  void close();
+
+  /// Does the parts of commit() that touch no existing file: it examines the place again, makes the
+  /// missing folders and takes the room for a temporary name. Several files are replaced together
+  /// by preparing all of them before committing the first.
+  void prepare();
+
   void commit();
 
  private:
+  /// Fails if the system would refuse the file its name. Says whether a file has that name now.
+  bool examine_place() const;
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
@@ -50,6 +63,7 @@ class OutputFile {
   Handle handle_;
   size_t size_ = 0;
   Pages mapping_;
+  bool is_prepared_ = false;
 };
 
 /// Replaces a file with `content`, whole or not at all.

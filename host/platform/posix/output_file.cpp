@@ -2,10 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/error.hpp"
+#include "platform/descriptor_permit.hpp"
+#include "platform/file_identity.hpp"
+#include "platform/posix/access_rights.hpp"
 #include "platform/posix/errors.hpp"
 #include "platform/stray_files.hpp"
 
@@ -14,10 +18,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A link to nothing counts as existing.
 fs::path existing_ancestor(fs::path path) {
+  struct stat ignored{};
   do {
     path = path.parent_path();
-  } while (access(path.c_str(), F_OK) != 0 && path.has_relative_path());
+  } while (lstat(path.c_str(), &ignored) != 0 && path.has_relative_path());
   return path;
 }
 
@@ -26,24 +32,62 @@ bool link_as(const Handle& file, const fs::path& name) {
   return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
+/// Finds the reasons why rename() refuses to replace a file that this user may write.
+void require_replaceable(const fs::path& target, const struct statx& file) {
+  if ((file.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) {
+    throw input_error("it is mounted by itself, so it cannot be replaced; mount its folder");
+  }
+  struct statx folder{};
+  if (statx(AT_FDCWD, target.parent_path().c_str(), 0, STATX_BASIC_STATS, &folder) != 0) return;
+  if (((file.stx_attributes | folder.stx_attributes) & STATX_ATTR_APPEND) != 0) {
+    throw input_error("it or its folder is append-only; write to another place");
+  }
+  const uid_t user = geteuid();
+  if ((folder.stx_mode & S_ISVTX) != 0 && user != 0 && user != file.stx_uid &&
+      user != folder.stx_uid) {
+    throw input_error(
+        "it is another user's, in a folder where only owners may replace files; write to another "
+        "place");
+  }
+}
+
+/// A link into a missing folder usually means that a disk is not mounted, so none is made for it.
+void require_creatable(const fs::path& path, const fs::path& target) {
+  const fs::path folder = existing_ancestor(target);
+  std::error_code ignored;
+  if (const fs::path missing = fs::read_symlink(folder, ignored); !missing.empty()) {
+    throw input_error("{} is a link to {}, which does not exist; make or mount that folder",
+                      folder.string(), missing.string());
+  }
+  if (folder != target.parent_path() && fs::is_symlink(path, ignored)) {
+    throw input_error("it is a link into {}, which does not exist; make or mount that folder",
+                      target.parent_path().string());
+  }
+  if (fs::is_symlink(target, ignored)) throw input_error("it is a link that leads to itself");
+  // The system tests the length of a name only once its folder exists.
+  const long longest = pathconf(folder.c_str(), _PC_NAME_MAX);
+  for (const fs::path& name : target.lexically_relative(folder)) {
+    if (longest <= 0 || std::ssize(name.native()) <= longest) continue;
+    throw input_error("a name there may have at most {} bytes", longest);
+  }
+}
+
 }  // namespace
 
-OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
-  std::error_code error;
-  target_ = fs::weakly_canonical(fs::absolute(path_), error);
-  if (error) throw input_error("cannot write {}: {}", path_.string(), error.message());
-  struct stat existing{};
-  const bool replaces = stat(target_.c_str(), &existing) == 0;
-  if (!target_.has_filename() || (replaces && !S_ISREG(existing.st_mode))) {
-    throw input_error("cannot write {}: it is a folder or a device, not a file", path_.string());
-  }
-  if (replaces && access(target_.c_str(), W_OK) != 0) fail();
+size_t descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur;
+}
 
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)), target_(real_path(path_)) {
+  // A replacement is private until it gets the rights of the old file.
+  const mode_t mode = examine_place() ? 0600 : 0666;
   const fs::path folder = existing_ancestor(target_);
-  handle_ = Handle(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
+  handle_ = Handle(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
   if (!handle_ && errno == EOPNOTSUPP) {  // NFS and others have no nameless files
     temporary_ = claim_stray_name(folder);
-    handle_ = Handle(open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
+    handle_ = Handle(open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode));
     if (!handle_) {
       const int cause = errno;
       release_stray_name(temporary_);
@@ -51,7 +95,20 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
     }
   }
   if (!handle_) fail();
-  if (replaces) fchmod(handle_.get(), existing.st_mode & 0777);
+}
+
+bool OutputFile::examine_place() const {
+  struct statx existing{};
+  const bool replaces = statx(AT_FDCWD, target_.c_str(), 0, STATX_BASIC_STATS, &existing) == 0;
+  if (!replaces && errno != ENOENT) fail();
+  if (!target_.has_filename() || (replaces && !S_ISREG(existing.stx_mode))) {
+    throw input_error("cannot write {}: it is a folder or a device, not a file", path_.string());
+  }
+  if (replaces && access(target_.c_str(), W_OK) != 0) fail();
+  at("cannot write " + path_.string(), [&] {
+    replaces ? require_replaceable(target_, existing) : require_creatable(path_, target_);
+  });
+  return replaces;
 }
 
 OutputFile::~OutputFile() {
@@ -105,11 +162,27 @@ void OutputFile::write(std::string_view content) {
   size_ = content.size();
 }
 
-void OutputFile::commit() {
+void OutputFile::close() {
   mapping_.reset();
-  std::error_code error;
-  fs::create_directories(target_.parent_path(), error);
-  if (error) throw input_error("cannot write {}: {}", path_.string(), error.message());
+  temporary_name();
+  copy_access_rights(target_, handle_);
+  handle_ = {};
+}
+
+void OutputFile::prepare() {
+  mapping_.reset();
+  if (examine_place()) {
+    if (handle_) close();
+  } else {
+    std::error_code error;
+    fs::create_directories(target_.parent_path(), error);
+    if (error) throw input_error("cannot write {}: {}", path_.string(), error.message());
+  }
+  is_prepared_ = true;
+}
+
+void OutputFile::commit() {
+  if (!is_prepared_) prepare();
   if (temporary_.empty() && link_as(handle_, target_)) return;
   // A link cannot replace a file.
   if (rename(temporary_name().c_str(), target_.c_str()) != 0) fail();

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "platform/descriptor_permit.hpp"
+#include "platform/file_identity.hpp"
 #include "platform/stray_files.hpp"
 #include "platform/windows/win32.hpp"
 
@@ -26,17 +28,17 @@ bool make_folders(const fs::path& folder) {
           GetLastError() == ERROR_ALREADY_EXISTS);
 }
 
-/// Absolute, and past any link.
-fs::path real_path(const fs::path& path) {
-  std::wstring real = system_path(path);
-  if ((attributes_of(path).value_or(0) & FILE_ATTRIBUTE_REPARSE_POINT) != 0) {
-    if (const Handle file = open_existing(path, 0, FILE_FLAG_BACKUP_SEMANTICS)) {
-      real = text_from([&](wchar_t* to, DWORD size) {
-        return GetFinalPathNameByHandleW(file.get(), to, size, 0);
-      });
+/// Gives `file` the ACL of `original`, and its group and owner where this user may assign them.
+void copy_security(const fs::path& original, const fs::path& file) {
+  for (const SECURITY_INFORMATION part :
+       {GROUP_SECURITY_INFORMATION, OWNER_SECURITY_INFORMATION, DACL_SECURITY_INFORMATION}) {
+    DWORD size = 0;
+    GetFileSecurityW(system_path(original).c_str(), part, nullptr, 0, &size);
+    std::vector<std::byte> descriptor(size);
+    if (GetFileSecurityW(system_path(original).c_str(), part, descriptor.data(), size, &size)) {
+      SetFileSecurityW(system_path(file).c_str(), part, descriptor.data());
     }
   }
-  return plain_path(real);
 }
 
 /// Unlike FILE_FLAG_DELETE_ON_CLOSE, this can be taken back.
@@ -85,7 +87,9 @@ bool rename_after_moving_aside(const Handle& file, const fs::path& name, const f
 
 }  // namespace
 
-OutputFile::OutputFile(fs::path path) : path_(std::move(path)), target_(real_path(path_)) {
+size_t descriptor_limit() { return size_t{1} << 24; }  // the size of a process's table of handles
+
+bool OutputFile::examine_place() const {
   const auto existing = attributes_of(target_);
   if (!target_.has_filename() || target_.native().starts_with(LR"(\\.\)") ||
       (existing && !is_file(target_))) {
@@ -100,7 +104,17 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)), target_(real_pat
     throw input_error("cannot write {}: it is read-only", path_.string());
   }
   if (existing && !open_existing(target_, DELETE) && GetLastError() != ERROR_FILE_NOT_FOUND) fail();
+  const fs::path nearest = existing ? target_ : existing_ancestor(target_);
+  if ((attributes_of(nearest).value_or(0) & FILE_ATTRIBUTE_REPARSE_POINT) != 0 &&
+      !open_existing(nearest, 0, FILE_FLAG_BACKUP_SEMANTICS)) {
+    throw input_error("cannot write {}: {} is a link to nothing; make what it leads to",
+                      path_.string(), nearest.string());
+  }
+  return existing.has_value();
+}
 
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)), target_(real_path(path_)) {
+  const bool replaces = examine_place();
   const fs::path folder = existing_ancestor(target_);
   temporary_ = claim_stray_name(folder);
   handle_ = own(CreateFileW(system_path(temporary_).c_str(), GENERIC_READ | GENERIC_WRITE | DELETE,
@@ -112,6 +126,7 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)), target_(real_pat
     SetLastError(cause);
     fail();
   }
+  if (replaces) copy_security(target_, temporary_);
   if (!is_remote(folder)) delete_on_close(handle_, true);
 }
 
@@ -160,9 +175,19 @@ void OutputFile::write(std::string_view content) {
   }
 }
 
-void OutputFile::commit() {
+// The handle stays open, because closing it would delete the file, and handles are plentiful.
+void OutputFile::close() { mapping_.reset(); }
+
+void OutputFile::prepare() {
   mapping_.reset();
-  if (!make_folders(target_.parent_path()) || !delete_on_close(handle_, false)) fail();
+  examine_place();
+  if (!make_folders(target_.parent_path())) fail();
+  is_prepared_ = true;
+}
+
+void OutputFile::commit() {
+  if (!is_prepared_) prepare();
+  if (!delete_on_close(handle_, false)) fail();
   if (!rename_over(handle_, target_) &&
       !(is_file(target_) && rename_after_moving_aside(handle_, target_, temporary_))) {
     fail();

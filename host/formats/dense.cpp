@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "platform/descriptor_permit.hpp"
 #include "platform/pages.hpp"
 
 namespace kerndock::formats {
@@ -29,17 +30,33 @@ void swap_bytes(DType dtype, std::span<std::byte> bytes) {
   if (word == 8) swap_words<uint64_t>(bytes);
 }
 
+/// Keeps its file open if the process can spare a descriptor, and else opens it for each read.
 class FileBytes final : public Source {
  public:
   explicit FileBytes(platform::InputFile file)
-      : Source({DType::uint8, {static_cast<int64_t>(file.size())}}), file_(std::move(file)) {}
+      : Source({DType::uint8, {static_cast<int64_t>(file.size())}}) {
+    if (permit_.is_granted()) {
+      file_.emplace(std::move(file));
+    } else {
+      path_ = std::filesystem::absolute(file.path());
+      stamp_ = platform::stamp_of(path_);
+    }
+  }
 
   void read(size_t first, size_t count, void* to) const override {
-    file_.read(first, {static_cast<std::byte*>(to), count});
+    const std::span bytes(static_cast<std::byte*>(to), count);
+    if (file_) return file_->read(first, bytes);
+    platform::InputFile(path_).read(first, bytes);
+    if (platform::stamp_of(path_) != stamp_) {
+      throw input_error("{} was changed while it was being read", path_.string());
+    }
   }
 
  private:
-  platform::InputFile file_;
+  platform::DescriptorPermit permit_{platform::DescriptorPermit::Use::input};
+  std::optional<platform::InputFile> file_;
+  std::filesystem::path path_;
+  std::optional<platform::FileStamp> stamp_;
 };
 
 class StoredSource final : public Source {

@@ -37,6 +37,9 @@ struct Format {
                     platform::ThreadPool& pool) = nullptr;
 };
 
+/// The format that is `asked` for, or else the one that the path's extension names.
+const Format& format_of(const std::filesystem::path& path, const std::optional<std::string>& asked);
+
 extern const Format npy_format;
 extern const Format npz_format;
 extern const Format safetensors_format;

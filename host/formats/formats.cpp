@@ -15,24 +15,6 @@ constexpr std::array all_formats{&npy_format, &npz_format, &safetensors_format,
                                  &csv_format, &tsv_format, &txt_format,
                                  &raw_format, &png_format, &jpeg_format};
 
-const Format& format_of(const std::filesystem::path& path,
-                        const std::optional<std::string>& asked) {
-  std::string wanted = to_lower(asked.value_or(path.extension().string()));
-  if (wanted.starts_with('.')) wanted.erase(0, 1);
-  std::vector<std::string> known;
-  for (const Format* format : all_formats) {
-    known.emplace_back(format->name);
-    if (!format->aliases.empty())
-      std::ranges::copy(split(format->aliases, ','), std::back_inserter(known));
-    if (std::ranges::count(known, wanted) > 0) return *format;
-  }
-  if (asked) throw input_error("{}", unknown_name("format", *asked, known));
-  throw input_error("{}; use one of .{}, or name one of them under \"format\"",
-                    wanted.empty() ? "the name has no extension"
-                                   : fmt::format("the extension .{} is not known", wanted),
-                    join(known, ", ."));
-}
-
 /// Refuses the options of other kinds of format.
 class KeyCheck {
  public:
@@ -74,6 +56,24 @@ class KeyCheck {
 };
 
 }  // namespace
+
+const Format& format_of(const std::filesystem::path& path,
+                        const std::optional<std::string>& asked) {
+  std::string wanted = to_lower(asked.value_or(path.extension().string()));
+  if (wanted.starts_with('.')) wanted.erase(0, 1);
+  std::vector<std::string> known;
+  for (const Format* format : all_formats) {
+    known.emplace_back(format->name);
+    if (!format->aliases.empty())
+      std::ranges::copy(split(format->aliases, ','), std::back_inserter(known));
+    if (std::ranges::count(known, wanted) > 0) return *format;
+  }
+  if (asked) throw input_error("{}", unknown_name("format", *asked, known));
+  throw input_error("{}; use one of .{}, or name one of them under \"format\"",
+                    wanted.empty() ? "the name has no extension"
+                                   : fmt::format("the extension .{} is not known", wanted),
+                    join(known, ", ."));
+}
 
 SourcePtr open(const std::filesystem::path& path, const ReadOptions& options, Archives* archives) {
   platform::InputFile file(path);
@@ -121,7 +121,9 @@ void check_shared(const std::filesystem::path& path, std::span<const Array> arra
 std::optional<std::string> plain_header(const std::filesystem::path& path, const TensorType& type,
                                         const WriteOptions& options) {
   const Format& format = format_of(path, options.format);
-  if (format.plain_header == nullptr || options.shares_file) return std::nullopt;
+  if (format.plain_header == nullptr || options.shares_file || options.updates_archive) {
+    return std::nullopt;
+  }
   return format.plain_header(type, options);
 }
 

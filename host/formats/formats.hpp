@@ -47,6 +47,7 @@ struct WriteOptions {
   bool compress = false;
   std::vector<std::string> columns;  // a table's header
   Dialect dialect;
+  bool updates_archive = false;  // the archive that is there now keeps its other arrays
 };
 
 /// One of the arrays that go into a file.

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "formats/archives/keys.hpp"
@@ -53,22 +55,48 @@ Archive list_npz(platform::InputFile file) {
 
 std::optional<size_t> check_npz(const TensorType&, const WriteOptions&) { return std::nullopt; }
 
+std::string entry_name(const Array& array) { return key_of(array) + std::string(npy_suffix); }
+
+void add_array(ZipWriter& zip, const Array& array) {
+  const TensorType type = npy_type(array.type);
+  const SourcePtr source = viewed_as(*array.source, type.dtype);
+  const std::string start = npy_start(type);
+  zip.begin(entry_name(array), start.size() + type.bytes(), array.options.compress);
+  zip.append(start);
+  const size_t element = size_of(type.dtype);
+  const auto piece = std::make_unique_for_overwrite<char[]>(std::min(piece_bytes, type.bytes()));
+  for (size_t first = 0; first < type.size(); first += piece_bytes / element) {
+    const size_t count = std::min(piece_bytes / element, type.size() - first);
+    source->read(first, count, piece.get());
+    zip.append({piece.get(), count * element});
+  }
+}
+
+/// Copies the entries of the archive at `path`, in their order. An array with the name of an entry
+/// takes that entry's place. Gives the names of those arrays.
+std::set<std::string> merge_with_old_entries(ZipWriter& zip, const std::filesystem::path& path,
+                                             std::span<const Array> arrays) {
+  std::map<std::string, const Array*> by_name;
+  for (const Array& array : arrays) by_name[entry_name(array)] = &array;
+  const SourcePtr old = bytes_of(platform::InputFile(path));
+  std::set<std::string> added;
+  for (const ZipEntry& entry : at(path.string(), [&] { return list_zip(*old); })) {
+    const auto found = by_name.find(entry.name);
+    if (found == by_name.end()) {
+      at(path.string() + ": " + entry.name, [&] { zip.copy(*old, entry); });
+    } else if (added.insert(entry.name).second) {
+      add_array(zip, *found->second);
+    }
+  }
+  return added;
+}
+
 void write_npz(platform::OutputFile& file, std::span<const Array> arrays, platform::ThreadPool&) {
   ZipWriter zip(file);
-  const auto piece = std::make_unique_for_overwrite<char[]>(piece_bytes);
+  std::set<std::string> added;
+  if (arrays[0].options.updates_archive) added = merge_with_old_entries(zip, file.path(), arrays);
   for (const Array& array : arrays) {
-    const TensorType type = npy_type(array.type);
-    const SourcePtr source = viewed_as(*array.source, type.dtype);
-    const std::string start = npy_start(type);
-    zip.begin(key_of(array) + std::string(npy_suffix), start.size() + type.bytes(),
-              array.options.compress);
-    zip.append(start);
-    const size_t element = size_of(type.dtype);
-    for (size_t first = 0; first < type.size(); first += piece_bytes / element) {
-      const size_t count = std::min(piece_bytes / element, type.size() - first);
-      source->read(first, count, piece.get());
-      zip.append({piece.get(), count * element});
-    }
+    if (!added.contains(entry_name(array))) add_array(zip, array);
   }
   zip.finish();
 }

@@ -17,4 +17,20 @@ static_assert(tensor_codes.size() == static_cast<size_t>(DType::complex128));
 
 Archive list(platform::InputFile file);
 
+/// An array as the file holds it. Its dtype need not be one that Kerndock has.
+struct StoredArray {
+  std::string key;
+  std::string code;
+  Shape shape;
+  SourcePtr bytes;
+};
+
+/// All that a file holds.
+struct Contents {
+  std::vector<StoredArray> arrays;
+  std::string metadata;  // as JSON; empty if the file has none
+};
+
+Contents read_contents(platform::InputFile file);
+
 }  // namespace kerndock::formats::safetensors

@@ -64,7 +64,8 @@ Description describe(const json& value) {
 }
 
 /// Each value is dropped as soon as it has been read, as the header may be long.
-std::vector<Description> parse_header(const std::string& header, Keys& keys) {
+std::vector<Description> parse_header(const std::string& header, Keys& keys,
+                                      std::string* metadata = nullptr) {
   using Event = json::parse_event_t;
   std::vector<Description> descriptions;
   std::string name;
@@ -79,6 +80,8 @@ std::vector<Description> parse_header(const std::string& header, Keys& keys) {
     if (name != metadata_key) {
       descriptions.push_back(at(excerpt(name), [&] { return describe(parsed); }));
       keys.add(name);
+    } else if (metadata != nullptr) {
+      *metadata = parsed.dump();
     }
     return event != Event::object_end;
   };
@@ -113,6 +116,26 @@ Archive list(platform::InputFile file) {
     return at(excerpt(keys.name(index)),
               [&] { return open_dense(bytes, layout_of(arrays[index], start)); });
   };
+}
+
+Contents read_contents(platform::InputFile file) {
+  const SourcePtr bytes = bytes_of(std::move(file));
+  const std::string header = read_header(*bytes);
+  const size_t start = length_bytes + header.size();
+  Keys keys;
+  Contents contents;
+  for (const Description& array : parse_header(header, keys, &contents.metadata)) {
+    const std::string& key = keys.name(contents.arrays.size());
+    keys.pick(key);  // refuses a key that is repeated
+    if (array.ends.size() != 2 || array.ends[0] > array.ends[1] ||
+        std::cmp_greater(array.ends[1], bytes->type().size() - start)) {
+      throw damaged_header(fmt::format("\"{}\" does not lie within the file", excerpt(key)));
+    }
+    contents.arrays.push_back(
+        {key, array.code, array.shape,
+         slice(bytes, start + array.ends[0], {array.ends[1] - array.ends[0]})});
+  }
+  return contents;
 }
 
 }  // namespace kerndock::formats::safetensors

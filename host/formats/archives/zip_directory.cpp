@@ -81,7 +81,11 @@ ZipEntry current_entry(unzFile zip, DirectoryStream& stream) {
   ZipEntry entry{.name = std::string(record.substr(fixed_part, info.size_filename)),
                  .crc = static_cast<uint32_t>(info.crc),
                  .method = static_cast<int>(info.compression_method),
-                 .is_encrypted = (info.flag & 1) != 0};
+                 .is_encrypted = (info.flag & 1) != 0,
+                 .flags = static_cast<uint16_t>(info.flag),
+                 .made_by = static_cast<uint16_t>(info.version),
+                 .dos_date = static_cast<uint32_t>(info.dosDate),
+                 .attributes = static_cast<uint32_t>(info.external_fa)};
   read_extents(record, record.substr(fixed_part + info.size_filename), entry);
   return entry;
 }

@@ -16,6 +16,11 @@ struct ZipEntry {
   uint32_t crc = 0;
   int method = 0;
   bool is_encrypted = false;
+  // These fields are kept only so that a copy of the entry can repeat them.
+  uint16_t flags = 0;
+  uint16_t made_by = 0;
+  uint32_t dos_date = 0;
+  uint32_t attributes = 0;
 };
 
 /// `file` holds the bytes of a zip archive.

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "formats/archives/zip_directory.hpp"
 #include "formats/archives/zip_stream.hpp"
 #include "formats/growing_file.hpp"
 
@@ -16,6 +17,10 @@ class ZipWriter final : private ZipStream {
   /// `size` is the sum of what append() will be given.
   void begin(const std::string& name, uint64_t size, bool compress);
   void append(std::string_view bytes);
+
+  /// Adds an entry of another archive, whose bytes are `archive`, without unpacking it.
+  void copy(const Source& archive, const ZipEntry& entry);
+
   void finish();
 
  private:

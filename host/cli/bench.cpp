@@ -1,3 +1,4 @@
+#include "cli/collisions.hpp"
 #include "cli/commands.hpp"
 #include "cli/report_text.hpp"
 #include "cli/result_file.hpp"
@@ -43,6 +44,7 @@ std::string bench_run_text(const Json& run, const std::string& job, const Json& 
   }
   for (const Json& check : run["checks"]) lines += check_line(check);
   if (run.contains("failure")) lines += "  FAILED: " + run["failure"].get<std::string>() + '\n';
+  if (run["checks"].empty()) lines += "  nothing was checked\n";
   return lines;
 }
 
@@ -57,13 +59,17 @@ bool has_passed(const Json& run) {
 int bench(Session& session) {
   const Arguments& arguments = session.arguments;
   const std::string& job = arguments.jobs[0];
+  std::vector<Batch> runs;
+  for_each_sweep(session, job,
+                 [&](const engine::RunRequest& request) { runs.push_back({request}); });
+  if (!flag_files(arguments).empty()) refuse_collisions(session, runs);
   ResultFile out(arguments.out);
   ResultFile page(arguments.html);
   Json result{{"version", 1}, {"kind", "bench"}, {"job", job}, {"runs", Json::array()}};
   int status = 0;
   std::optional<Error> error;
-  for_each_sweep(session, job, [&](const engine::RunRequest& request) {
-    Json message = worker::encode(request);
+  for (const Batch& run : runs) {
+    Json message = worker::encode(run[0]);
     message.update({{"command", "bench"}, {"progress", session.supervisor().shows_progress()}});
     try {
       if (arguments.timeout) session.supervisor().warm_up();
@@ -79,7 +85,7 @@ int bench(Session& session) {
       error = failed;
       status = std::max(status, static_cast<int>(failed.kind()));
     }
-  });
+  }
   if (error && result["runs"].empty()) throw Error(static_cast<ErrorKind>(status), error->what());
   result.update({{"status", error         ? "error"
                             : status == 0 ? "passed"

@@ -3,44 +3,11 @@
 #include "platform/system.hpp"
 
 namespace kerndock::cli {
-namespace {
 
 namespace fs = std::filesystem;
 
-void refuse_collisions(Session& session, const std::string& name,
-                       const std::vector<fs::path>& files,
-                       const std::vector<engine::RunRequest>& requests) {
-  std::map<fs::path, size_t> readers;
-  for (size_t index = 0; index < files.size(); ++index)
-    readers[fs::weakly_canonical(fs::absolute(files[index]))] = index;
-  const Json reply = or_throw(session.supervisor().ask(
-      {{"command", "outputs"}, {"runs", worker::encode(requests)}}, std::nullopt));
-  std::map<fs::path, size_t> writers;
-  for (size_t index = 0; index < files.size(); ++index) {
-    for (const std::string output : reply["outputs"][index]) {
-      std::error_code unwritable;  // that run will say so
-      const fs::path file = fs::weakly_canonical(fs::absolute(output), unwritable);
-      if (unwritable) continue;
-      if (const size_t other = writers.emplace(file, index).first->second; other != index) {
-        throw input_error(
-            "--each: the runs for {} and {} would both write {}; give each its own output, as with "
-            "${{{}_stem}}",
-            files[other].string(), files[index].string(), output, name);
-      }
-      if (const auto reader = readers.find(file);
-          reader != readers.end() && reader->second != index) {
-        throw input_error(
-            "--each: the run for {} would write {}, which another run reads; write to another "
-            "folder",
-            files[index].string(), output);
-      }
-    }
-  }
-}
-
-}  // namespace
-
-std::vector<engine::RunRequest> for_each_file(Session& session, const engine::RunRequest& request) {
+std::vector<engine::RunRequest> for_each_file(const Session& session,
+                                              const engine::RunRequest& request) {
   const auto [name, pattern] = split_assignment("--each", session.arguments.each);
   const std::string stem = name + "_stem";
   if (request.settings.values.contains(name) || request.settings.values.contains(stem)) {
@@ -54,7 +21,6 @@ std::vector<engine::RunRequest> for_each_file(Session& session, const engine::Ru
     settings.values.insert({{name, files[index].string()}, {stem, files[index].stem().string()}});
     settings.each = name;
   }
-  refuse_collisions(session, name, files, requests);
   return requests;
 }
 

@@ -5,8 +5,8 @@
 namespace kerndock::cli {
 
 /// The request once for each file that `--each NAME=GLOB` matches, in the order of their names.
-/// Refuses runs that would write one file, or write what another reads.
-std::vector<engine::RunRequest> for_each_file(Session& session, const engine::RunRequest& request);
+std::vector<engine::RunRequest> for_each_file(const Session& session,
+                                              const engine::RunRequest& request);
 
 /// Runs them side by side in one worker, and shows the reports in order. What a batch does not
 /// finish, because one of its runs crashed or hung, is run alone, so that a file costs only itself.

@@ -16,7 +16,7 @@ void merge(Json& report, const Json& other, size_t rank) {
     report["trace"].push_back(std::move(span));
   }
   if (other["ms"] > report["ms"]) report["ms"] = other["ms"];
-  if (other["exit_status"] > report["exit_status"]) {
+  if (engine::outranks(other["exit_status"], report["exit_status"])) {
     for (const char* key : {"exit_status", "status", "error"}) report[key] = other[key];
   }
 }

@@ -46,13 +46,16 @@ std::string finding_line(const Json& finding) {
 
 std::string verdict(const Json& report) {
   if (report["dry_run"] == true) return "the job is sound; nothing was run\n";
-  std::string line = report["status"] == "passed" ? "passed" : "FAILED";
+  const std::string status = report["status"];
+  std::string line = status == "passed" || status == "unverified" ? status : "FAILED";
   if (report["ms"].is_number()) line += " in " + milliseconds(report["ms"]);
   if (report["ms"].is_number() && report.value("previous_ms", 0.0) > 0) {
     const double previous = report["previous_ms"];
     line += fmt::format(" ({:+.0f}% against the previous run's {})",
                         100 * (report["ms"].get<double>() / previous - 1), milliseconds(previous));
   }
+  if (status == "unverified") line += "; its checks need a GPU";
+  if (status == "passed" && report["checks"].empty()) line += "; nothing was checked";
   return line + '\n';
 }
 
@@ -79,9 +82,10 @@ std::string report_text(const Json& report) {
 }  // namespace
 
 std::string check_line(const Json& check) {
+  const char* const problem = check.contains("unverified") ? "unverified: " : "FAILED: ";
   return fmt::format("  {:<28} {}\n", "check " + text(check["buffer"]),
                      check["passed"] == true ? "passed, " + plural(check["elements"], "element")
-                                             : "FAILED: " + text(check["message"]));
+                                             : problem + text(check["message"]));
 }
 
 std::string settings_text(const Json& settings) {

@@ -28,6 +28,14 @@ class ResultFile {
   std::optional<platform::OutputFile> file_;
 };
 
+/// A trace or a report that the command line asks for.
+struct FlagFile {
+  std::string flag;
+  std::string path;
+};
+
+std::vector<FlagFile> flag_files(const Arguments& arguments);
+
 /// Refuses a flag whose file would replace a job, a record, or another flag's file.
 void refuse_overwriting(const Arguments& arguments);
 

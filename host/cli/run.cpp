@@ -1,5 +1,6 @@
 #include <set>
 
+#include "cli/collisions.hpp"
 #include "cli/commands.hpp"
 #include "cli/each.hpp"
 #include "cli/ranks.hpp"
@@ -15,12 +16,11 @@ class Runs {
   explicit Runs(Session& session) : session_(session) {}
 
   int all() {
+    const std::vector<Batch> batches = list_batches();
+    refuse_collisions(session_, batches);
     if (!session_.arguments.trace.empty() && speaks()) trace_.emplace(session_.arguments.trace);
-    for (const std::string& job : session_.arguments.jobs) {
-      for_each_sweep(session_, job,
-                     [this](const engine::RunRequest& request) { run_once(request); });
-    }
-    if (trace_) trace_->commit();
+    for (const Batch& batch : batches) run_batch(batch);
+    if (trace_) trace_->commit(session_);
     return status_;
   }
 
@@ -28,10 +28,19 @@ class Runs {
   /// Of several ranks, only the first.
   bool speaks() { return session_.world() == nullptr || session_.world()->rank() == 0; }
 
-  void run_once(const engine::RunRequest& swept) {
+  std::vector<Batch> list_batches() const {
+    std::vector<Batch> batches;
+    for (const std::string& job : session_.arguments.jobs) {
+      for_each_sweep(session_, job, [&](const engine::RunRequest& swept) {
+        batches.push_back(session_.arguments.each.empty() ? Batch{swept}
+                                                          : for_each_file(session_, swept));
+      });
+    }
+    return batches;
+  }
+
+  void run_batch(const Batch& requests) {
     const Arguments& arguments = session_.arguments;
-    const std::vector requests =
-        arguments.each.empty() ? std::vector{swept} : for_each_file(session_, swept);
     if (requests.size() > 1 && !arguments.mpi && !arguments.sanitize && !arguments.dry_run) {
       return run_together(session_, requests, [this](Json report) { show(std::move(report)); });
     }
@@ -44,7 +53,7 @@ class Runs {
   void show(Json report) {
     if (trace_) trace_->add(report);
     if (speaks()) show_report(session_, report);
-    status_ = std::max(status_, report["exit_status"].get<int>());
+    if (engine::outranks(report["exit_status"], status_)) status_ = report["exit_status"];
     for (const Json& output : report["outputs"]) {
       const std::string file = output["file"];
       if (written_.insert(file).second || session_.arguments.sweep.empty()) continue;

@@ -1,6 +1,19 @@
 #include "cli/trace_file.hpp"
 
 namespace kerndock::cli {
+namespace {
+
+/// Whether a file exists, and holds something other than a trace as commit() writes it.
+bool holds_other_data(const std::filesystem::path& path) {
+  constexpr std::string_view trace_start = R"({"displayTimeUnit")";
+  if (!platform::stamp_of(path)) return false;
+  const platform::InputFile file(path);
+  std::string start(std::min<uint64_t>(file.size(), trace_start.size()), '\0');
+  file.read(0, std::as_writable_bytes(std::span(start)));
+  return !start.empty() && start != trace_start;
+}
+
+}  // namespace
 
 void TraceFile::add(Json& report) {
   const size_t process = ++runs_;
@@ -24,9 +37,16 @@ void TraceFile::add(Json& report) {
                        {"dur", span["duration"]}});
   }
   report.erase("trace");
+  saw_error_ = saw_error_ || report["status"] == "error";
 }
 
-void TraceFile::commit() {
+void TraceFile::commit(const Session& session) {
+  if (saw_error_ && holds_other_data(file_.path())) {
+    return session.log(
+        LogLevel::warning,
+        fmt::format("{} is left as it was, because it is no trace and a job ended in an error",
+                    file_.path().string()));
+  }
   file_.write(worker::to_line({{"traceEvents", events_}, {"displayTimeUnit", "ms"}}));
   file_.commit();
 }

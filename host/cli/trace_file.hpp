@@ -13,12 +13,16 @@ class TraceFile {
 
   /// Takes the timeline out of a report.
   void add(Json& report);
-  void commit();
+
+  /// A job that ended in an error may use files that nobody could list. So after an error, the only
+  /// file that is replaced is an earlier trace.
+  void commit(const Session& session);
 
  private:
   platform::OutputFile file_;
   Json events_ = Json::array();
   size_t runs_ = 0;
+  bool saw_error_ = false;
 };
 
 }  // namespace kerndock::cli

@@ -1,3 +1,4 @@
+#include "cli/collisions.hpp"
 #include "cli/commands.hpp"
 #include "cli/result_file.hpp"
 #include "cli/tune_text.hpp"
@@ -33,6 +34,7 @@ class TuneCommand {
     engine::RunRequest request = session_.run_request();
     request.file = name_;
     request.text = is_t1_ ? at(name_, [&] { return tuning::t1_job(text_); }) : text_;
+    refuse_collisions(session_, {{request}});
     return tune(request);
   }
 

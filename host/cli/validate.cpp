@@ -24,19 +24,24 @@ class Validation {
       }
       test("unloading", {{"command", "validate"}, {"test", "unloading"}, {"ops", sound_ops}});
     }
-    const bool passed = failures_ == 0;
+    const int status = failures_ > 0 ? 1 : untested_ > 0 ? engine::unverified_status : 0;
     session_.print({{"version", 1},
-                    {"status", passed ? "passed" : "failed"},
+                    {"status", engine::status_name(status)},
                     {"plugin", file_},
                     {"devices", {device["id"]}},
                     {"tests", tests_}},
-                   passed
-                       ? fmt::format("{} passed\n", file_.string())
-                       : fmt::format("{} FAILED {}\n", file_.string(), plural(failures_, "test")));
-    return passed ? 0 : 1;
+                   fmt::format("{} {}\n", file_.string(), summary()));
+    return status;
   }
 
  private:
+  std::string summary() const {
+    if (failures_ > 0) return "FAILED " + plural(failures_, "test");
+    if (untested_ == 0) return "passed";
+    return fmt::format("is unverified, with {} not tested; validate it on a GPU",
+                       plural(untested_, "op"));
+  }
+
   Json test(const std::string& name, Json request) {
     request["file"] = file_;
     Json reply = session_.supervisor().ask(
@@ -45,12 +50,17 @@ class Validation {
     auto faults = reply.value("faults", std::vector<std::string>());
     if (reply.contains("error")) faults.push_back(reply["error"]["message"]);
     const std::string message = faults.empty() ? reply.value("note", "") : join(faults, "; ");
+    const bool is_tested = reply.value("tested", true);
     failures_ += faults.empty() ? 0 : 1;
-    tests_.push_back({{"name", name}, {"passed", faults.empty()}, {"message", message}});
+    untested_ += is_tested ? 0 : 1;
+    tests_.push_back({{"name", name},
+                      {"passed", is_tested && faults.empty()},
+                      {"tested", is_tested},
+                      {"message", message}});
     if (!session_.arguments.json) {
-      session_.print({},
-                     fmt::format("  {:<24} {}{}{}\n", name, faults.empty() ? "passed" : "FAILED",
-                                 message.empty() ? "" : ": ", message));
+      const char* verdict = !is_tested ? "not tested" : faults.empty() ? "passed" : "FAILED";
+      session_.print({}, fmt::format("  {:<24} {}{}{}\n", name, verdict,
+                                     message.empty() ? "" : ": ", message));
     }
     return reply;
   }
@@ -59,6 +69,7 @@ class Validation {
   std::filesystem::path file_;
   Json tests_ = Json::array();
   size_t failures_ = 0;
+  size_t untested_ = 0;
 };
 
 }  // namespace

@@ -31,6 +31,22 @@ Checker::Checker(const Plan& plan, platform::ThreadPool& pool, const Observer& o
 
 Checker::~Checker() = default;
 
+/// What a check expects, before it is rounded to the buffer's dtype. Null if it never had another.
+SourcePtr Checker::unrounded(const PlannedCheck& check, const Buffers& buffers,
+                             const TensorType& wide) {
+  const Scope scope(*plan_.variables, buffers);
+  if (const auto* equals = std::get_if<job::Value>(&check.spec->expected)) {
+    return expr::tabulate(equals->expression, scope, wide);
+  }
+  const auto* file = std::get_if<job::File>(&check.spec->expected);
+  if (file == nullptr) return check.unrounded_values;
+  try {
+    return recast(open_file(*file, std::nullopt, scope, {}), wide);
+  } catch (const Error&) {
+    return nullptr;  // the file has no dtype of its own, as with raw bytes
+  }
+}
+
 CheckReport Checker::run(const PlannedCheck& check, const Buffers& buffers) {
   const job::Check& spec = *check.spec;
   const TensorType& type = buffers.get(spec.buffer.text, spec.buffer.place).type;
@@ -45,7 +61,18 @@ CheckReport Checker::run(const PlannedCheck& check, const Buffers& buffers) {
     observer_.activity(spec.place);
     const SourcePtr got = buffers.source(spec.buffer.text);
     if (want->type().dtype != type.dtype) want = recast(want, {type.dtype, want->type().shape});
-    return compare(*got, *want, {check.rtol, check.atol, spec.equal_nan}, pool_);
+    const Tolerance tolerance{check.rtol, check.atol, spec.equal_nan};
+    CheckReport rounded = compare(*got, *want, tolerance, pool_);
+
+    // An expected infinity may be a finite number that is too large for the buffer's dtype. A
+    // result that has overflowed must not match it.
+    const std::optional<DType> wide = wider_float(type.dtype);
+    if (!rounded.expects_infinity || !wide) return rounded;
+    const TensorType wide_type{*wide, type.shape};
+    SourcePtr exact = unrounded(check, buffers, wide_type);
+    if (!exact) return rounded;
+    return compare(*recast(got, wide_type), *without_overflow(want, std::move(exact)), tolerance,
+                   pool_);
   });
   report.buffer = spec.buffer.text;
   return report;

@@ -18,6 +18,8 @@ class Checker {
  private:
   class ReferenceRun;
 
+  SourcePtr unrounded(const PlannedCheck& check, const Buffers& buffers, const TensorType& wide);
+
   const Plan& plan_;
   platform::ThreadPool& pool_;
   const Observer& observer_;

@@ -1,8 +1,10 @@
 #include "engine/compare.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <mutex>
+#include <span>
 
 #include "core/number.hpp"
 #include "core/text.hpp"
@@ -19,9 +21,11 @@ struct Tally {
   double worst = -1;       // by how much the difference passes what rtol allows
   double needed_rtol = 0;  // with atol as it is
   bool worst_is_both_nan = false;
+  bool expects_infinity = false;
 
   void add(const Tally& other) {
     mismatches += other.mismatches;
+    expects_infinity = expects_infinity || other.expects_infinity;
     needed_rtol = std::max(needed_rtol, other.needed_rtol);
     if (other.worst > worst || (other.worst == worst && other.worst_index < worst_index)) {
       worst = other.worst;
@@ -33,6 +37,9 @@ struct Tally {
 
 template <class T>
 void judge(T got, T want, size_t index, const Tolerance& tolerance, Tally& tally) {
+  if constexpr (!std::is_integral_v<T>) {
+    if (std::isinf(std::real(want)) || std::isinf(std::imag(want))) tally.expects_infinity = true;
+  }
   if (got == want) return;
   if constexpr (std::is_integral_v<T>) {
     const auto apart =
@@ -85,7 +92,39 @@ std::string element_text(const Source& source, size_t index) {
   return format_element(source.type().dtype, &element);
 }
 
+class WithoutOverflow final : public Source {
+ public:
+  WithoutOverflow(SourcePtr widened, SourcePtr unrounded)
+      : Source(widened->type()), widened_(std::move(widened)), unrounded_(std::move(unrounded)) {}
+
+  /// The two parts of a complex number overflow separately.
+  void read(size_t first, size_t count, void* to) const override {
+    widened_->read(first, count, to);
+    const std::span parts(static_cast<double*>(to), count * size_of(type().dtype) / sizeof(double));
+    if (std::ranges::none_of(parts, [](double part) { return std::isinf(part); })) return;
+    std::vector<double> unrounded(parts.size());
+    unrounded_->read(first, count, unrounded.data());
+    for (size_t index = 0; index < parts.size(); ++index) {
+      if (std::isinf(parts[index])) parts[index] = unrounded[index];
+    }
+  }
+
+ private:
+  SourcePtr widened_;
+  SourcePtr unrounded_;
+};
+
 }  // namespace
+
+std::optional<DType> wider_float(DType dtype) {
+  const DType wide = is_complex(dtype) ? DType::complex128 : DType::float64;
+  return is_exact(dtype) || dtype == wide ? std::nullopt : std::optional(wide);
+}
+
+SourcePtr without_overflow(SourcePtr rounded, SourcePtr unrounded) {
+  const TensorType wide{unrounded->type().dtype, rounded->type().shape};
+  return std::make_shared<WithoutOverflow>(recast(std::move(rounded), wide), std::move(unrounded));
+}
 
 CheckReport compare(const Source& got, const Source& want, const Tolerance& tolerance,
                     platform::ThreadPool& pool) {
@@ -107,6 +146,7 @@ CheckReport compare(const Source& got, const Source& want, const Tolerance& tole
     const std::scoped_lock lock(mutex);
     total.add(tally);
   });
+  report.expects_infinity = total.expects_infinity;
   if (total.mismatches == 0) return report;
 
   report.mismatches = total.mismatches;

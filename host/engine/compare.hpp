@@ -12,8 +12,16 @@ struct Tolerance {
   bool equal_nan = false;
 };
 
+/// The dtype that holds what would overflow `dtype`: float64 or complex128. Gives nothing for those
+/// two themselves, and for the integers.
+std::optional<DType> wider_float(DType dtype);
+
+/// The elements of `rounded` in the wider dtype of `unrounded`, except that a finite number which
+/// rounding has made infinite has its finite value again.
+SourcePtr without_overflow(SourcePtr rounded, SourcePtr unrounded);
+
 /// Integers must be equal; floats pass if |got - want| <= atol + rtol * |want|.
-/// The sources have one dtype.
+/// An infinity matches only the same infinity. The sources have one dtype.
 CheckReport compare(const Source& got, const Source& want, const Tolerance& tolerance,
                     platform::ThreadPool& pool);
 

@@ -23,10 +23,11 @@ Json encode_part(const StepReport& step) {
 
 Json encode_part(const CheckReport& check) {
   Json json{{"buffer", check.buffer},
-            {"passed", check.failure.empty()},
+            {"passed", check.failure.empty() && check.unverified.empty()},
             {"mismatches", check.mismatches},
             {"elements", check.elements}};
   if (!check.failure.empty()) json["message"] = check.failure;
+  if (!check.unverified.empty()) json.update({{"unverified", true}, {"message", check.unverified}});
   if (check.worst_index) {
     json["worst"] = {{"index", *check.worst_index}, {"got", check.got}, {"want", check.want}};
   }
@@ -103,9 +104,7 @@ std::string to_line(const Json& message) {
 Json encode(const Report& report) {
   const int status = report.exit_status();
   Json json{{"version", 1},
-            {"status", status == 0   ? "passed"
-                       : status == 1 ? "failed"
-                                     : "error"},
+            {"status", status_name(status)},
             {"exit_status", status},
             {"devices", Json::array()},
             {"device_names", Json::array()},

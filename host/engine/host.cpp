@@ -7,6 +7,8 @@
 #include "engine/execution.hpp"
 #include "engine/outputs.hpp"
 #include "engine/split/result_exchange.hpp"
+#include "engine/stand_ins.hpp"
+#include "platform/input_file.hpp"
 
 namespace kerndock::engine {
 namespace {
@@ -32,22 +34,10 @@ void describe(const Plan& plan, Report& report) {
   });
 }
 
-void find_stand_ins(const Plan& plan, const device::Info& device, const Observer& observer,
-                    Report& report) {
-  for_each_action(plan.steps, [&](const PlannedStep& step) {
-    if (!step.stands_in(device)) return;
-    if (!step.action->has_reference) {
-      throw device_error("{} needs a GPU, and has no reference to stand in on emu", step.label);
-    }
-    report.steps[step.number].ran = "reference";
-    if (plan.reference_steps.contains(&step)) {
-      observer.log(
-          LogLevel::warning,
-          fmt::format(
-              "{}: on emu its reference stands in, so a check against that tells nothing of it",
-              step.label));
-    }
-  });
+/// The start of a list of a run's files. A job that is given as text may have no file.
+JobFiles job_file_of(const RunRequest& request) {
+  if (request.text) return {};
+  return {{{JobFile::Role::job, request.file}}};
 }
 
 }  // namespace
@@ -95,11 +85,14 @@ class Host::Run {
     turn_.lock();
     run_steps();
     turn_.unlock();
+    const bool has_findings = any_rank_has_findings();
     if (!outputs_) return results_.lend(executor_->buffers(), host_.pool_);
 
     executor_->buffers().view_results_through(results_);
     report_.checks = run_checks(*plan_, executor_->buffers(), host_.pool_, observer_);
+    mark_unverified_checks(*plan_, report_);
     end_phase("checks");
+    if (has_findings || report_.exit_status() != 0) spare_inputs();
     observer_.activity("writing the outputs");
     outputs_->write(executor_->buffers(), host_.pool_);
     results_.finish();
@@ -109,14 +102,18 @@ class Host::Run {
   }
 
   void plan() {
-    plan_ = host_.plan(request_, {}, observer_);
+    JobFiles files = job_file_of(request_);
+    plan_ = host_.plan(request_, {}, observer_, files);
     describe(*plan_, report_);
-    if (host_.cluster_.rank == 0) outputs_.emplace(*plan_);
+    if (host_.cluster_.rank == 0) {
+      guard_read_files(*plan_, host_.options_.plugin_dirs, std::move(files));
+      outputs_.emplace(*plan_);
+    }
     end_phase("plan");
   }
 
   void run_steps() {
-    find_stand_ins(*plan_, host_.device().info(), observer_, report_);
+    find_stand_ins(*plan_, host_.device().info(), report_);
     report_.devices = host_.devices_.chosen();
     host_.graphs_.follow_reloads(host_.plugins_.reloads());
     end_phase("device");
@@ -132,6 +129,18 @@ class Host::Run {
       if (const Buffer* buffer = executor_->buffers().find(name)) type = buffer->type;
     }
     end_phase("steps");
+  }
+
+  bool any_rank_has_findings() const {
+    return request_.sanitize && host_.cluster_.least(report_.findings.empty() ? 1 : 0) == 0;
+  }
+
+  void spare_inputs() {
+    for (const std::filesystem::path& file : outputs_->spare_inputs()) {
+      log(LogLevel::warning,
+          fmt::format("{} is left as it was, because the job reads it and has not passed",
+                      file.string()));
+    }
   }
 
   /// Runs of a batch overlap, so each keeps its own warnings.
@@ -178,15 +187,24 @@ loader::ModuleContext Host::module_context(std::optional<std::filesystem::path> 
 
 Plan Host::plan(const RunRequest& request,
                 const std::optional<std::filesystem::path>& tuning_cache) {
-  return plan(request, tuning_cache, observer_);
+  JobFiles unused;
+  return plan(request, tuning_cache, observer_, unused);
 }
 
 Plan Host::plan(const RunRequest& request, const std::optional<std::filesystem::path>& tuning_cache,
-                const Observer& observer) {
+                const Observer& observer, JobFiles& files) {
+  std::mutex mutex;
+  Observer of_modules = observer;
+  of_modules.depends_on = [&](const std::filesystem::path& file) {
+    observer.depends_on(file);
+    if (!platform::stamp_of(file)) return;  // a place where a header was looked for in vain
+    const std::scoped_lock lock(mutex);
+    files.files.push_back({JobFile::Role::header, file});
+  };
   observer.activity("reading the job");
   return make_plan(read_job(request, observer), request.settings,
                    {plugins_, options_.plugin_dirs, options_.plugin_dirs_option,
-                    module_context(tuning_cache, observer), observer, request.untuned,
+                    module_context(tuning_cache, of_modules), observer, request.untuned,
                     tuning_cache.has_value()});
 }
 
@@ -206,9 +224,22 @@ void Host::run_batch(const std::vector<RunRequest>& requests, const Deliver& del
   });
 }
 
-std::vector<std::filesystem::path> Host::output_paths(const RunRequest& request) {
-  const job::Job job = read_job(request, observer_);
-  return paths_of_outputs(job, Variables(job, request.settings), observer_);
+JobFiles Host::files_of(const RunRequest& request, bool by_planning) {
+  JobFiles files = job_file_of(request);
+  Observer quiet = observer_;
+  quiet.log = [this](LogLevel level, const std::string& text) {
+    if (level != LogLevel::warning) observer_.log(level, text);  // the run repeats the warnings
+  };
+  try {
+    if (by_planning) {
+      add_planned_files(plan(request, {}, quiet, files), options_.plugin_dirs, files);
+    } else {
+      add_named_files(read_job(request, quiet), request.settings, options_.plugin_dirs, files);
+    }
+  } catch (const Error&) {  // the run will report it
+    files.is_complete = false;
+  }
+  return files;
 }
 
 }  // namespace kerndock::engine

@@ -6,6 +6,7 @@
 
 #include "engine/devices.hpp"
 #include "engine/graphs/kept_graphs.hpp"
+#include "engine/job_files.hpp"
 #include "engine/plan.hpp"
 #include "engine/report.hpp"
 #include "engine/split/cluster.hpp"
@@ -51,8 +52,9 @@ class Host {
   /// the device ends the batch undelivered, as it may have failed for another's sake.
   void run_batch(const std::vector<RunRequest>& requests, const Deliver& deliver);
 
-  /// The files that a run would write, found without reading its inputs.
-  std::vector<std::filesystem::path> output_paths(const RunRequest& request);
+  /// The files that a run would use, as far as a faulty job lets them be known. Without
+  /// `by_planning` no input is read and nothing is compiled, so the headers are missing.
+  JobFiles files_of(const RunRequest& request, bool by_planning);
 
   /// With `tuning_cache`, a plan for tuning, whose candidates may be compiled into that folder.
   Plan plan(const RunRequest& request,
@@ -72,8 +74,9 @@ class Host {
  private:
   class Run;
 
+  /// Adds the modules' headers to `files`, even if planning then fails.
   Plan plan(const RunRequest& request, const std::optional<std::filesystem::path>& tuning_cache,
-            const Observer& observer);
+            const Observer& observer, JobFiles& files);
 
   HostOptions options_;
   Observer observer_;

@@ -3,8 +3,36 @@
 #include <algorithm>
 
 #include "engine/split/result_exchange.hpp"
+#include "platform/file_identity.hpp"
 
 namespace kerndock::engine {
+namespace {
+
+using OutputsByFile = std::vector<std::vector<PlannedOutput*>>;
+
+bool is_large(const PlannedOutput& output) { return output.bytes > piece_bytes; }
+
+size_t count_files(const std::vector<PlannedOutput>& outputs) {
+  return outputs.empty() ? 0 : std::ranges::max(outputs, {}, &PlannedOutput::file).file + 1;
+}
+
+/// Refuses an output whose missing folder is the file of another output.
+void refuse_nesting(const std::map<platform::FileIdentity, size_t>& numbers,
+                    const OutputsByFile& files) {
+  for (const auto& [entry, number] : numbers) {
+    for (auto folder = std::filesystem::path(entry.below).parent_path(); folder.has_relative_path();
+         folder = folder.parent_path()) {
+      const auto found = numbers.find({entry.device, entry.number, folder.native()});
+      if (found == numbers.end()) continue;
+      const PlannedOutput& output = *files[number][0];
+      throw input_error("{}: {} needs a folder where \"{}\" is written; give one another name",
+                        output.spec->path.place, output.path.string(),
+                        files[found->second][0]->spec->buffer);
+    }
+  }
+}
+
+}  // namespace
 
 formats::WriteOptions write_options(const job::Output& spec, const Scope& scope) {
   formats::WriteOptions options = spec.options;
@@ -18,16 +46,15 @@ std::array<double, 2> range_of(const job::Output& spec, const Scope& scope) {
 }
 
 void share_files(std::vector<PlannedOutput>& outputs, const Buffers& buffers) {
-  std::map<std::filesystem::path, size_t> numbers;
-  std::vector<std::vector<PlannedOutput*>> files;
+  std::map<platform::FileIdentity, size_t> numbers;
+  OutputsByFile files;
   for (PlannedOutput& output : outputs) {
-    std::error_code error;
-    const auto real =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(output.path), error);
-    output.file = numbers.emplace(error ? output.path : real, files.size()).first->second;
+    output.file =
+        numbers.emplace(platform::entry_identity(output.path), files.size()).first->second;
     files.resize(numbers.size());
     files[output.file].push_back(&output);
   }
+  refuse_nesting(numbers, files);
   for (const auto& sharers : files) {
     if (sharers.size() == 1) continue;
     const bool lengths_are_open = std::ranges::any_of(sharers, [&](const PlannedOutput* output) {
@@ -45,45 +72,64 @@ void share_files(std::vector<PlannedOutput>& outputs, const Buffers& buffers) {
   }
 }
 
-Outputs::Outputs(const Plan& plan) : plan_(plan) {
+Outputs::Outputs(const Plan& plan) : plan_(plan), files_(count_files(plan.outputs)) {
   for (const PlannedOutput& output : plan.outputs) {
-    if (output.file < files_.size()) continue;
-    at(output.spec->path.place, [&] { files_.emplace_back(output.path); });
+    files_[output.file].contents.push_back(&output);
+    by_buffer_[output.spec->buffer] = &output;
+  }
+  // Large files ask for permits first, since only they gain by being open early.
+  for (const bool large : {true, false}) {
+    for (File& file : files_) {
+      if (is_large(file.first()) != large) continue;
+      open(file);
+      file.permit.emplace(platform::DescriptorPermit::Use::output);
+      if (!file.permit->is_granted()) file.output.reset();
+    }
   }
 }
 
+void Outputs::open(File& file) {
+  at(file.place(), [&] { file.output.emplace(file.first().path); });
+}
+
 void Outputs::reserve_in_background() {
-  const auto is_large = [](const PlannedOutput& output) { return output.bytes > piece_bytes; };
   if (std::ranges::none_of(plan_.outputs, is_large)) return;
-  reserved_ = std::async(std::launch::async, [this, is_large] {
-    for (const PlannedOutput& output : plan_.outputs) {
-      if (is_large(output))
-        at(output.spec->path.place, [&] { files_[output.file].reserve(*output.bytes); });
+  reserved_ = std::async(std::launch::async, [this] {
+    for (File& file : files_) {
+      if (!file.output || !is_large(file.first())) continue;
+      at(file.place(), [&] { file.output->reserve(*file.first().bytes); });
     }
   });
 }
 
 std::byte* Outputs::sink(const std::string& buffer, const TensorType& type) {
   if (reserved_.valid()) reserved_.get();
-  const auto output = std::ranges::find(plan_.outputs, buffer,
-                                        [](const PlannedOutput& one) { return one.spec->buffer; });
-  const size_t index = output->file;
-  std::byte*& place = sinks_[index];
-  if (place == nullptr) place = formats::map_elements(files_[index], type, output->options);
-  return place;
+  const PlannedOutput& output = *by_buffer_.at(buffer);
+  File& file = files_[output.file];
+  if (file.sink == nullptr && file.output) {
+    file.sink = formats::map_elements(*file.output, type, output.options);
+  }
+  return file.sink;
+}
+
+std::vector<std::filesystem::path> Outputs::spare_inputs() {
+  std::vector<std::filesystem::path> spared;
+  for (File& file : files_) {
+    if (file.first().replaces != PlannedOutput::Replaces::input) continue;
+    file.is_given_up = true;
+    spared.push_back(file.first().path);
+  }
+  return spared;
 }
 
 void Outputs::write(const Buffers& buffers, platform::ThreadPool& pool) {
   if (reserved_.valid()) reserved_.get();
   const Scope scope(*plan_.variables, buffers);
-  std::vector<std::vector<const PlannedOutput*>> contents(files_.size());
-  for (const PlannedOutput& output : plan_.outputs) contents[output.file].push_back(&output);
-
-  for (size_t index = 0; index < files_.size(); ++index) {
-    if (sinks_[index] != nullptr) continue;
+  for (File& file : files_) {
+    if (file.sink != nullptr || file.is_given_up) continue;
     std::vector<SourcePtr> sources;
     std::vector<formats::Array> arrays;
-    for (const PlannedOutput* output : contents[index]) {
+    for (const PlannedOutput* output : file.contents) {
       const job::Output& spec = *output->spec;
       formats::WriteOptions options = output->options;
       if (options.range) options.range = range_of(spec, scope);
@@ -91,19 +137,28 @@ void Outputs::write(const Buffers& buffers, platform::ThreadPool& pool) {
       const SourcePtr& source = sources.emplace_back(buffers.source(spec.buffer));
       arrays.push_back({source->type(), std::move(options), source.get()});
     }
-    at(contents[index][0]->spec->path.place, [&] {
-      if (!ResultExchange::write_together(files_[index], *sources[0], arrays[0].options, pool))
-        formats::write(files_[index], arrays, pool);
+    if (!file.output) open(file);
+    at(file.place(), [&] {
+      if (!ResultExchange::write_together(*file.output, *sources[0], arrays[0].options, pool))
+        formats::write(*file.output, arrays, pool);
+      if (!file.permit->is_granted()) file.output->close();
     });
   }
 }
 
 std::vector<OutputReport> Outputs::commit() {
-  for (platform::OutputFile& file : files_) file.commit();
+  std::vector<File*> order;
+  for (File& file : files_) {
+    if (!file.is_given_up) order.push_back(&file);
+  }
+  // A new name may still find the disk full, so those come first. The job's inputs come last.
+  std::ranges::stable_sort(order, {}, [](const File* file) { return file->first().replaces; });
+  for (File* file : order) at(file->place(), [&] { file->output->prepare(); });
+  for (File* file : order) at(file->place(), [&] { file->output->commit(); });
+
   std::vector<OutputReport> reports;
-  reports.reserve(plan_.outputs.size());
   for (const PlannedOutput& output : plan_.outputs) {
-    reports.push_back({output.spec->buffer, output.path});
+    if (!files_[output.file].is_given_up) reports.push_back({output.spec->buffer, output.path});
   }
   return reports;
 }

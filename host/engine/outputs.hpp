@@ -1,10 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <future>
 
 #include "engine/plan.hpp"
 #include "engine/report.hpp"
+#include "platform/descriptor_permit.hpp"
 #include "platform/output_file.hpp"
 
 namespace kerndock::engine {
@@ -30,14 +30,34 @@ class Outputs {
   /// Where a buffer's final elements may go straight into its file, if its format allows.
   std::byte* sink(const std::string& buffer, const TensorType& type);
 
+  /// For a job that has not passed: gives up the outputs that would replace a file which the job
+  /// has read, and returns their paths.
+  std::vector<std::filesystem::path> spare_inputs();
+
   /// Fills the files that no sink has.
   void write(const Buffers& buffers, platform::ThreadPool& pool);
+
+  /// Gives the files their names. None is replaced until all of them are ready for it.
   std::vector<OutputReport> commit();
 
  private:
+  struct File {
+    std::vector<const PlannedOutput*> contents;
+    std::optional<platform::DescriptorPermit> permit;
+    /// With a permit it is open from the start. Without one, it is open only while it is written.
+    std::optional<platform::OutputFile> output;
+    std::byte* sink = nullptr;
+    bool is_given_up = false;
+
+    const PlannedOutput& first() const { return *contents[0]; }
+    const std::string& place() const { return first().spec->path.place; }
+  };
+
+  static void open(File& file);
+
   const Plan& plan_;
-  std::deque<platform::OutputFile> files_;
-  std::map<size_t, std::byte*> sinks_;  // by file
+  std::vector<File> files_;
+  std::map<std::string_view, const PlannedOutput*> by_buffer_;
   std::future<void> reserved_;
 };
 

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/text.hpp"
+#include "engine/compare.hpp"
 #include "engine/outputs.hpp"
 #include "engine/step_planner.hpp"
 
@@ -31,8 +32,12 @@ PlannedCheck plan_check(const job::Check& spec, const Buffers& buffers, const Sc
   }
   if (const auto* values = std::get_if<job::Values>(&spec.expected)) {
     check.expected = values_source(*values, dtype, scope);
+    if (const auto wide = wider_float(dtype)) {
+      check.unrounded_values = values_source(*values, *wide, scope);
+    }
   } else if (const auto* file = std::get_if<job::File>(&spec.expected)) {
     check.expected = open_file(*file, dtype, scope, observer, &archives);
+    check.path = scope.path(file->path);
   } else if (const auto* equals = std::get_if<job::Value>(&spec.expected)) {
     if (!buffer.provisional && !buffers.any_provisional(equals->expression.names())) {
       at(equals->place, [&] { expr::tabulate(equals->expression, scope, buffer.type); });
@@ -131,6 +136,19 @@ void find_reference_steps(Plan& plan) {
   trace(plan.steps, needed, plan.reference_steps);
 }
 
+/// The plan knows only whether a buffer's last shape is open, so one with several writers counts.
+void find_open_shapes(Plan& plan, const Buffers& buffers) {
+  std::set<std::string_view> written;
+  for_each_action(plan.steps, [&](const PlannedStep& step) {
+    for (const std::string& name : step.writes) {
+      if (!written.insert(name).second) plan.open_shapes.insert(name);
+    }
+  });
+  for (const std::string& name : buffers.names()) {
+    if (buffers.find(name)->provisional) plan.open_shapes.insert(name);
+  }
+}
+
 /// A mistake in a var is a mistake even if nothing uses the var.
 void check_variables(const Variables& variables, const Scope& scope) {
   for (const auto& [name, var] : variables.all()) {
@@ -155,6 +173,7 @@ Plan make_plan(job::Job job, const Settings& settings, const PlanContext& contex
   for (const std::string& name : buffers.names()) plan.final_types[name] = buffers.find(name)->type;
 
   plan_results(plan, buffers, context.observer);
+  find_open_shapes(plan, buffers);
   find_last_uses(plan);
   find_reference_steps(plan);
   check_variables(*plan.variables, Scope(*plan.variables, buffers, planner.indexes()));

@@ -53,15 +53,21 @@ struct PlannedCheck {
   SourcePtr expected;  // for values and a file
   double rtol = 0;
   double atol = 0;
+  /// The expected values before they were rounded to a float dtype in which they may overflow.
+  SourcePtr unrounded_values;
+  std::filesystem::path path;  // of the expected file
 };
 
 struct PlannedOutput {
+  enum class Replaces { nothing, other_file, input };
+
   const job::Output* spec = nullptr;
   std::filesystem::path path;
   formats::WriteOptions options;
   TensorType type;
   std::optional<size_t> bytes;  // of the file, where that is known
   size_t file = 0;              // among the job's output files, which outputs may share
+  Replaces replaces = Replaces::nothing;
 };
 
 /// Everything that can be settled, and refused, before any work on a device.
@@ -70,6 +76,8 @@ struct Plan {
   std::unique_ptr<const Variables> variables;
   std::unique_ptr<const InitialBuffers> buffers;
   std::map<std::string, TensorType> final_types;
+  /// The buffers whose shapes may, at some step, depend on what earlier steps compute.
+  std::set<std::string> open_shapes;
   std::vector<PlannedStep> steps;
   size_t step_count = 0;
   std::vector<PlannedCheck> checks;

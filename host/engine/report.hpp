@@ -31,7 +31,9 @@ struct CheckReport {
   std::string buffer;
   size_t elements = 0;
   size_t mismatches = 0;
-  std::string failure;  // empty if it passed
+  std::string failure;     // empty if the elements were as expected
+  std::string unverified;  // why that proves nothing, if it does not
+  bool expects_infinity = false;
   std::optional<size_t> worst_index;
   std::string got;
   std::string want;
@@ -41,6 +43,15 @@ struct OutputReport {
   std::string buffer;
   std::filesystem::path path;
 };
+
+/// The exit status of a job whose checks rest on a stand-in. Test runners know it as "skipped".
+inline constexpr int unverified_status = 77;
+
+/// Whether one exit status is worse than another. Any failure outranks `unverified_status`.
+bool outranks(int status, int other);
+
+/// "passed", "unverified", "failed" or "error".
+std::string_view status_name(int exit_status);
 
 /// What became of a job.
 struct Report {

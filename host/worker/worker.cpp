@@ -21,16 +21,17 @@ constexpr double microseconds_between_progress = 1e5;
 
 Json run(engine::Host& host, const Json& request) { return encode(host.run(decode_run(request))); }
 
-Json outputs(engine::Host& host, const Json& request) {
-  Json paths = Json::array();
+Json list_files(engine::Host& host, const Json& request) {
+  Json runs = Json::array();
   for (const Json& each : request.at("runs")) {
-    try {
-      paths.push_back(host.output_paths(decode_run(each)));
-    } catch (const Error&) {  // its run will say so
-      paths.push_back(Json::array());
+    const engine::JobFiles listed = host.files_of(decode_run(each), request.at("plan"));
+    Json files = Json::array();
+    for (const engine::JobFile& file : listed.files) {
+      files.push_back({{"role", file.role}, {"path", file.path}});
     }
+    runs.push_back({{"files", std::move(files)}, {"complete", listed.is_complete}});
   }
-  return {{"outputs", paths}};
+  return {{"runs", std::move(runs)}};
 }
 
 Json warm(engine::Host& host, const Json& /*request*/) { return encode(host.device().info()); }
@@ -61,7 +62,7 @@ Json validate(engine::Host& host, const Json& request) {
   const engine::Verdict verdict =
       engine::test_plugin(host, request.at("file").get<std::string>(), request.at("test"),
                           request.value("ops", std::vector<std::string>()));
-  return {{"faults", verdict.faults}, {"note", verdict.note}};
+  return {{"faults", verdict.faults}, {"note", verdict.note}, {"tested", verdict.is_tested}};
 }
 
 std::string describe_uncaught_exception() {
@@ -108,7 +109,7 @@ class Worker {
   Json answer(const Json& request) {
     using Command = Json (*)(engine::Host&, const Json&);
     static const std::map<std::string, Command> commands{
-        {"run", run},         {"warm", warm},         {"outputs", outputs},
+        {"run", run},         {"warm", warm},         {"files", list_files},
         {"devices", devices}, {"describe", describe}, {"validate", validate},
         {"bench", bench},     {"survey", survey},     {"compile", compile}};
     try {

@@ -1,5 +1,7 @@
 // The functions of host.h for hosts, plugins and jobs.
 
+#include <algorithm>
+
 #include "api/edge.hpp"
 #include "api/host.hpp"
 #include "api/view.hpp"
@@ -40,13 +42,18 @@ engine::RunRequest read_request(const kerndock_job& job) {
   return request;
 }
 
+static_assert(KERNDOCK_JOB_UNVERIFIED == engine::unverified_status);
+
 std::string why_it_failed(const engine::Report& report) {
   if (report.error) return report.error->what();
   if (!report.findings.empty()) return report.findings.front().message;
   for (const engine::CheckReport& check : report.checks) {
     if (!check.failure.empty()) return fmt::format("\"{}\": {}", check.buffer, check.failure);
   }
-  return report.failure;
+  if (!report.failure.empty()) return report.failure;
+  const auto check = std::ranges::find_if(
+      report.checks, [](const engine::CheckReport& one) { return !one.unverified.empty(); });
+  return fmt::format("\"{}\" is unverified: {}", check->buffer, check->unverified);
 }
 
 }  // namespace

@@ -53,8 +53,8 @@ class OpTest {
           {"its plan accepts none of the arguments tried; declare its tensors' ranks and give "
            "its parameters defaults"}};
     }
-    if (op_.gpu_only && !on_gpu() && op_.reference == nullptr)
-      return {{}, "not run: it needs a GPU"};
+    const bool runs_kernels = !op_.gpu_only || on_gpu();
+    if (!runs_kernels && op_.reference == nullptr) return {{}, "it needs a GPU", false};
     for (const TestCase& test : cases) {
       host_.observer().activity("with " + test.description);
       try {
@@ -63,6 +63,7 @@ class OpTest {
         return {{fmt::format("with {}: {}", test.description, error.what())}};
       }
     }
+    if (!runs_kernels) return {{}, "it needs a GPU, so only its reference ran", false};
     return {
         {},
         fmt::format("{} on {}{}", plural(cases.size(), "case"), device_.info().id(), remarks())};
@@ -72,7 +73,6 @@ class OpTest {
   bool on_gpu() const { return device_.info().kind == device::Kind::cuda; }
 
   std::string remarks() const {
-    if (op_.gpu_only && !on_gpu()) return "; it needs a GPU, so only its reference ran";
     return std::string(on_gpu() && !op_.gpu_only ? " and emu" : "") +
            (op_.reference == nullptr ? "; it has no reference to compare with" : "");
   }

@@ -6,7 +6,8 @@ namespace kerndock::engine {
 
 struct Verdict {
   std::vector<std::string> faults;
-  std::string note;  // what was tried, or why something was not
+  std::string note;       // what was tried, or why something was not
+  bool is_tested = true;  // false for an op whose kernels cannot run on this device
 };
 
 /// One of the tests of `kerndock validate`: "exports", "op" with one op's name, or "unloading" with

@@ -44,6 +44,8 @@ typedef int32_t kerndock_result;
 #define KERNDOCK_INPUT_ERROR 2  /* an argument, a job or a file is wrong */
 #define KERNDOCK_PLUGIN_ERROR 3 /* a plugin or module cannot be found, loaded or compiled */
 #define KERNDOCK_DEVICE_ERROR 4 /* the device is missing or full, or code on it failed */
+/* A job ran and nothing failed, but a check rests on a reference that stood in for kernels. */
+#define KERNDOCK_JOB_UNVERIFIED 77
 
 /* Why this thread's last failure failed; empty before the first. Good until its next one. */
 KERNDOCK_API const char* kerndock_last_error(void);

@@ -213,6 +213,8 @@ class Call {
 struct Report {
   bool passed = false;
   std::string json;
+  /// Nothing failed, but a check rests on a reference that stood in for kernels. That is no pass.
+  bool unverified = false;
 };
 
 class Host {
@@ -277,12 +279,12 @@ class Host {
     check(kerndock_stream_synchronize(get(), stream));
   }
 
-  /// A failed check is in the report; an error is thrown.
+  /// A failed or unverified check is in the report; an error is thrown.
   Report run(const kerndock_job& job) const {
     detail::Text report;
     const kerndock_result result = kerndock_job_run(get(), &job, &report.data);
-    if (result != KERNDOCK_JOB_FAILED) check(result);
-    return {result == KERNDOCK_OK, report.data};
+    if (result != KERNDOCK_JOB_FAILED && result != KERNDOCK_JOB_UNVERIFIED) check(result);
+    return {result == KERNDOCK_OK, report.data, result == KERNDOCK_JOB_UNVERIFIED};
   }
   Report run_file(const std::string& file, const std::vector<std::string>& settings = {}) const {
     return run(file.c_str(), nullptr, settings);

@@ -12,6 +12,11 @@ public abstract class KerndockException(string message) : Exception(message)
 /// <param name="message">What failed.</param>
 public sealed class JobFailedException(string message) : KerndockException(message);
 
+/// <summary>A job ran and nothing failed, but a check rests on a reference that stood in for
+/// kernels on emu.</summary>
+/// <param name="message">Which check, and which step it depends on.</param>
+public sealed class JobUnverifiedException(string message) : KerndockException(message);
+
 /// <summary>An argument, a job or a file is wrong.</summary>
 /// <param name="message">What is wrong with it.</param>
 public sealed class InputException(string message) : KerndockException(message);

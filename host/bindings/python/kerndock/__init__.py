@@ -10,7 +10,7 @@ from . import _native
 from ._binding import Configuration
 from ._buffer import Buffer
 from ._call import Call
-from ._errors import DeviceError, Error, InputError, JobFailed, PluginError
+from ._errors import DeviceError, Error, InputError, JobFailed, JobUnverified, PluginError
 from ._host import Host, devices
 from ._op import Op, Timed
 from ._plugin import Plugin
@@ -25,6 +25,7 @@ __all__ = [
     "Host",
     "InputError",
     "JobFailed",
+    "JobUnverified",
     "Op",
     "Plugin",
     "PluginError",

@@ -17,6 +17,10 @@ class JobFailed(Error):
     """A job ran, but a check failed or the sanitizer found something."""
 
 
+class JobUnverified(Error):
+    """A job ran and nothing failed, but a check rests on a reference that stood in for kernels."""
+
+
 class InputError(Error, ValueError):
     """An argument, a job or a file is wrong."""
 
@@ -29,7 +33,13 @@ class DeviceError(Error, RuntimeError):
     """The device is missing or full, or code on it failed."""
 
 
-BY_RESULT: dict[int, type[Error]] = {1: JobFailed, 2: InputError, 3: PluginError, 4: DeviceError}
+BY_RESULT: dict[int, type[Error]] = {
+    1: JobFailed,
+    2: InputError,
+    3: PluginError,
+    4: DeviceError,
+    77: JobUnverified,
+}
 
 for _type in (Error, *BY_RESULT.values()):
     _type.__module__ = "kerndock"  # for tracebacks

@@ -159,7 +159,8 @@ class Host:
             memory_limit: the most bytes of a device to use; a larger job streams.
             graphs: replay small steps as CUDA graphs. While one is recorded, another thread that
                 waits for the whole device fails.
-            check: whether a failed check raises `JobFailed`. An error always raises.
+            check: whether a failed check raises `JobFailed`, and an unverified one
+                `JobUnverified`. An error always raises.
         """
         given = [each for each in (job, text) if each is not None]
         if len(given) != 1:

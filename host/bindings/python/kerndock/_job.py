@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _native
-from ._errors import BY_RESULT, JobFailed
+from ._errors import BY_RESULT, JobFailed, JobUnverified
 from ._signature import Json
 from ._values import PathLike, encode, integer
 
@@ -60,7 +60,7 @@ def run_job(
         bool(graphs),
     )
     report: Json = json.loads(text or "{}")
-    if result != 0 and (check or BY_RESULT[result] is not JobFailed):
+    if result != 0 and (check or BY_RESULT[result] not in (JobFailed, JobUnverified)):
         error = BY_RESULT[result](message)
         error.report = report or None
         raise error

@@ -17,6 +17,7 @@ internal static unsafe class Results
         return result switch
         {
             Result.JobFailed => new JobFailedException(message),
+            Result.JobUnverified => new JobUnverifiedException(message),
             Result.InputError => new InputException(message),
             Result.PluginError => new PluginException(message),
             _ => new DeviceException(message),

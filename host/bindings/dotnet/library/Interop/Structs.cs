@@ -8,6 +8,7 @@ internal enum Result
     InputError,
     PluginError,
     DeviceError,
+    JobUnverified = 77,
 }
 
 [Flags]

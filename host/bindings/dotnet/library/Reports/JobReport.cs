@@ -41,9 +41,14 @@ public sealed record StepReport(
 /// <param name="Passed">Whether it was as expected.</param>
 /// <param name="Elements">How many were compared.</param>
 /// <param name="Mismatches">How many differed.</param>
-/// <param name="Message">Why it failed, or null.</param>
+/// <param name="Message">Why it did not pass, or null.</param>
 public sealed record CheckReport(
-    string Buffer, bool Passed, long Elements, long Mismatches, string? Message);
+    string Buffer, bool Passed, long Elements, long Mismatches, string? Message)
+{
+    /// <summary>Whether it found no difference, but rests on a reference that stood in for
+    /// kernels.</summary>
+    public bool Unverified { get; init; }
+}
 
 /// <summary>A bug that the sanitizer found in a kernel.</summary>
 /// <param name="Kind">Such as <c>race</c> or <c>out_of_bounds</c>.</param>

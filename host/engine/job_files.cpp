@@ -62,7 +62,13 @@ class FileLister {
   std::set<std::string> modules_;
 };
 
-using ReadsByFile = std::map<platform::FileIdentity, std::vector<formats::ReadOptions>>;
+/// The ways in which buffers read one file, and one of the paths by which they do.
+struct Reads {
+  std::filesystem::path path;
+  std::vector<formats::ReadOptions> options;
+};
+
+using ReadsByFile = std::map<platform::FileIdentity, Reads>;
 
 /// How the job's buffers read each of their files.
 ReadsByFile reads_of_inputs(const Plan& plan) {
@@ -74,31 +80,33 @@ ReadsByFile reads_of_inputs(const Plan& plan) {
     if (file == nullptr) continue;
     const std::filesystem::path path = scope.path(file->path);
     formats::ReadOptions options = file->options;
-    // An output may reach the same file through a link with another extension.
+    // Links may give the file other names, with other extensions.
     if (!options.format) options.format = path.extension().string();
     if (buffer.dtype) options.dtype = initial.find(name)->type.dtype;
     for (formats::Column& column : options.columns) {
       if (auto* text = std::get_if<std::string>(&column)) *text = scope.text({buffer.place, *text});
     }
-    reads[platform::file_identity(path)].push_back(std::move(options));
+    Reads& of_file = reads[platform::file_identity(path)];
+    of_file.path = path;
+    of_file.options.push_back(std::move(options));
   }
   return reads;
 }
 
 /// `sharers` are the outputs that go into one file, which the job also reads.
-void plan_replacing_input(const std::vector<PlannedOutput*>& sharers,
-                          const std::vector<formats::ReadOptions>& reads) {
+void plan_replacing_input(const std::vector<PlannedOutput*>& sharers, const Reads& reads) {
   const PlannedOutput& first = *sharers[0];
-  const bool is_update = formats::is_archive_update(first.path, reads, first.options);
+  const bool is_update = formats::is_archive_update(first.path, reads.options, first.options);
   std::vector<formats::Array> arrays;
   for (PlannedOutput* output : sharers) {
     output->replaces = PlannedOutput::Replaces::input;
     output->options.updates_archive = is_update;
     if (is_update) output->bytes.reset();
     arrays.push_back({output->type, output->options});
+    if (!output->options.format) arrays.back().options.format = output->path.extension().string();
   }
   if (is_update) return;
-  if (const auto unread = formats::unread_part(first.path, reads, arrays)) {
+  if (const auto unread = formats::unread_part(reads.path, reads.options, arrays)) {
     throw input_error(
         "{}: the job reads only a part of {}, and replacing it would lose {}; write to another "
         "file",

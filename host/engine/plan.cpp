@@ -40,7 +40,9 @@ PlannedCheck plan_check(const job::Check& spec, const Buffers& buffers, const Sc
     check.path = scope.path(file->path);
   } else if (const auto* equals = std::get_if<job::Value>(&spec.expected)) {
     if (!buffer.provisional && !buffers.any_provisional(equals->expression.names())) {
-      at(equals->place, [&] { expr::tabulate(equals->expression, scope, buffer.type); });
+      // This only looks for mistakes, and stops at a var that reads what the steps compute.
+      at(equals->place,
+         [&] { if_known([&] { return expr::tabulate(equals->expression, scope, buffer.type); }); });
     }
   }
   if (check.expected && !buffer.provisional &&

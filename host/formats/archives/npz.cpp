@@ -6,6 +6,7 @@
 #include "formats/archives/zip_content.hpp"
 #include "formats/archives/zip_writer.hpp"
 #include "formats/npy.hpp"
+#include "platform/file_identity.hpp"
 
 namespace kerndock::formats {
 namespace {
@@ -78,7 +79,7 @@ std::set<std::string> merge_with_old_entries(ZipWriter& zip, const std::filesyst
                                              std::span<const Array> arrays) {
   std::map<std::string, const Array*> by_name;
   for (const Array& array : arrays) by_name[entry_name(array)] = &array;
-  const SourcePtr old = bytes_of(platform::InputFile(path));
+  const SourcePtr old = bytes_of(platform::InputFile(platform::real_path(path)));
   std::set<std::string> added;
   for (const ZipEntry& entry : at(path.string(), [&] { return list_zip(*old); })) {
     const auto found = by_name.find(entry.name);

@@ -9,6 +9,7 @@
 #include "core/round_up.hpp"
 #include "formats/archives/keys.hpp"
 #include "formats/dense.hpp"
+#include "platform/file_identity.hpp"
 
 namespace kerndock::formats {
 namespace {
@@ -90,7 +91,7 @@ void write_safetensors(platform::OutputFile& file, std::span<const Array> arrays
                        platform::ThreadPool& pool) {
   safetensors::Contents old;
   if (arrays[0].options.updates_archive) {
-    platform::InputFile archive(file.path());
+    platform::InputFile archive(platform::real_path(file.path()));
     old = at(file.path().string(), [&] { return safetensors::read_contents(std::move(archive)); });
   }
   const std::vector<Member> members = members_of(arrays, old.arrays);

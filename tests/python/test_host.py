@@ -122,6 +122,21 @@ def test_a_failed_check_raises_with_the_report_unless_told_otherwise(host):
     assert host.run(JOB, set={"want": 4}, check=False)["status"] == "failed"
 
 
+def test_an_unverified_job_raises_with_the_report_unless_told_otherwise():
+    if not list(kerndock.prefix.rglob("blas.so")):
+        pytest.skip("this build has no op that needs a GPU")
+    job = {
+        "buffers": {"a": {"values": [[3]]}},
+        "steps": [{"op": "blas.gemm", "args": {"a": "a", "b": "a", "out": "c"}}],
+        "checks": [{"buffer": "c", "equals": 9}],
+    }
+    with kerndock.Host("emu") as host:
+        with pytest.raises(kerndock.JobUnverified, match="blas.gemm") as failure:
+            host.run(job)
+        assert failure.value.report["exit_status"] == 77
+        assert host.run(job, check=False)["status"] == "unverified"
+
+
 def test_a_wrong_job_always_raises(host):
     with pytest.raises(kerndock.InputError, match="stepz") as failure:
         host.run({"stepz": []}, check=False)

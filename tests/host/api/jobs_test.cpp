@@ -46,6 +46,24 @@ TEST_P(EmbeddedJobs, GiveAReportAndAReasonWhenACheckFails) {
   EXPECT_THAT(kerndock_last_error(), mentions("\"c\""));
 }
 
+TEST_P(EmbeddedJobs, AreUnverifiedAndKeepTheirInputWhenACheckRestsOnAStandIn) {
+  install(KERNDOCK_FEATURES, "sdk_features");
+  const std::string old(4, '7');
+  scratch.write("x.bin", old);
+  const std::string file = scratch.write("job.json", R"({
+    "buffers": {"x": {"file": "x.bin", "dtype": "int32"}},
+    "steps": [{"op": "sdk_features.needs_gpu", "args": {"out": "x"}}],
+    "checks": [{"buffer": "x", "equals": 1}], "outputs": {"x": "x.bin"}})");
+  const embed::Report report = host->run_file(file);
+  EXPECT_EQ(report.passed, !on_emu());
+  EXPECT_EQ(report.unverified, on_emu());
+  EXPECT_EQ(content_of(scratch / "x.bin") == old, on_emu());
+  if (!on_emu()) return;
+  const kerndock_job job{sizeof job, 0, file.c_str()};
+  EXPECT_EQ(kerndock_job_run(host->get(), &job, nullptr), KERNDOCK_JOB_UNVERIFIED);
+  EXPECT_THAT(kerndock_last_error(), mentions("\"x\" is unverified", "needs_gpu"));
+}
+
 TEST_P(EmbeddedJobs, GiveTheCommandsStatusesForErrors) {
   EXPECT_THAT([&] { host->run_text(R"({"stpes": []})"); }, refuses(KERNDOCK_INPUT_ERROR, "stpes"));
   EXPECT_THAT([&] { host->run_text("{}", {"n"}); }, refuses(KERNDOCK_INPUT_ERROR, "NAME=VALUE"));

@@ -9,9 +9,12 @@ class Blas : public ProductTest {
     if (!exists(bundled_plugin_folder() / "blas.so")) GTEST_SKIP() << "the toolkit has no cuBLAS";
     ProductTest::SetUp();
   }
+
+  /// On emu only the reference runs, which leaves cuBLAS unverified.
+  int best_status() const override { return on_emu() ? 77 : 0; }
 };
 
-TEST_P(Blas, PassesValidation) { EXPECT_THAT(validate("blas"), passes()); }
+TEST_P(Blas, PassesValidationOnAGpu) { EXPECT_THAT(validate("blas"), exits_with(best_status())); }
 
 TEST_P(Blas, GemmMultipliesRowMajorMatrices) {
   expect_product<float>("blas.gemm", 37, 53, 21);

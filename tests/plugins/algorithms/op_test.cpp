@@ -25,7 +25,7 @@ Outcome OpTest::attempt(const std::string& op, const More& more,
 }
 
 void OpTest::run(const std::string& op, const More& more, const std::vector<std::string>& outputs) {
-  ASSERT_THAT(attempt(op, more, outputs), passes());
+  ASSERT_THAT(attempt(op, more, outputs), exits_with(best_status()));
 }
 
 std::string OpTest::output_bytes(const std::string& name, const std::string& npy_type) const {

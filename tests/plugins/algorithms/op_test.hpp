@@ -67,6 +67,9 @@ class OpTest : public DeviceTest {
 
   Outcome validate(const std::string& plugin) const;
 
+  /// The exit status of a job in which nothing goes wrong.
+  virtual int best_status() const { return 0; }
+
  private:
   void input(const std::string& name, std::string_view bytes, const std::string& dtype,
              const Shape& shape);

@@ -59,11 +59,12 @@ void require_creatable(const fs::path& path, const fs::path& target) {
     throw input_error("{} is a link to {}, which does not exist; make or mount that folder",
                       folder.string(), missing.string());
   }
-  if (folder != target.parent_path() && fs::is_symlink(path, ignored)) {
+  if (fs::is_symlink(target, ignored)) throw input_error("it is a link that leads to itself");
+  if (folder == target.parent_path()) return;
+  if (fs::is_symlink(path, ignored)) {
     throw input_error("it is a link into {}, which does not exist; make or mount that folder",
                       target.parent_path().string());
   }
-  if (fs::is_symlink(target, ignored)) throw input_error("it is a link that leads to itself");
   // The system tests the length of a name only once its folder exists.
   const long longest = pathconf(folder.c_str(), _PC_NAME_MAX);
   for (const fs::path& name : target.lexically_relative(folder)) {

@@ -11,8 +11,10 @@ std::optional<FileIdentity> identity_if_present(const fs::path& path) {
   const Handle file = open_existing(path, FILE_READ_ATTRIBUTES, FILE_FLAG_BACKUP_SEMANTICS);
   BY_HANDLE_FILE_INFORMATION facts{};
   if (!file || !GetFileInformationByHandle(file.get(), &facts)) return std::nullopt;
+  const uint64_t index = uint64_t{facts.nFileIndexHigh} << 32 | facts.nFileIndexLow;
+  // Some network drives give every file the index 0.
   return FileIdentity{
-      facts.dwVolumeSerialNumber, uint64_t{facts.nFileIndexHigh} << 32 | facts.nFileIndexLow, {}};
+      facts.dwVolumeSerialNumber, index != 0 ? index : fs::hash_value(real_path(path)), {}};
 }
 
 }  // namespace
@@ -36,7 +38,9 @@ FileIdentity entry_identity(const fs::path& path) {
   const std::optional<FileIdentity> known = identity_if_present(folder);
   FileIdentity entry = known.value_or(FileIdentity());
   entry.below = known ? real.native().substr(folder.native().size()) : real.native();
-  CharUpperBuffW(entry.below.data(), static_cast<DWORD>(entry.below.size()));
+  const auto length = static_cast<int>(entry.below.size());
+  LCMapStringW(LOCALE_INVARIANT, LCMAP_UPPERCASE, entry.below.data(), length, entry.below.data(),
+               length);
   return entry;
 }
 

@@ -1,4 +1,4 @@
-// One kernel as two ops, of which emu can run only the first.
+// One kernel as three ops, of which emu can run only the first.
 #include <kerndock/plugin.hpp>
 
 using namespace kerndock;
@@ -25,6 +25,6 @@ void twice_on_host(In<float> x, Out<float> out) {
 KERNDOCK_PLUGIN(needs_gpu, "1.0.0") {
   using namespace needs_gpu;
   op("anywhere", twice).args("x", "out").reference(twice_on_host);
-  op("twice", twice).args("x", "out").reference(twice_on_host).gpu_only();
+  op("twice", twice).args("x", "out").reference(twice_on_host).elementwise().gpu_only();
   op("alone", twice).args("x", "out").gpu_only();
 }

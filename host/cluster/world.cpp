@@ -1,8 +1,9 @@
 #include "cluster/world.hpp"
 
 #include <algorithm>
-#include <climits>
+#include <cstdint>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "cluster/adapter/mpi_adapter.h"
@@ -14,7 +15,16 @@
 namespace kerndock::cluster {
 namespace {
 
-constexpr int ended = -1;
+/// In place of a parcel's size, this says that the sender has ended its job.
+constexpr size_t ended = SIZE_MAX;
+constexpr size_t most_bytes_at_once = size_t{16} << 20;
+
+/// What each rank tells each other before their parcels travel.
+struct Announcement {
+  size_t size = ended;
+  /// Of all the sender's parcels, so that every rank makes as many calls.
+  size_t longest = 0;
+};
 
 std::vector<int> offsets_of(const std::vector<int>& sizes) {
   std::vector<int> offsets(sizes.size());
@@ -38,39 +48,53 @@ World::~World() {
   library_->keep_forever();  // MPI's threads and exit handlers outlive it
 }
 
-std::optional<World::Parcels> World::round(const Parcels* parcels) {
-  const auto exchange_bytes = KERNDOCK_ADAPTER(kerndock_mpi_exchange);
-  std::string sent;
-  std::vector<int> sent_sizes(size_, ended);
-  for (int rank = 0; rank < size_ && parcels != nullptr; ++rank) {
-    sent += (*parcels)[rank];
-    sent_sizes[rank] = static_cast<int>((*parcels)[rank].size());
-  }
-  std::vector<int> sizes(size_);
-  const std::vector<int> one_each(size_, sizeof(int));
-  const std::vector<int> places = offsets_of(one_each);
-  exchange_bytes(sent_sizes.data(), one_each.data(), places.data(), sizes.data(), one_each.data(),
-                 places.data());
-  if (std::ranges::count(sizes, ended) > 0) return std::nullopt;
+void World::exchange_bytes(const void* sent, const std::vector<int>& sent_sizes, void* received,
+                           const std::vector<int>& received_sizes) {
+  KERNDOCK_ADAPTER(kerndock_mpi_exchange)(sent, sent_sizes.data(), offsets_of(sent_sizes).data(),
+                                          received, received_sizes.data(),
+                                          offsets_of(received_sizes).data());
+}
 
-  const std::vector<int> offsets = offsets_of(sizes);
-  std::string received(offsets.back() + sizes.back(), '\0');
-  exchange_bytes(sent.data(), sent_sizes.data(), offsets_of(sent_sizes).data(), received.data(),
-                 sizes.data(), offsets.data());
-  Parcels result;
-  for (int rank = 0; rank < size_; ++rank)
-    result.push_back(received.substr(offsets[rank], sizes[rank]));
+std::optional<World::Parcels> World::round(const Parcels* parcels) {
+  std::vector<Announcement> told(size_);
+  if (parcels != nullptr) {
+    const size_t longest = std::ranges::max(*parcels | std::views::transform(&std::string::size));
+    for (int rank = 0; rank < size_; ++rank) told[rank] = {(*parcels)[rank].size(), longest};
+  }
+  std::vector<Announcement> heard(size_);
+  const std::vector<int> one_each(size_, sizeof(Announcement));
+  exchange_bytes(told.data(), one_each, heard.data(), one_each);
+  if (std::ranges::count(heard, ended, &Announcement::size) > 0) return std::nullopt;
+
+  // MPI counts bytes in an int, so parcels go a slice at a time.
+  const size_t slice = most_bytes_at_once / size_;
+  const size_t longest = std::ranges::max(heard, {}, &Announcement::longest).longest;
+  Parcels result(size_);
+  for (size_t done = 0; done < longest; done += slice) {
+    const auto next_of = [&](size_t size) {
+      return static_cast<int>(std::min(slice, size - std::min(done, size)));
+    };
+    std::string sent;
+    std::vector<int> sent_sizes(size_);
+    std::vector<int> sizes(size_);
+    for (int rank = 0; rank < size_; ++rank) {
+      sent_sizes[rank] = next_of(told[rank].size);
+      sizes[rank] = next_of(heard[rank].size);
+      if (sent_sizes[rank] > 0) sent.append((*parcels)[rank], done, sent_sizes[rank]);
+    }
+    const std::vector<int> offsets = offsets_of(sizes);
+    std::string received(offsets.back() + sizes.back(), '\0');
+    exchange_bytes(sent.data(), sent_sizes, received.data(), sizes);
+    for (int rank = 0; rank < size_; ++rank)
+      result[rank].append(received, offsets[rank], sizes[rank]);
+  }
   return result;
 }
 
 std::optional<World::Parcels> World::exchange(const Parcels& parcels) {
   if (knows_of_end_) return std::nullopt;
-  const bool too_large = std::ranges::any_of(parcels, [&](const std::string& parcel) {
-    return parcel.size() > static_cast<size_t>(INT_MAX / size_);
-  });
-  std::optional<Parcels> received = round(too_large ? nullptr : &parcels);
+  std::optional<Parcels> received = round(&parcels);
   knows_of_end_ = !received;
-  if (too_large) throw device_error("a message between the ranks is over MPI's 2 GiB");
   return received;
 }
 

@@ -33,6 +33,9 @@ class World {
  private:
   /// With no parcels, this rank says that it has ended.
   std::optional<Parcels> round(const Parcels* parcels);
+  /// Sends each rank the next of `sent`'s bytes, and puts what each sends one after another.
+  void exchange_bytes(const void* sent, const std::vector<int>& sent_sizes, void* received,
+                      const std::vector<int>& received_sizes);
 
   std::optional<platform::SharedLibrary> library_;
   int rank_ = 0;

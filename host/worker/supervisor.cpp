@@ -171,8 +171,10 @@ void Supervisor::pass_on(const Json& sizes) {
   try {
     const auto received = exchange_(read_parcels(options_.scratch, sizes));
     if (received) answer = write_parcels(options_.scratch, *received);
-  } catch (const Error& error) {  // the other ranks are waiting, so the job has to end in order
-    log_(LogLevel::warning, error.what());
+  } catch (const Error& error) {
+    // The other ranks are waiting, so the worker has to end the job in order, with this cause.
+    answer = encode(
+        Error(error.kind(), fmt::format("cannot pass data between the ranks: {}", error.what())));
   }
   child_->send(to_line(answer));
 }

@@ -137,7 +137,7 @@ class Worker {
     if (ranks == 1) return {};
     return {rank, ranks, [this, scratch](const engine::Cluster::Parcels& parcels) {
               send({{"exchange", write_parcels(scratch, parcels)}});
-              const Json sizes = Json::parse(parent_.receive().value_or("null"));
+              const Json sizes = or_throw(Json::parse(parent_.receive().value_or("null")));
               if (sizes.is_null()) throw input_error("another rank has failed");
               return read_parcels(scratch, sizes);
             }};

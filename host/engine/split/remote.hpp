@@ -5,7 +5,7 @@
 // Reading the elements that other ranks have computed.
 namespace kerndock::engine {
 
-/// Keeps a round's parcels within what MPI can count.
+/// Bounds the memory that a round's parcels take.
 inline constexpr size_t most_bytes_a_round = size_t{256} << 20;
 
 /// A parcel of elements that can be read here.

@@ -77,6 +77,11 @@ class Device {
   virtual void synchronize() = 0;
   /// Also waits for the work on every other stream.
   virtual void synchronize_all() {}
+  /// Calls `body` while stream() is CUDA's legacy default stream, which keeps order with every
+  /// stream from cudaStreamCreate and with libraries that were given no stream. What `body`
+  /// enqueues follows the work so far, and precedes all later work. During a capture, it only calls
+  /// `body`.
+  virtual void on_default_stream(const std::function<void()>& body) { body(); }
   /// `attribute` is a CUdevice_attribute.
   virtual int attribute(int attribute) = 0;
   virtual std::unique_ptr<Module> load(std::span<const std::byte> image) = 0;
@@ -103,7 +108,8 @@ class Device {
   virtual void download(const void* from, size_t bytes, void* to) = 0;
 
   virtual bool can_record() const { return false; }
-  /// While a stream records, no thread of the process may wait for the whole device.
+  /// For a host inside an application. While a stream records, no thread of the process may wait
+  /// for the whole device.
   virtual void allow_recording(bool /*allowed*/) {}
   /// Records what `body` enqueues, without running it. Null if it fails, or does what cannot be
   /// recorded, such as waiting. An `old` graph of this device is used up; if it has as many steps,

@@ -29,10 +29,13 @@ Attachment::~Attachment() {
 void* Attachment::state(const Op& op) {
   if (op.create == nullptr) return nullptr;
   if (const auto found = states_.find(&op); found != states_.end()) return found->second;
-  Frame frame(this);
-  frame.op_data = op.data;
-  frame.invoke(op.create);
-  return states_[&op] = frame.state;
+  device_.on_default_stream([&] {
+    Frame frame(this);
+    frame.op_data = op.data;
+    frame.invoke(op.create);
+    states_[&op] = frame.state;
+  });
+  return states_[&op];
 }
 
 device::Module& Attachment::module(kerndock_image image) {

@@ -171,6 +171,12 @@ void Call::warm_up(device::Device& device) { plugin_->on(device).state(op_); }
 void Call::run(device::Device& device) {
   if (!has_work_) return;
   Attachment& attachment = plugin_->on(device);
+  // A capturable op keeps to the call's stream. Any other may count on CUDA's implicit order.
+  if (op_.capturable) return enqueue(attachment);
+  device.on_default_stream([&] { enqueue(attachment); });
+}
+
+void Call::enqueue(Attachment& attachment) {
   Frame frame(&attachment);
   describe(frame);
   frame.state = attachment.state(op_);

@@ -80,6 +80,7 @@ class Call {
   void set_shape(size_t arg, const Shape& shape);
   void plan(std::span<const Given> given, std::string_view place);
   void describe(Frame& frame) const;
+  void enqueue(Attachment& attachment);
 
   PluginPtr plugin_;
   const Op& op_;

@@ -1,6 +1,7 @@
 #include "loader/plugin.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 
 #include "core/error.hpp"
@@ -28,6 +29,33 @@ const kerndock_plugin* call_entry(const PrivateCopy& library) {
   }
 }
 
+/// One of NVIDIA's libraries that work on the default stream until they are given another.
+struct VendorLibrary {
+  std::string_view name;
+  std::string_view stream_setter;
+};
+
+constexpr auto vendor_libraries = std::to_array<VendorLibrary>({
+    {"cublas", "cublasSetStream"},
+    {"cudnn", "cudnnSetStream"},
+    {"cufft", "cufftSetStream"},
+    {"curand", "curandSetStream"},
+    {"cusolver", "SetStream"},
+    {"cusparse", "cusparseSetStream"},
+});
+
+/// Whether a plugin links such a library, and never names the function that would give it a stream.
+bool leaves_a_library_on_the_default_stream(const platform::LibraryFile& file,
+                                            std::string_view bytes) {
+  for (const std::string& needed : file.needed) {
+    if (needed.find("Lt") != needed.npos) continue;  // cuBLASLt and its like take one in each call
+    for (const auto& [name, stream_setter] : vendor_libraries) {
+      if (needed.find(name) != needed.npos && bytes.find(stream_setter) == bytes.npos) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Plugin::Plugin(const std::filesystem::path& file, std::string_view bytes,
@@ -35,7 +63,12 @@ Plugin::Plugin(const std::filesystem::path& file, std::string_view bytes,
     : name_(file.stem().string()),
       file_(file),
       copy_(std::make_unique<PrivateCopy>(file, bytes, scratch)),
-      table_(read_table(call_entry(*copy_), name_)) {}
+      table_(read_table(call_entry(*copy_), name_)) {
+  // A graph would miss that library's work, and being elementwise implies being capturable.
+  if (leaves_a_library_on_the_default_stream(copy_->file(), bytes)) {
+    for (Op& op : table_.ops) op.capturable = false;
+  }
+}
 
 Plugin::Plugin(std::string name, const kerndock_plugin* table)
     : name_(std::move(name)), table_(read_table(table, name_)) {}

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "blocking_streams.hpp"
 #include "registry.hpp"
 
 namespace kerndock::bridge {
@@ -49,6 +50,7 @@ void run(kerndock_call& call, Body body) {
 #ifdef _MSC_VER
   if (!on_gpu) return;  // nothing is diverted there, so the real runtime would answer
 #else
+  if (this_thread.used_streams != nullptr) join_blocking_streams();
   if (on_gpu && !this_thread.used_runtime) return;
 #endif
   // Each plugin has its own runtime, so only the plugin can see this error.
@@ -99,7 +101,8 @@ cudaStream_t call_stream(cudaStream_t stream) {
 }
 
 kerndock_status enter(kerndock_call* call, Body body) noexcept {
-  const Current outer = std::exchange(this_thread, {call, KERNDOCK_OK, cudaSuccess, false});
+  const Current outer =
+      std::exchange(this_thread, {call, KERNDOCK_OK, cudaSuccess, false, nullptr});
   run(*call, body);
   return std::exchange(this_thread, outer).status;
 }

@@ -7,13 +7,16 @@
 
 namespace kerndock::bridge {
 
+class UsedStreams;
+
 /// What a thread is doing for the host. It must stay trivial: a thread_local with a destructor
 /// keeps a library from unloading.
 struct Current {
   kerndock_call* call;
-  kerndock_status status;  // of the first failure, whose text is in the call
-  cudaError_t last_error;  // the real runtime keeps its own
-  bool used_runtime;       // so it may have one
+  kerndock_status status;     // of the first failure, whose text is in the call
+  cudaError_t last_error;     // the real runtime keeps its own
+  bool used_runtime;          // so it may have one
+  UsedStreams* used_streams;  // null unless the call has used a blocking stream of its own
 };
 
 Current& current();

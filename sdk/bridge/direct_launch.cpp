@@ -3,6 +3,10 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <iterator>
+#include <span>
+
 #include "current.hpp"
 #include "registry.hpp"
 
@@ -17,19 +21,48 @@ decltype(&cuLaunchKernelEx) find_launcher() {
 }
 
 CUfunction function_on(int32_t gpu, const void* kernel) {
-  std::atomic<void*>* known = registry().function_on(gpu, kernel);
+  Registry::KernelOnGpu* known = registry().kernel_on(gpu, kernel);
   if (known == nullptr) return nullptr;
-  if (*known == nullptr) {
+  if (known->function == nullptr) {
     int active = -1;  // the plugin may have turned to another GPU
     cudaFunction_t found = nullptr;
     if (cudaGetDevice(&active) != cudaSuccess || active != gpu) return nullptr;
     if (cudaGetFuncBySymbol(&found, kernel) != cudaSuccess) return nullptr;
-    *known = found;
+    known->function = found;
   }
-  return static_cast<CUfunction>(known->load());
+  return static_cast<CUfunction>(known->function.load());
+}
+
+/// Zero if the runtime cannot tell, in which case the launch will fail with the reason.
+int ptx_version_of(const void* kernel) {
+  const kerndock_call* call = current().call;
+  Registry::KernelOnGpu* known =
+      call != nullptr ? registry().kernel_on(call->device_index, kernel) : nullptr;
+  if (known != nullptr && known->ptx_version != 0) return known->ptx_version;
+  cudaFuncAttributes attributes{};
+  if (cudaFuncGetAttributes(&attributes, kernel) != cudaSuccess) return 0;
+  if (known != nullptr) known->ptx_version = attributes.ptxVersion;
+  return attributes.ptxVersion;
+}
+
+bool is_programmatic(const cudaLaunchAttribute& attribute) {
+  return attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization;
 }
 
 }  // namespace
+
+SafeLaunch::SafeLaunch(const cudaLaunchConfig_t& asked, const void* kernel)
+    : configuration_(asked) {
+  constexpr int first_version_with_wait = 90;
+  const std::span attributes(asked.attrs, asked.numAttrs);
+  if (std::ranges::none_of(attributes, is_programmatic)) return;
+  const kerndock_call* call = current().call;
+  const bool on_gpu = call != nullptr ? call->device_kind == KERNDOCK_DEVICE_CUDA : use_runtime();
+  if (on_gpu && ptx_version_of(kernel) >= first_version_with_wait) return;
+  std::ranges::remove_copy_if(attributes, std::back_inserter(kept_), is_programmatic);
+  configuration_.attrs = kept_.data();
+  configuration_.numAttrs = static_cast<unsigned>(kept_.size());
+}
 
 bool launch_directly(const cudaLaunchConfig_t* configuration, const void* kernel,
                      void** arguments) {

@@ -57,7 +57,7 @@ std::optional<Registry::Entry> Registry::find(const void* host_address) {
   return Entry{found->second.first->image(), found->second.second};
 }
 
-std::atomic<void*>* Registry::function_on(int32_t gpu, const void* host_function) {
+Registry::KernelOnGpu* Registry::kernel_on(int32_t gpu, const void* host_function) {
   const auto found = functions_.find(host_function);
   if (found == functions_.end() || gpu >= std::ssize(found->second)) return nullptr;
   return &found->second[gpu];

@@ -33,8 +33,14 @@ class Registry {
   std::optional<Entry> find(const void* host_address);
   std::vector<Managed> managed(void** handle);
 
-  /// Where to keep the driver's handle of a kernel on a GPU. Null if there is no such place.
-  std::atomic<void*>* function_on(int32_t gpu, const void* host_function);
+  /// What has been found out about a kernel on one GPU; zero until then.
+  struct KernelOnGpu {
+    std::atomic<void*> function;   // the driver's handle
+    std::atomic<int> ptx_version;  // 80 for code that was made from compute_80
+  };
+
+  /// Null for an unknown kernel, and past the sixteenth GPU.
+  KernelOnGpu* kernel_on(int32_t gpu, const void* host_function);
 
   /// Null if the plugin has none.
   const void* any_kernel() const { return first_kernel_; }
@@ -51,7 +57,7 @@ class Registry {
 
   std::unordered_map<void**, Binary> binaries_;
   std::unordered_map<const void*, std::pair<Binary*, const char*>> entries_;
-  std::unordered_map<const void*, std::array<std::atomic<void*>, 16>> functions_;
+  std::unordered_map<const void*, std::array<KernelOnGpu, 16>> functions_;
   const void* first_kernel_ = nullptr;
 };
 

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "blocking_streams.hpp"
 #include "current.hpp"
 #include "direct_launch.hpp"
 #include "emulated.hpp"
@@ -65,42 +66,102 @@ cudaError_t outside_a_call(std::string_view name) {
   return releases || name == "cudaGetLastError" ? cudaSuccess : refuse(name);
 }
 
+template <class T>
+constexpr bool names_a_stream =
+    std::is_same_v<T, cudaStream_t> || std::is_same_v<T, const cudaLaunchConfig_t*>;
+
+/// The stream of a function that has one among its arguments.
+template <class First, class... Rest>
+cudaStream_t stream_among(First first, Rest... rest) {
+  if constexpr (std::is_same_v<First, cudaStream_t>) {
+    return first;
+  } else if constexpr (names_a_stream<First>) {
+    return first->stream;
+  } else {
+    return stream_among(rest...);
+  }
+}
+
+/// For cudaStreamCreate and its variants, once they have succeeded.
+void note_creation(cudaStream_t* stream, unsigned flags = 0, int /*priority*/ = 0) {
+  note_stream_created(*stream, flags);
+}
+
+/// Sends one call to the real runtime or to emu. `Function` has the function's `name`, `real`, and
+/// `emulated` if emu offers it.
+template <class Function, class... Args>
+cudaError_t dispatch(Args... args) {
+  constexpr std::string_view name = Function::name;
+  if constexpr (is_plain_launch(name)) {
+    if (launch_directly(args...)) return cudaSuccess;
+  }
+  if (!use_runtime()) {
+    if (current().call == nullptr || current().call->host == nullptr) return outside_a_call(name);
+    if constexpr (requires { Function::emulated(args...); }) {
+      return Function::emulated(args...);
+    } else {
+      return refuse(name);
+    }
+  }
+  if constexpr (uses_default_stream<Args...>(name)) {
+    return in_order(Function::real, args...);
+  } else if constexpr (name.starts_with("cudaStreamCreate")) {
+    const cudaError_t status = Function::real(args...);
+    if (status == cudaSuccess) note_creation(args...);
+    return status;
+  } else {
+    if constexpr (name == "cudaStreamDestroy") note_stream_ending(args...);
+    return Function::real(for_gpu(args)...);
+  }
+}
+
+template <class Function>
+cudaError_t dispatch_launch(const cudaLaunchConfig_t* asked, const void* kernel, void** arguments) {
+  const SafeLaunch launch(*asked, kernel);
+  return dispatch<Function>(launch.configuration(), kernel, arguments);
+}
+
+template <class Function, class Result, class... Args>
+Result wrap(Args... args) {
+  constexpr std::string_view name = Function::name;
+  if constexpr (is_pure<Result>) {
+    return Function::real(args...);
+  } else if constexpr (name == "cudaDeviceReset") {
+    return refuse(name);
+  } else if constexpr ((names_a_stream<Args> || ...)) {
+    const StreamOrder order(stream_among(args...));
+    if constexpr (name == "cudaLaunchKernelExC") {
+      return dispatch_launch<Function>(args...);
+    } else {
+      return dispatch<Function>(args...);
+    }
+  } else {
+    return dispatch<Function>(args...);
+  }
+}
+
 }  // namespace
 }  // namespace kerndock::bridge
 
 // A friend defined in a template is how a function gets the parameter list of another without
 // spelling it out. `symbol` may be the per-thread-stream twin of `function`.
-#define KERNDOCK_WRAP_AS(symbol, function, Type)                                 \
-  extern "C" Type __real_##symbol, __wrap_##symbol;                              \
-  template <class Signature, class Emu = kerndock::bridge::Emulated>             \
-  struct Wrap_##symbol;                                                          \
-  template <class Result, class... Args, class Emu>                              \
-  struct Wrap_##symbol<Result(Args...), Emu> {                                   \
-    friend Result __wrap_##symbol(Args... args) {                                \
-      using namespace kerndock::bridge;                                          \
-      if constexpr (is_plain_launch(#function)) {                                \
-        if (launch_directly(args...)) return cudaSuccess;                        \
-      }                                                                          \
-      if constexpr (is_pure<Result>) {                                           \
-        return __real_##symbol(args...);                                         \
-      } else if constexpr (std::string_view(#function) == "cudaDeviceReset") {   \
-        return refuse(#function);                                                \
-      } else if (use_runtime()) {                                                \
-        if constexpr (uses_default_stream<Args...>(#function)) {                 \
-          return in_order(__real_##symbol, args...);                             \
-        } else {                                                                 \
-          return __real_##symbol(for_gpu(args)...);                              \
-        }                                                                        \
-      } else if (current().call == nullptr || current().call->host == nullptr) { \
-        return outside_a_call(#function);                                        \
-      } else if constexpr (requires { Emu::function(args...); }) {               \
-        return Emu::function(args...);                                           \
-      } else {                                                                   \
-        return refuse(#function);                                                \
-      }                                                                          \
-    }                                                                            \
-  };                                                                             \
-  template struct Wrap_##symbol<Type>;                                           \
+#define KERNDOCK_WRAP_AS(symbol, function, Type)                             \
+  extern "C" Type __real_##symbol, __wrap_##symbol;                          \
+  template <class Signature>                                                 \
+  struct Wrap_##symbol;                                                      \
+  template <class Result, class... Args>                                     \
+  struct Wrap_##symbol<Result(Args...)> {                                    \
+    static constexpr std::string_view name = #function;                      \
+    static constexpr auto* real = &__real_##symbol;                          \
+    template <class Emu = kerndock::bridge::Emulated>                        \
+    static auto emulated(Args... args) -> decltype(Emu::function(args...)) { \
+      return Emu::function(args...);                                         \
+    }                                                                        \
+    friend Result __wrap_##symbol(Args... args) {                            \
+      return kerndock::bridge::wrap<Wrap_##symbol, Result>(args...);         \
+    }                                                                        \
+  };                                                                         \
+  template struct Wrap_##symbol<Type>;                                       \
   [[gnu::used]] static const auto keep_##symbol = &__wrap_##symbol;
 
 #define KERNDOCK_WRAP(symbol, function) KERNDOCK_WRAP_AS(symbol, function, decltype(function))

@@ -6,6 +6,13 @@ set_source_files_properties(fixtures/per_thread.cu PROPERTIES
 # With machine code, as only then does nvcc link the files' device code itself.
 kerndock_add_plugin(sdk_linked fixtures/linked.cu fixtures/linked_library.cu
   SEPARABLE ARCHITECTURES 90)
+kerndock_add_plugin(stream_order fixtures/stream_order.cu ARCHITECTURES)
+kerndock_add_plugin(stream_order_90 fixtures/stream_order.cu ARCHITECTURES 90)
+if(TARGET CUDA::cublas)
+  kerndock_add_plugin(vendor_order fixtures/vendor_order.cu ARCHITECTURES)
+  target_link_libraries(vendor_order PRIVATE CUDA::cublas)
+  add_dependencies(stream_order vendor_order)
+endif()
 
 # Building this is the test that plugin.h is strict C99 and strict C++11.
 foreach(extension IN ITEMS c cpp)
@@ -21,4 +28,4 @@ endif()
 
 kerndock_add_tests(sdk LIBRARIES kerndock_command_support)
 add_dependencies(sdk_tests
-  sdk_features sdk_managed sdk_tutorial sdk_linked sdk_strict_header vector)
+  sdk_features sdk_managed sdk_tutorial sdk_linked sdk_strict_header stream_order stream_order_90 vector)

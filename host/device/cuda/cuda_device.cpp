@@ -28,7 +28,9 @@ CudaDevice::CudaDevice(const Info& info) : Device(info) {
   check(api.cuDevicePrimaryCtxRetain(&context_, handle_), "cannot open the GPU");
   check(api.cuCtxGetId(context_, &context_id_), "cannot open the GPU");
   activate();
-  stream_ = make_stream();
+  CUstream stream = nullptr;
+  check(api.cuStreamCreate(&stream, CU_STREAM_DEFAULT), "cannot make a stream");
+  stream_.reset(stream);
 
   CUmemPoolProps properties{};
   properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;

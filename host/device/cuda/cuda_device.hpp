@@ -23,6 +23,7 @@ class CudaDevice final : public Device {
   CUcontext context() const { return context_; }
   void synchronize() override;
   void synchronize_all() override { check(driver().cuCtxSynchronize(), "the GPU failed"); }
+  void on_default_stream(const std::function<void()>& body) override;
   int attribute(int attribute) override;
   std::unique_ptr<Module> load(std::span<const std::byte> image) override;
 
@@ -36,7 +37,7 @@ class CudaDevice final : public Device {
   void download(const void* from, size_t bytes, void* to) override;
 
   bool can_record() const override { return may_record_; }
-  void allow_recording(bool allowed) override { may_record_ = allowed; }
+  void allow_recording(bool allowed) override;
   std::unique_ptr<Graph> record(const std::function<void()>& body,
                                 std::unique_ptr<Graph> old) override;
 
@@ -58,22 +59,28 @@ class CudaDevice final : public Device {
   std::byte* from_pool(size_t bytes, CUstream stream);
   std::byte* acquire_for_graph(size_t bytes);
   void inspect(GuardedMemory& memory);
+  void make_wait(CUstream waiting, CUstream earlier);
 
   CUdevice handle_ = 0;
   CUcontext context_ = nullptr;
   unsigned long long context_id_ = 0;
+  /// A blocking stream, so that work which an op leaves on the default stream stays in order.
   Stream stream_;
+  Owned<CUevent, &Driver::cuEventDestroy> handover_;
   Owned<CUmemoryPool, &Driver::cuMemPoolDestroy> pool_;
   Staging staging_;
 
   /// While recording: what has been allocated, which the graph will keep, and which of it is free.
   struct Recording {
     Stream allocator = make_stream();
+    CUstream stream = nullptr;
     std::vector<std::byte*> allocated;
     std::multimap<size_t, std::byte*> idle;
   };
   std::optional<Recording> recording_;
   bool may_record_ = true;
+  /// The stream that records inside an application; elsewhere `stream_` does.
+  Stream recording_stream_;
 
   bool sanitizing_ = false;
   std::map<const void*, std::unique_ptr<GuardedMemory>> guarded_;

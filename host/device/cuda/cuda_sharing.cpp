@@ -1,5 +1,6 @@
 #include <array>
 
+#include "core/error.hpp"
 #include "device/cuda/cuda_device.hpp"
 
 namespace kerndock::device {
@@ -42,7 +43,39 @@ class CudaEvent final : public Event {
 
 CUstream CudaDevice::queue() const {
   void* brought = Visit::stream_on(*this);
-  return brought != nullptr ? static_cast<CUstream>(brought) : stream_.get();
+  if (brought != nullptr) return static_cast<CUstream>(brought);
+  return recording_ ? recording_->stream : stream_.get();
+}
+
+void CudaDevice::on_default_stream(const std::function<void()>& body) {
+  CUstream own = queue();
+  if (own == CU_STREAM_LEGACY || is_captured()) return body();
+  make_wait(CU_STREAM_LEGACY, own);
+  std::exception_ptr failure;
+  try {
+    const Visit visit(*this, nullptr);
+    body();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  // An op that has failed may have enqueued work too. Its own error tells more than one from here.
+  try {
+    make_wait(own, CU_STREAM_LEGACY);
+  } catch (const Error&) {
+    if (!failure) throw;
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void CudaDevice::make_wait(CUstream waiting, CUstream earlier) {
+  constexpr std::string_view action = "cannot order two streams";
+  if (!handover_) {
+    CUevent event = nullptr;
+    check(driver().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), action);
+    handover_.reset(event);
+  }
+  check(driver().cuEventRecord(handover_.get(), earlier), action);
+  check(driver().cuStreamWaitEvent(waiting, handover_.get(), 0), action);
 }
 
 std::unique_ptr<Event> CudaDevice::make_event(bool timed) {

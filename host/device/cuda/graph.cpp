@@ -51,20 +51,27 @@ std::byte* CudaDevice::acquire_for_graph(size_t bytes) {
   return address;
 }
 
+/// While a blocking stream records, any use of the default stream fails. That is how an op that
+/// puts work there is kept out of graphs, but it would fail an application's other threads too.
+void CudaDevice::allow_recording(bool allowed) {
+  may_record_ = allowed;
+  if (allowed && !recording_stream_) recording_stream_ = make_stream();
+}
+
 std::unique_ptr<Graph> CudaDevice::record(const std::function<void()>& body,
                                           std::unique_ptr<Graph> old) {
   const Driver& api = driver();
   synchronize();  // so that the other stream can have what this one freed
-  recording_.emplace();
-  bool recorded =
-      api.cuStreamBeginCapture(stream_.get(), CU_STREAM_CAPTURE_MODE_RELAXED) == CUDA_SUCCESS;
+  CUstream stream = recording_stream_ ? recording_stream_.get() : stream_.get();
+  recording_.emplace().stream = stream;
+  bool recorded = api.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED) == CUDA_SUCCESS;
   try {
     if (recorded) body();
   } catch (const std::exception&) {  // a plain run will meet it again, if it is the step's own
     recorded = false;
   }
   CUgraph captured = nullptr;
-  recorded = api.cuStreamEndCapture(stream_.get(), &captured) == CUDA_SUCCESS && recorded;
+  recorded = api.cuStreamEndCapture(stream, &captured) == CUDA_SUCCESS && recorded;
   const Owned<CUgraph, &Driver::cuGraphDestroy> owner(captured);
   api.cuStreamSynchronize(recording_->allocator.get());
   auto graph = std::make_unique<CudaGraph>(stream_.get(), std::move(recording_->allocated));

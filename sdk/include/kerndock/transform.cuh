@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 #include <kerndock/call.hpp>
 #include <kerndock/tensor.hpp>
 
@@ -42,25 +40,6 @@ __device__ void await_earlier_kernels([[maybe_unused]] bool has_work,
 #endif
 }
 
-/// Whether a kernel has that wait on each GPU. Code that a GPU compiled from older PTX has none.
-class EarlyStart {
- public:
-  bool is_safe(const void* kernel, const kerndock_call& call) {
-    if (call.device_kind != KERNDOCK_DEVICE_CUDA || call.device_index >= most_gpus) return false;
-    std::atomic<int>& version = ptx_versions_[call.device_index];
-    if (version == 0) {
-      cudaFuncAttributes attributes{};
-      check(cudaFuncGetAttributes(&attributes, kernel));
-      version = attributes.ptxVersion;
-    }
-    return version >= 90;
-  }
-
- private:
-  static constexpr int most_gpus = 16;
-  std::array<std::atomic<int>, most_gpus> ptx_versions_{};
-};
-
 template <int Width, class Function, class Result, class... Inputs>
 __global__ void transform_kernel(Function function, int64_t count, Result* out,
                                  const Inputs*... inputs) {
@@ -87,9 +66,13 @@ void launch_transform(Call& call, Function function, int64_t count, Result* out,
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  static EarlyStart early_start;
-  const bool safe = early_start.is_safe(reinterpret_cast<const void*>(kernel), call.raw());
-  const cudaLaunchConfig_t launch{grid, block, 0, call.stream(), &early, safe ? 1U : 0U};
+  // The bridge drops the attribute where the kernel has no wait. With MSVC it sees no launch.
+#ifdef _MSC_VER
+  constexpr unsigned attribute_count = 0;
+#else
+  constexpr unsigned attribute_count = 1;
+#endif
+  const cudaLaunchConfig_t launch{grid, block, 0, call.stream(), &early, attribute_count};
   cudaLaunchKernelEx(&launch, kernel, function, count, out, inputs...);
 }
 

@@ -94,6 +94,38 @@ TEST_P(BesideCuda, KernelsThatStartEarlyStillSeeTheResultsBeforeThem) {
   EXPECT_EQ(value(), 2 + 50 * 13);
 }
 
+/// Each of these ops gives 2 * x + 5, and counts on CUDA's order around the default stream.
+TEST_P(BesideCuda, OpsThatUseOtherStreamsKeepTheirPlaceInTheCallersStream) {
+  const std::filesystem::path fixtures = std::filesystem::path(KERNDOCK_FEATURES).parent_path();
+  std::vector<std::string> ops{"stream_order.there_and_back", "stream_order.aside"};
+  install(fixtures / "stream_order.so", "stream_order");
+  if (exists(fixtures / "vendor_order.so")) {
+    install(fixtures / "vendor_order.so", "vendor_order");
+    ops.emplace_back("vendor_order.there_and_back");
+  }
+  const embed::Tensor tensor = host->on_device(x, {1});
+  for (const std::string& plain : ops) {
+    for (const std::string& op : {plain, plain + "_elementwise"}) {
+      auto call = host->call(op).bind("x", tensor).bind("out", tensor).set("cycles", 5'000'000);
+      call.run(stream);  // which loads the kernels
+      must(cudaMemset(x, 0, sizeof(float)));
+      must(cudaDeviceSynchronize());
+      for (int pass = 0; pass < 2; ++pass) {
+        launch_own_kernel(x, 1, 1, stream);
+        call.launch(stream);
+      }
+      float seen = 0;
+      must(cudaMemcpyAsync(&seen, x, sizeof seen, cudaMemcpyDeviceToHost, stream));
+      must(cudaStreamSynchronize(stream));
+      EXPECT_EQ(seen, 21) << op;
+
+      Floats on_host{1, 2};
+      call.bind("x", on_host).bind("out", on_host).run(stream);
+      EXPECT_EQ(on_host, (Floats{7, 9})) << op;
+    }
+  }
+}
+
 TEST_P(BesideCuda, OneStreamFollowsAnother) {
   {
     const Gate gate(stream);

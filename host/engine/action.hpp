@@ -25,6 +25,16 @@ struct Placement {
   int64_t* extent = nullptr;  // for a bounded output
 };
 
+/// What a kernel's code may do beyond what its step declares. Operands go by their indexes.
+struct HiddenEffects {
+  /// The operands that count as read-only, but that it may write.
+  std::set<size_t> may_write;
+  /// The operands that it stores to and never reads.
+  std::set<size_t> only_stores;
+  /// Whether it may write a `__device__` variable of its module.
+  bool writes_variables = false;
+};
+
 /// A step with its values and shapes settled. Placements follow the order of its operands.
 class Work {
  public:
@@ -48,6 +58,13 @@ class Work {
   /// What the user should know after the first run, if anything.
   virtual std::string warning() const { return {}; }
 
+  /// An op's code cannot be read, so it has none. A kernel's is read at the first call.
+  virtual HiddenEffects hidden_effects() const { return {}; }
+  /// Null for an op.
+  virtual loader::Module* module() const { return nullptr; }
+  /// The module's variables that a run sets first: each one's mangled name, and its operand.
+  virtual std::vector<std::pair<std::string, size_t>> symbols() const { return {}; }
+
   /// Null for a kernel.
   virtual const loader::Call* call() const { return nullptr; }
   virtual loader::Amounts amounts() const = 0;
@@ -69,6 +86,9 @@ class Action {
 
   /// Holds the step against the buffers as they are now.
   virtual std::unique_ptr<Work> bind(const Scope& scope, const Buffers& buffers) const = 0;
+  /// Undoes what its runs have left outside the job's buffers, so that the job can start again.
+  /// Returns false if they may have done something that cannot be undone, such as printing.
+  virtual bool undo_runs() const { return capturable; }
   /// Null for an op.
   virtual const loader::Module* module() const { return nullptr; }
   virtual const loader::ModuleRequest* module_request() const { return nullptr; }

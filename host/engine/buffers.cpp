@@ -29,7 +29,8 @@ Buffers::Buffers(const InitialBuffers& initial) : initial_(initial) {
 SourcePtr Buffers::source(std::string_view name) const {
   const Buffer* buffer = find(name);
   if (buffer == nullptr) return nullptr;
-  if (buffer->initial) return buffer->initial->source;
+  // A step may write even through a pointer to const, so the device's copy is the true one.
+  if (buffer->initial && !buffer->is_placed()) return buffer->initial->source;
   if (buffer->spread && results_ != nullptr)
     return results_->view(std::string(name), buffer->spread);
   if (buffer->spread) return shared_view(buffer->spread);

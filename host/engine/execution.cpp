@@ -67,7 +67,19 @@ void prepare(const std::vector<device::Device*>& devices, size_t memory,
   }
 }
 
-void forget_run(Report& report) {
+/// Undoes the steps that have run, so that the job can start again, or refuses if it cannot.
+/// The run that failed is the last one counted, and may be the only one of its step.
+void undo_run(const RunContext& context, const Error& cause, double peak) {
+  Report& report = context.report;
+  for_each_action(context.plan.steps, [&](const PlannedStep& step) {
+    const bool has_failed = std::string_view(cause.what()).starts_with(step.label);
+    const size_t finished_runs = report.steps[step.number].runs - (has_failed ? 1 : 0);
+    if (step.action->undo_runs() || finished_runs == 0) return;
+    throw device_error(
+        "{}\nThe job cannot start again streamed, as {} has run and may have done more than write "
+        "buffers. With a memory limit under {}, it streams from the start.",
+        cause.what(), step.label, format_bytes(static_cast<size_t>(peak)));
+  });
   for (StepReport& step : report.steps) {
     step.runs = 0;
     step.ms.reset();
@@ -75,6 +87,25 @@ void forget_run(Report& report) {
   report.findings.clear();
   report.failure.clear();
   report.ms.reset();
+}
+
+std::unique_ptr<Runner> start_streaming(const RunContext& context, Devices& devices, size_t memory,
+                                        const std::filesystem::path& scratch) {
+  const std::vector<device::Device*> opened = devices.open();
+  if (context.cluster.size == 1) require_storable(context.plan, scratch, opened[0]->info());
+  const bool on_gpu = opened[0]->info().kind == device::Kind::cuda;
+  const size_t streams =
+      on_gpu ? std::clamp<size_t>(context.pool.size() / opened.size(), 2, most_streams) : 2;
+  const std::vector<device::Device*> lanes = devices.open(streams);
+  prepare(lanes, memory, context);
+  for (device::Device* device : opened) {
+    device->activate();
+    device->give_back_memory();
+    memory = std::min(memory, device->free_memory());
+  }
+  context.report.streamed = true;
+  return make_streaming_runner({lanes, opened.size(), context.cluster.least(memory), scratch},
+                               context);
 }
 
 std::unique_ptr<Executor> run(const RunContext& context, std::unique_ptr<Runner> runner,
@@ -91,39 +122,30 @@ std::unique_ptr<Executor> execute(const RunContext& context, Devices& devices,
                                   const std::filesystem::path& scratch, const Sinks& sinks) {
   const std::vector<device::Device*> opened = devices.open();
   const Cluster& cluster = context.cluster;
-  size_t memory = cluster.least(budget(devices.chosen(), memory_limit));
+  const size_t memory = cluster.least(budget(devices.chosen(), memory_limit));
   const size_t parts = cluster.least(opened.size()) * cluster.size;
-  if (peak_bytes(context.plan) <= static_cast<double>(memory) * static_cast<double>(parts)) {
-    prepare(opened, memory, context);
-    try {
-      return run(
-          context,
-          parts == 1 ? make_whole_runner(*opened[0], context) : make_shared_runner(opened, context),
-          sinks);
-    } catch (const Error& error) {
-      // The plan knows nothing of scratch memory, or of other programs on the GPU.
-      if (cluster.size > 1 || std::ranges::none_of(opened, &device::Device::ran_out)) throw;
-      context.observer.log(LogLevel::debug,
-                           fmt::format("starting again, streamed: {}", error.what()));
-      forget_run(context.report);
-    }
-  }
+  const auto make_streaming = [&context, &devices, memory, scratch] {
+    return start_streaming(context, devices, memory, scratch);
+  };
+  const double peak_per_part = peak_bytes(context.plan) / static_cast<double>(parts);
+  if (peak_per_part > static_cast<double>(memory)) return run(context, make_streaming(), sinks);
 
-  if (cluster.size == 1) require_storable(context.plan, scratch, opened[0]->info());
-  const bool on_gpu = opened[0]->info().kind == device::Kind::cuda;
-  const size_t streams =
-      on_gpu ? std::clamp<size_t>(context.pool.size() / opened.size(), 2, most_streams) : 2;
-  const std::vector<device::Device*> lanes = devices.open(streams);
-  prepare(lanes, memory, context);
-  for (device::Device* device : opened) {
-    device->activate();
-    device->give_back_memory();
-    memory = std::min(memory, device->free_memory());
+  prepare(opened, memory, context);
+  std::unique_ptr<Runner> resident =
+      parts == 1 ? make_whole_runner(*opened[0], context) : make_shared_runner(opened, context);
+  // Ranks have to take the same way, and only one of them would know that it ran out of memory.
+  if (cluster.size > 1) return run(context, std::move(resident), sinks);
+  // The plan knows nothing of scratch memory, or of other programs on the GPU.
+  try {
+    return run(context, make_overflow_runner(std::move(resident), make_streaming, scratch, context),
+               sinks);
+  } catch (const Error& error) {
+    if (context.report.streamed || std::ranges::none_of(opened, &device::Device::ran_out)) throw;
+    undo_run(context, error, peak_per_part);
+    context.observer.log(LogLevel::debug,
+                         fmt::format("starting again, streamed: {}", error.what()));
   }
-  context.report.streamed = true;
-  return run(context,
-             make_streaming_runner({lanes, opened.size(), cluster.least(memory), scratch}, context),
-             sinks);
+  return run(context, make_streaming(), sinks);
 }
 
 }  // namespace kerndock::engine

@@ -42,10 +42,30 @@ class KernelWork final : public Work {
   }
 
   std::unique_ptr<Work> for_rows(size_t first, size_t count) const override {
-    const Buffers part = part_of(*buffers_, *spec_.split, first, count);
-    return std::make_unique<KernelWork>(
-        spec_, module_, kernel_, scope_->with(part, split_locals(*spec_.split, first, *rows)),
-        part);
+    const Scope whole = scope_->with(*buffers_, split_locals(*spec_.split, first, *rows));
+    const Buffers part = part_of(*buffers_, *spec_.split, count);
+    return std::make_unique<KernelWork>(spec_, module_, kernel_, whole.for_part(part), part);
+  }
+
+  HiddenEffects hidden_effects() const override {
+    const ptx::KernelEffects& code = module_.effects(kernel_);
+    HiddenEffects effects;
+    effects.writes_variables = !code.written_variables.empty() || module_.has_unlisted_variables();
+    for (size_t index = 0; index < operands.size(); ++index) {
+      const std::optional<size_t> parameter = arguments_.parameter_of(index);
+      if (!parameter || !code.parameters[*parameter].writes) continue;
+      if (!operands[index].written) effects.may_write.insert(index);
+      if (!code.parameters[*parameter].reads) effects.only_stores.insert(index);
+    }
+    return effects;
+  }
+
+  loader::Module* module() const override { return &module_; }
+
+  std::vector<std::pair<std::string, size_t>> symbols() const override {
+    std::vector<std::pair<std::string, size_t>> mangled = symbols_;
+    for (auto& [name, operand] : mangled) name = module_.variable(name).mangled;
+    return mangled;
   }
 
   void warm_up(device::Device& device) override {
@@ -144,6 +164,12 @@ class KernelAction final : public Action {
     for (const Operand& operand : work->operands) used.names.insert(operand.buffer);
     work->allow_parts(whole, buffers.snapshot(used), rows);
     return work;
+  }
+
+  bool undo_runs() const override {
+    loader::Module& code = *entry_->module;
+    code.reset_variables();
+    return !code.effects(code.kernel(kernel_)).prints;
   }
 
   const loader::Module* module() const override { return &*entry_->module; }

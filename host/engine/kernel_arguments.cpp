@@ -1,5 +1,6 @@
 #include "engine/kernel_arguments.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/round_up.hpp"
@@ -209,6 +210,11 @@ void* const* KernelArguments::pointers(std::span<const Placement> placements) {
                 static_cast<const void*>(&placements[operand].data), pointer_size);
   }
   return pointers_.data();
+}
+
+std::optional<size_t> KernelArguments::parameter_of(size_t operand) const {
+  const auto address = std::ranges::find(addresses_, operand, &Address::operand);
+  return address != addresses_.end() ? std::optional(address->parameter) : std::nullopt;
 }
 
 void collect(const job::KernelArg& arg, const Variables& variables, Mentions& into) {

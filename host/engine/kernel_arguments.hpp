@@ -15,6 +15,9 @@ class KernelArguments {
   /// As cuLaunchKernel takes them, with the buffers' addresses filled in.
   void* const* pointers(std::span<const Placement> placements);
 
+  /// The parameter that holds an operand's address, if one does.
+  std::optional<size_t> parameter_of(size_t operand) const;
+
  private:
   class Packer;
 

@@ -45,19 +45,17 @@ void assign_roles(const job::Split& split, std::vector<Operand>& operands) {
           split.place, operand.buffer);
     }
     operand.role = listed != split.buffers.end() ? listed->second : Role::whole;
-    if (operand.role == Role::whole) operand.written = false;
+    if (operand.role != Role::rows) operand.written = is_reduction(operand.role);
   }
 }
 
-Buffers part_of(const Buffers& whole, const job::Split& split, size_t first_row, size_t rows) {
+Buffers part_of(const Buffers& whole, const job::Split& split, size_t rows) {
   Buffers part = whole.planning_copy();
   for (const auto& [name, role] : split.buffers) {
     if (role != Role::rows) continue;
     Buffer& buffer = part.get(name.text, name.place);
-    const size_t row_size = buffer.type.size() / buffer.type.shape[0];
     buffer.type.shape[0] = static_cast<int64_t>(rows);
-    if (buffer.initial)
-      buffer.initial = {slice(buffer.initial->source, first_row * row_size, buffer.type.shape)};
+    buffer.initial.reset();
   }
   return part;
 }

@@ -2,7 +2,8 @@
 
 #include "engine/action.hpp"
 
-// A module step's "split" key. Within such a step, size() and shape() speak of the part.
+// A module step's "split" key. Within such a step, size() and shape() speak of the part, except
+// inside a subscript, which always picks an element of the whole buffer.
 namespace kerndock::engine {
 
 /// The rows that the step's split buffers have.
@@ -14,7 +15,7 @@ Locals split_locals(const job::Split& split, size_t first_row, size_t total_rows
 /// Gives each operand its role, and refuses a buffer whose writes would be lost.
 void assign_roles(const job::Split& split, std::vector<Operand>& operands);
 
-/// The buffers as one part sees them.
-Buffers part_of(const Buffers& whole, const job::Split& split, size_t first_row, size_t rows);
+/// The buffers with the shapes that one part sees. Their elements are not to be read.
+Buffers part_of(const Buffers& whole, const job::Split& split, size_t rows);
 
 }  // namespace kerndock::engine

@@ -6,8 +6,15 @@
 #include "device/nvtx.hpp"
 #include "device/transfer.hpp"
 #include "engine/findings.hpp"
+#include "engine/input_guard.hpp"
 
 namespace kerndock::engine {
+namespace {
+
+/// A streamed chunk is smaller than this, and it passes the bus twice in about a millisecond.
+constexpr size_t largest_guarded_input = size_t{8} << 20;
+
+}  // namespace
 
 Lane::Lane(device::Device& device, const RunContext& context)
     : device_(device),
@@ -16,11 +23,12 @@ Lane::Lane(device::Device& device, const RunContext& context)
       has_run_(context.plan.step_count) {}
 
 std::map<size_t, int64_t> Lane::run(const PlannedStep& step, Work& work,
-                                    const std::vector<std::byte*>& addresses) {
+                                    const std::vector<std::byte*>& addresses,
+                                    const std::set<size_t>& copies) {
   context_.observer.activity(step.label);
   const device::NamedRange range(step.name);
   try {
-    return launch(step, work, addresses);
+    return launch(step, work, addresses, copies);
   } catch (const Error& error) {
     collect_findings(step);
     throw Error(error.kind(), fmt::format("{}: {}", step.label, error.what()));
@@ -28,7 +36,8 @@ std::map<size_t, int64_t> Lane::run(const PlannedStep& step, Work& work,
 }
 
 std::map<size_t, int64_t> Lane::launch(const PlannedStep& step, Work& work,
-                                       const std::vector<std::byte*>& addresses) {
+                                       const std::vector<std::byte*>& addresses,
+                                       const std::set<size_t>& copies) {
   std::vector<Placement> placements;
   std::map<size_t, device::Memory> counters;
   for (size_t index = 0; index < addresses.size(); ++index) {
@@ -45,12 +54,15 @@ std::map<size_t, int64_t> Lane::launch(const PlannedStep& step, Work& work,
   unsettled_.insert(step.number);
   const bool by_reference = context_.mode == Mode::references || step.stands_in(device_.info());
   if (first_run && !by_reference) work.warm_up(device_);
+  const InputGuard guard(device_, work, addresses, inputs_to_guard(step, work, copies));
   clock_.start();
   by_reference ? work.run_reference(placements) : work.run(device_, placements);
   clock_.stop(step.number, step.name);
 
   if (first_run || !counters.empty() || context_.mode == Mode::sanitized) settle();
   collect_findings(step);
+  for (const size_t operand : guard.changed())
+    report_changed_input(step, work, operand, copies.contains(operand));
   for (size_t index = 0; index < addresses.size() && by_reference; ++index) {
     const Operand& operand = work.operands[index];
     if (operand.written) device_.mark_defined(addresses[index], operand.type.bytes());
@@ -67,6 +79,48 @@ std::map<size_t, int64_t> Lane::launch(const PlannedStep& step, Work& work,
     }
   }
   return extents;
+}
+
+/// On emu a checksum costs little beside the kernel, so every input is guarded. On a GPU it costs
+/// two downloads: a kernel's input is guarded if the code may write it, and an op's in its first
+/// run.
+std::vector<size_t> Lane::inputs_to_guard(const PlannedStep& step, const Work& work,
+                                          const std::set<size_t>& copies) const {
+  const bool is_sanitized = context_.mode == Mode::sanitized;
+  if (!is_sanitized && copies.empty()) return {};
+  const auto is_worth_guarding = [&](size_t index) {
+    if (device_.info().kind == device::Kind::emu) return true;
+    if (work.module() != nullptr) return work.hidden_effects().may_write.contains(index);
+    return !has_run_[step.number] &&
+           (is_sanitized || work.operands[index].type.bytes() <= largest_guarded_input);
+  };
+  std::vector<size_t> inputs;
+  for (size_t index = 0; index < work.operands.size(); ++index) {
+    const bool is_written = std::ranges::any_of(work.operands, [&](const Operand& other) {
+      return other.written && other.buffer == work.operands[index].buffer;
+    });
+    if (!is_written && (is_sanitized || copies.contains(index)) && is_worth_guarding(index))
+      inputs.push_back(index);
+  }
+  return inputs;
+}
+
+void Lane::report_changed_input(const PlannedStep& step, const Work& work, size_t operand,
+                                bool is_copy) {
+  const bool is_op = work.module() == nullptr;
+  const std::string fault =
+      fmt::format("it writes to \"{}\", which is {}", work.operands[operand].buffer,
+                  is_op ? "one of the op's inputs" : "passed as const or listed under \"whole\"");
+  if (context_.mode == Mode::sanitized) {
+    findings_.push_back(
+        {device::FindingKind::const_write, {}, 0, fmt::format("{}: {}", step.label, fault)});
+  }
+  if (!is_copy) return;
+  if (is_op) throw device_error("{}, and a split job cannot keep that; declare it InOut", fault);
+  throw input_error(
+      "{}, and the parts of a split step cannot keep that; list it under \"rows\", \"sum\", "
+      "\"min\" or \"max\", or remove \"split\"",
+      fault);
 }
 
 void Lane::run_merged(std::span<const size_t> steps, const std::string& label,

@@ -37,9 +37,11 @@ class Lane {
   StepClock& clock() { return clock_; }
 
   /// Enqueues the work on the operands at `addresses`, and gives each bounded output's real first
-  /// extent, by operand. Errors name the step.
+  /// extent, by operand. Errors name the step. `copies` are the operands whose memory is a copy
+  /// that will be thrown away, so that a write to one is an error.
   std::map<size_t, int64_t> run(const PlannedStep& step, Work& work,
-                                const std::vector<std::byte*>& addresses);
+                                const std::vector<std::byte*>& addresses,
+                                const std::set<size_t>& copies = {});
 
   /// As run(), for a `launch` that enqueues these steps as one, so that they have no times.
   void run_merged(std::span<const size_t> steps, const std::string& label, const std::string& name,
@@ -58,7 +60,12 @@ class Lane {
 
  private:
   std::map<size_t, int64_t> launch(const PlannedStep& step, Work& work,
-                                   const std::vector<std::byte*>& addresses);
+                                   const std::vector<std::byte*>& addresses,
+                                   const std::set<size_t>& copies);
+  std::vector<size_t> inputs_to_guard(const PlannedStep& step, const Work& work,
+                                      const std::set<size_t>& copies) const;
+  void report_changed_input(const PlannedStep& step, const Work& work, size_t operand,
+                            bool is_copy);
   void collect_findings(const PlannedStep& step);
 
   device::Device& device_;

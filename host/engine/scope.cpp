@@ -59,6 +59,12 @@ Scope Scope::with(const BufferLookup& buffers, Locals more) const {
   return {variables_, buffers, std::move(more)};
 }
 
+Scope Scope::for_part(const BufferLookup& part) const {
+  Scope scope(variables_, part, locals_);
+  scope.whole_ = this;
+  return scope;
+}
+
 Scope Scope::noting(std::set<std::string>& names) const {
   Scope scope(variables_, buffers_, locals_);
   scope.noted_ = &names;

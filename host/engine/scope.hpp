@@ -48,7 +48,11 @@ class Scope final : public expr::Scope {
   std::optional<expr::Binding> find(std::string_view name) const override;
   SourcePtr initial(std::string_view buffer) const override;
   std::vector<std::string> names() const override;
+  const Scope& for_subscripts() const override { return whole_ != nullptr ? *whole_ : *this; }
 
+  /// The scope of one part of a split step: sizes and shapes are those of `part`, but elements
+  /// still come from this scope, which must outlast the result.
+  Scope for_part(const BufferLookup& part) const;
   /// With other buffers, and further locals that hide any of the same names.
   Scope with(const BufferLookup& buffers, Locals more) const;
   /// The same, but it adds to `names` each local that it is asked for, and the names in each
@@ -80,6 +84,7 @@ class Scope final : public expr::Scope {
   const Variables& variables_;
   const BufferLookup& buffers_;
   Locals locals_;
+  const Scope* whole_ = nullptr;
   std::set<std::string>* noted_ = nullptr;
   mutable std::map<std::string, Number, std::less<>> known_;
   mutable std::map<std::string, std::string, std::less<>> known_texts_;

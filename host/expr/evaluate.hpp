@@ -25,6 +25,9 @@ class Scope {
   /// The buffer as it was before the steps. Only a check's scope has that.
   virtual SourcePtr initial(std::string_view buffer) const;
 
+  /// The scope in which a subscript, such as `x[size(x) - 1]`, is worked out, index and all.
+  virtual const Scope& for_subscripts() const { return *this; }
+
   /// For suggestions, when a name is unknown.
   virtual std::vector<std::string> names() const = 0;
 };

@@ -35,11 +35,12 @@ Binding look_up(const std::string& name, const Scope& scope) {
 size_t place_of_buffer(const Node& node, SourcePtr source, const Scope& scope, Program& program) {
   for (size_t place = 0; place < program.buffers.size(); ++place) {
     const Program::Buffer& known = program.buffers[place];
-    if (known.name == node.name && known.initial == node.initial) return place;
+    if (known.name == node.name && known.initial == node.initial && known.scope == &scope)
+      return place;
   }
   if (node.initial) source = scope.initial(node.name);
   auto pages = std::make_unique<PageCache>(source);
-  program.buffers.push_back({node.name, node.initial, std::move(source), std::move(pages)});
+  program.buffers.push_back({node.name, node.initial, &scope, std::move(source), std::move(pages)});
   return program.buffers.size() - 1;
 }
 
@@ -81,13 +82,26 @@ void resolve_name(const Node& node, const Scope& scope, std::optional<size_t> ta
   facts.wide = type.dtype == DType::uint64 && node.kind != Kind::size && node.kind != Kind::shape;
 }
 
+/// For each node, whether it is a subscript or a part of one's index.
+std::vector<bool> find_subscripts(const std::vector<Node>& nodes) {
+  std::vector<bool> in_subscript(nodes.size());
+  for (size_t place = nodes.size(); place-- > 0;) {
+    if (nodes[place].kind == Kind::subscript) in_subscript[place] = true;
+    if (!in_subscript[place]) continue;
+    for (const size_t operand : nodes[place].operands) in_subscript[operand] = true;
+  }
+  return in_subscript;
+}
+
 }  // namespace
 
 Program resolve(const Expression& expression, const Scope& scope,
                 std::optional<size_t> table_size) {
   Program program{expression};
   program.facts.reserve(expression.syntax().nodes.size());
+  const std::vector<bool> in_subscript = find_subscripts(expression.syntax().nodes);
   for (const Node& node : expression.syntax().nodes) {
+    const Scope& names = in_subscript[program.facts.size()] ? scope.for_subscripts() : scope;
     if (node.kind == Kind::index && !table_size) {
       throw input_error(
           "\"i\" is the index of an element, which only \"fill\" and \"equals\" have");
@@ -98,7 +112,7 @@ Program resolve(const Expression& expression, const Scope& scope,
       facts.wide |= program.facts[operand].wide;
     }
     if (node.kind == Kind::literal) facts.value = node.value;
-    if (!node.name.empty()) resolve_name(node, scope, table_size, program, facts);
+    if (!node.name.empty()) resolve_name(node, names, table_size, program, facts);
     if (const auto* integer = facts.value ? std::get_if<Integer>(&*facts.value) : nullptr) {
       facts.wide = !fits_int64(*integer);
     }

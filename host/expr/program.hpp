@@ -18,6 +18,7 @@ struct Program {
   struct Buffer {
     std::string name;
     bool initial;
+    const Scope* scope;  // in which the name was found; for comparison only
     SourcePtr source;
     std::unique_ptr<PageCache> pages;
     /// The source, if it is a fill that uses other buffers. A table reads such a fill through its

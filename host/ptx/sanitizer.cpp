@@ -17,8 +17,8 @@ auto identity_of(const Finding& finding) {
 }  // namespace
 
 std::string_view to_string(FindingKind kind) {
-  constexpr std::string_view names[] = {"race", "out_of_bounds", "misaligned", "uninitialized",
-                                        "divergent_barrier"};
+  constexpr std::string_view names[] = {"race",          "out_of_bounds",     "misaligned",
+                                        "uninitialized", "divergent_barrier", "const_write"};
   return names[static_cast<size_t>(kind)];
 }
 

@@ -9,7 +9,14 @@
 
 namespace kerndock::ptx {
 
-enum class FindingKind { race, out_of_bounds, misaligned, uninitialized, divergent_barrier };
+enum class FindingKind {
+  race,
+  out_of_bounds,
+  misaligned,
+  uninitialized,
+  divergent_barrier,
+  const_write
+};
 
 /// The enumerator's own spelling.
 std::string_view to_string(FindingKind kind);

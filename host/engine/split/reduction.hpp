@@ -1,10 +1,11 @@
 #pragma once
 
 #include <mutex>
+#include <span>
 
 #include "core/role.hpp"
 #include "core/source.hpp"
-#include "engine/split/cluster.hpp"
+#include "engine/split/spread.hpp"
 
 namespace kerndock::engine {
 
@@ -12,20 +13,36 @@ namespace kerndock::engine {
 /// integers wrap around, and NaN wins a minimum or a maximum.
 class Reduction {
  public:
-  Reduction(Role role, TensorType type) : role_(role), type_(std::move(type)) {}
+  /// A kernel that only stores to the output replaces some of its elements and leaves the others.
+  /// For such a kernel, `before` gives the output's earlier elements, and each part starts from
+  /// unset_element(). The parts that stored an element are combined; if none did, it stays as it
+  /// was.
+  Reduction(Role role, TensorType type, SourcePtr before = nullptr)
+      : role_(role), type_(std::move(type)), before_(std::move(before)) {}
+
+  /// Whether the dtype has room for a value that no kernel can be expected to store.
+  static bool can_be_unset(DType dtype) { return size_of(dtype) >= 4; }
+  /// That value, which in a float dtype is a NaN that no arithmetic gives.
+  static std::span<const std::byte> unset_element(DType dtype);
 
   /// Any thread may add a part.
   void add(const Source& part);
-  /// Of every rank's parts, combined in the same order on each.
+  /// Combines the parts of all the ranks, and gives each rank the same bytes.
   SourcePtr result(const Cluster& cluster);
 
  private:
-  void add(std::vector<std::byte> widened);
+  /// Elements of the widest dtype of the output's class, in 8-byte words; empty before any part.
+  using Totals = std::vector<uint64_t>;
+
+  size_t words_per_element() const;
+  void accumulate(Totals& totals, Totals more) const;
+  std::string narrow(const Totals& totals, Range elements) const;
 
   Role role_;
   TensorType type_;
+  SourcePtr before_;
   std::mutex mutex_;
-  std::vector<std::byte> total_;  // of the widest dtype of its class
+  Totals totals_;
 };
 
 }  // namespace kerndock::engine

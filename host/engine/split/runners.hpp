@@ -21,4 +21,12 @@ struct StreamLayout {
 /// Takes the data through the devices in chunks, each through as many steps as can go together.
 std::unique_ptr<Runner> make_streaming_runner(StreamLayout layout, const RunContext& context);
 
+/// Runs steps with `resident`, which keeps the buffers on the devices, until a step runs out of
+/// memory. Then it moves the buffers to the host, and goes on from that step with the runner that
+/// `make_streaming` gives. If the step has destroyed one of its inputs by then, its error is
+/// thrown.
+std::unique_ptr<Runner> make_overflow_runner(
+    std::unique_ptr<Runner> resident, std::function<std::unique_ptr<Runner>()> make_streaming,
+    std::filesystem::path scratch, const RunContext& context);
+
 }  // namespace kerndock::engine

@@ -9,7 +9,7 @@ namespace {
 class SharedRunner final : public Runner {
  public:
   SharedRunner(const std::vector<device::Device*>& devices, const RunContext& context)
-      : context_(context), threads_(devices.size()) {
+      : context_(context), threads_(devices.size()), variables_(*devices[0], context.cluster) {
     for (device::Device* device : devices) lanes_.emplace_back(*device, context);
   }
   ~SharedRunner() override {
@@ -20,7 +20,8 @@ class SharedRunner final : public Runner {
 
   void run(const PlannedStep& step, const std::shared_ptr<Work>& work,
            const std::vector<Buffer*>& operands, Buffers& buffers) override {
-    Task task(step, work, operands, context_.cluster);
+    auto snapshot = variables_.snapshot_for(step, *work, buffers, [this] { settle(); });
+    Task task(step, work, operands, context_, variables_, std::move(snapshot));
     for (const Task::Use& use : task.uses()) {
       if (use.before) use.before->pieces.resize(lanes_.size());
       if (use.after) use.after->pieces.resize(lanes_.size());
@@ -29,8 +30,14 @@ class SharedRunner final : public Runner {
     task.borrow_inputs(task.halo(), [this] { settle(); }, [](const Spread&) { return true; });
     task.begin_reductions();
     exchange(task);
-    for_each_part(task,
-                  [&](size_t lane, Range own, Range window) { run_part(task, lane, own, window); });
+    // Every part's arguments are worked out before any part changes the elements that they read.
+    std::vector<std::shared_ptr<Work>> works(parts(task));
+    for (size_t lane = 0; lane < works.size(); ++lane)
+      works[lane] = task.part(rows_of(task, lane).grown(task.halo(), task.rows()));
+    for_each_part(task, [&](size_t lane, Range own, Range window) {
+      run_part(task, lane, *works[lane], own, window);
+    });
+    if (task.writes_variables()) at(step.label, [&] { variables_.read_back(*work); });
     task.end_reductions();
     task.apply_extents(buffers);
   }
@@ -131,14 +138,14 @@ class SharedRunner final : public Runner {
     use.load(piece, {valid.end, piece.valid.end}, context_.pool);
   }
 
-  void run_part(Task& task, size_t lane, Range own, Range window) {
+  void run_part(Task& task, size_t lane, Work& part, Range own, Range window) {
     std::vector<Piece*> pieces;
     for (const Task::Use& use : task.uses()) {
       Piece& piece = (use.after ? use.after : use.before)->pieces[lane];
       if (use.after && use.loads()) piece = std::move(use.before->pieces[lane]);
       pieces.push_back(&piece);
     }
-    task.run(lanes_[lane], own, window, pieces);
+    task.run(lanes_[lane], part, own, window, pieces);
     for (const Task::Use& use : task.uses()) {
       if (use.after)
         use.after->pieces[lane].valid = use.after->pieces[lane].own = task.elements(use, own);
@@ -148,6 +155,7 @@ class SharedRunner final : public Runner {
   const RunContext& context_;
   platform::ThreadPool threads_;
   std::deque<Lane> lanes_;
+  ModuleVariables variables_;
 };
 
 }  // namespace

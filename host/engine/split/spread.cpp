@@ -24,15 +24,22 @@ void Spread::read(size_t first, size_t count, void* to) const {
       piece.device().download(piece.at(part.first), part.size() * element, place(part));
   }
   if (mine.size() == count) return;
-  size_t found = mine.size();
+  std::map<size_t, size_t> found{{mine.first, mine.end}};  // the end of each range, by its first
   for (const auto& [held, bytes] : borrowed) {
     const Range part = held.within(wanted);
-    if (part.size() > 0)
-      bytes.copy(place(part), part.size() * element, (part.first - held.first) * element);
-    found += part.size();
+    if (part.size() == 0) continue;
+    bytes.copy(place(part), part.size() * element, (part.first - held.first) * element);
+    found[part.first] = std::max(found[part.first], part.end);
   }
-  if (found < count)
-    throw input_error("a part of a split step reads an element that another rank has");
+  size_t covered = wanted.first;
+  for (const auto& [start, end] : found) {
+    if (start <= covered) covered = std::max(covered, end);
+  }
+  if (covered < wanted.end) {
+    throw input_error(
+        "an index that depends on the part leads to elements that another rank has computed; "
+        "pass the buffer to the kernel, and read the element there");
+  }
 }
 
 void Spread::note_unwritten(const Piece& piece, Range elements) {

@@ -100,7 +100,7 @@ void Stage::run_chunk(Lane& lane, Range own, Pieces& pieces, platform::ThreadPoo
         pieces[use.after.get()] = std::exchange(pieces[use.before.get()], {});
       operands.push_back(&pieces[(use.after ? use.after : use.before).get()]);
     }
-    task.run(lane, own, covered, operands);
+    task.run(lane, *task.part(covered), own, covered, operands);
 
     for (const Task::Use& use : task.uses()) {
       if (const auto kept = kept_.find(use.after.get()); kept != kept_.end()) {

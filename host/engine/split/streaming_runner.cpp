@@ -3,9 +3,8 @@
 
 #include "core/text.hpp"
 #include "engine/split/runners.hpp"
+#include "engine/split/spill.hpp"
 #include "engine/split/stage.hpp"
-#include "platform/output_file.hpp"
-#include "platform/system.hpp"
 
 namespace kerndock::engine {
 namespace {
@@ -13,47 +12,13 @@ namespace {
 /// Large enough for the bus and the kernels, and small enough to stay in the CPU's caches.
 constexpr size_t chunk_bytes = 3 * piece_bytes;
 constexpr size_t most_tasks = 256;
-/// Larger values wait in a file, which the system may keep in memory or not.
-constexpr size_t largest_in_memory = size_t{16} << 20;
-
-/// Elements on the host: in an output's file, in memory of their own, or in a file with no name.
-class Stored final : public Source {
- public:
-  Stored(TensorType type, Range held, std::byte* sink, const std::filesystem::path& scratch)
-      : Source(std::move(type)), first_(held.first), data_(sink) {
-    const size_t bytes = held.size() * size_of(this->type().dtype);
-    if (sink != nullptr) return;
-    if (bytes <= largest_in_memory) {
-      memory_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
-      data_ = memory_.get();
-      return;
-    }
-    try {
-      data_ = file_.emplace(scratch / "spilled").map(bytes).data();
-    } catch (const Error& error) {
-      throw device_error("{}; streaming keeps {} there, so set {} to a folder with room",
-                         error.what(), format_bytes(bytes), platform::temporary_folder_variable);
-    }
-  }
-
-  std::byte* data() const { return data_; }
-
-  void read(size_t first, size_t count, void* to) const override {
-    const size_t element = size_of(type().dtype);
-    std::copy_n(data_ + (first - first_) * element, count * element, static_cast<std::byte*>(to));
-  }
-
- private:
-  size_t first_;
-  std::byte* data_;
-  std::unique_ptr<std::byte[]> memory_;
-  std::optional<platform::OutputFile> file_;
-};
 
 class StreamingRunner final : public Runner {
  public:
   StreamingRunner(StreamLayout layout, const RunContext& context)
-      : layout_(std::move(layout)), context_(context) {
+      : layout_(std::move(layout)),
+        context_(context),
+        variables_(*layout_.lanes[0], context.cluster) {
     for (device::Device* device : layout_.lanes)
       lanes_.push_back(&owned_.emplace_back(*device, context));
   }
@@ -65,11 +30,14 @@ class StreamingRunner final : public Runner {
 
   void run(const PlannedStep& step, const std::shared_ptr<Work>& work,
            const std::vector<Buffer*>& operands, Buffers& buffers) override {
-    Task task(step, work, operands, context_.cluster);
+    auto snapshot = variables_.snapshot_for(step, *work, buffers, [this] { settle(); });
+    Task task(step, work, operands, context_, variables_, std::move(snapshot));
+    const bool writes_variables = task.writes_variables();
     if (!waiting_.empty() && !can_join(task)) run_waiting();
     waiting_.push_back(std::move(task));
-    if (std::ranges::none_of(work->operands, &Operand::bounded)) return;
+    if (!writes_variables && std::ranges::none_of(work->operands, &Operand::bounded)) return;
     run_stage(waiting_);
+    if (writes_variables) variables_.read_back(*work);
     waiting_.back().apply_extents(buffers);
     waiting_.clear();
   }
@@ -125,7 +93,7 @@ class StreamingRunner final : public Runner {
 
   std::byte* keep(Spread& value, Range held) {
     const auto sink = sinks_.find(&value);
-    auto stored = std::make_shared<Stored>(
+    auto stored = std::make_shared<HostValue>(
         value.type(), held, sink != sinks_.end() ? sink->second : nullptr, layout_.scratch);
     value.on_host = {stored};
     return stored->data();
@@ -172,14 +140,16 @@ class StreamingRunner final : public Runner {
   }
 
   Error too_large(const Task& task, size_t bytes) const {
-    return device_error("{}: out of memory: {} needs {} at once, and {} has {}", task.step().label,
-                        task.splits() ? "even one row of it" : "it cannot be split, so it",
-                        format_exact_bytes(bytes), lanes_[0]->device().info().id(),
-                        format_bytes(layout_.memory));
+    const std::string reason = task.obstacle().empty() ? "" : " since " + task.obstacle();
+    return device_error(
+        "{}: out of memory: {} needs {} at once, and {} has {}", task.step().label,
+        task.splits() ? "even one row of it" : "it cannot be split" + reason + ", so it",
+        format_exact_bytes(bytes), lanes_[0]->device().info().id(), format_bytes(layout_.memory));
   }
 
   StreamLayout layout_;
   const RunContext& context_;
+  ModuleVariables variables_;
   std::deque<Lane> owned_;
   std::vector<Lane*> lanes_;
   std::vector<Task> waiting_;

@@ -27,28 +27,59 @@ void Task::Use::load(const Piece& piece, Range elements, platform::ThreadPool& p
 }
 
 Task::Task(const PlannedStep& step, std::shared_ptr<Work> work,
-           const std::vector<Buffer*>& operands, const Cluster& cluster)
-    : step_(&step), cluster_(&cluster), work_(std::move(work)) {
-  for (size_t index = 0; index < operands.size(); ++index) {
-    const Operand& operand = work_->operands[index];
-    const Role role = splits() ? operand.role : Role::rows;
-    auto use = std::ranges::find(uses_, operand.buffer, &Use::buffer);
-    if (use == uses_.end()) use = uses_.insert(use, Use{operand.buffer, nullptr, nullptr, role});
-    use_of_operand_.push_back(use - uses_.begin());
-    if (role == Role::whole) use->role = role;
-    if (operand.read) use->before = value_of(*operands[index]);
-    if (operand.written) use->after = std::make_shared<Spread>(operand.type);
-  }
-  for (size_t index = 0; index < operands.size(); ++index) {
-    if (!work_->operands[index].written) continue;
-    operands[index]->spread = uses_[use_of_operand_[index]].after;
-    operands[index]->initial.reset();
-  }
+           const std::vector<Buffer*>& operands, const RunContext& context,
+           ModuleVariables& variables, ModuleVariables::Snapshot snapshot)
+    : step_(&step),
+      cluster_(&context.cluster),
+      pool_(&context.pool),
+      work_(std::move(work)),
+      effects_(work_->hidden_effects()),
+      variables_(&variables),
+      snapshot_(std::move(snapshot)) {
+  if (work_->rows) find_obstacle();
+  add_uses(operands);
+  const Cluster& cluster = context.cluster;
   for (const Use& use : uses_) {
     if (!use.after || use.role != Role::rows || cluster.size == 1) continue;
     use.after->cluster = &cluster;
     for (size_t rank = 0; rank < cluster.size; ++rank)
       use.after->owners.push_back(elements(use, share(rows(), rank, cluster.size)));
+  }
+}
+
+void Task::find_obstacle() {
+  if (effects_.writes_variables) obstacle_ = "it may write a __device__ variable of its module";
+  for (const size_t index : effects_.only_stores) {
+    const Operand& operand = work_->operands[index];
+    if (is_reduction(operand.role) && !Reduction::can_be_unset(operand.type.dtype)) {
+      obstacle_ = fmt::format("it stores to \"{}\", whose elements have under 4 bytes to combine",
+                              operand.buffer);
+    }
+  }
+}
+
+void Task::add_uses(const std::vector<Buffer*>& operands) {
+  for (size_t index = 0; index < operands.size(); ++index) {
+    const Operand& operand = work_->operands[index];
+    const Role role = splits() ? operand.role : Role::rows;
+    auto use = std::ranges::find(uses_, operand.buffer, &Use::buffer);
+    if (use == uses_.end()) {
+      use = uses_.insert(use, Use{.buffer = operand.buffer, .role = role});
+      use->is_overwritten = is_reduction(role);
+    }
+    use_of_operand_.push_back(use - uses_.begin());
+    if (role == Role::whole) use->role = role;
+    if (!effects_.only_stores.contains(index)) use->is_overwritten = false;
+    if (operand.read) use->before = value_of(*operands[index]);
+    // A write through a pointer to const is kept like any other, unless every part has the buffer.
+    if (operand.written || (effects_.may_write.contains(index) && role != Role::whole))
+      use->after = std::make_shared<Spread>(operand.type);
+  }
+  for (size_t index = 0; index < operands.size(); ++index) {
+    const Use& use = uses_[use_of_operand_[index]];
+    if (!use.after) continue;
+    operands[index]->spread = use.after;
+    operands[index]->initial.reset();
   }
 }
 
@@ -65,13 +96,34 @@ void Task::borrow_inputs(size_t halo, const std::function<void()>& settle,
     if (!use.before || !exists(*use.before)) continue;
     const auto need = [&](size_t rank) {
       const Range own = share(rows(), rank, cluster_->size);
+      if (use.is_overwritten) return Range{0, use.type().size()};  // any rank may fill the gaps
       return own.size() == 0 ? Range{} : elements(use, own.grown(halo, rows()));
     };
     borrow(*use.before, need, settle);
   }
 }
 
-void Task::run(Lane& lane, Range own, Range window, const std::vector<Piece*>& pieces) {
+std::shared_ptr<Work> Task::part(Range window) const {
+  if (!splits()) return work_;
+  return work_->for_rows(window.first, window.size());
+}
+
+/// Gives a piece that is not loaded the contents that its part is to find.
+void Task::start_piece(const Use& use, const Piece& piece, bool is_first_part) const {
+  device::Device& device = piece.device();
+  const size_t count = piece.held.size();
+  if (!use.before) {
+    device.mark_undefined(piece.memory.get(), count * piece.element_size);
+  } else if (use.is_overwritten) {
+    device.fill(piece.memory.get(), Reduction::unset_element(use.type().dtype), count);
+  } else if (is_first_part) {  // So a sum counts its earlier value once, as on one device.
+    use.load(piece, piece.held, *pool_);
+  } else {
+    device.fill(piece.memory.get(), std::array<std::byte, 1>{}, count * piece.element_size);
+  }
+}
+
+void Task::run(Lane& lane, Work& part, Range own, Range window, const std::vector<Piece*>& pieces) {
   device::Device& device = lane.device();
   for (size_t index = 0; index < uses_.size(); ++index) {
     const Use& use = uses_[index];
@@ -79,23 +131,20 @@ void Task::run(Lane& lane, Range own, Range window, const std::vector<Piece*>& p
     const Range needed = elements(use, window);
     Piece& piece = *pieces[index] =
         at(step_->label, [&] { return Piece(device, use.buffer, use.type().dtype, needed); });
-    if (use.before) {  // a kernel that adds to a total starts from nothing in each part
-      device.fill(piece.memory.get(), std::array<std::byte, 1>{}, use.type().bytes());
-    } else {
-      device.mark_undefined(piece.memory.get(), needed.size() * piece.element_size);
-    }
+    start_piece(use, piece, own.first == 0);
   }
 
   std::vector<std::byte*> addresses;
+  std::set<size_t> copies;
   for (size_t index = 0; index < use_of_operand_.size(); ++index) {
     const Operand& operand = work_->operands[index];
     const bool by_rows = splits() && operand.role == Role::rows;
     addresses.push_back(pieces[use_of_operand_[index]]->at(
         by_rows ? window.first * (operand.type.size() / rows()) : 0));
+    if (!uses_[use_of_operand_[index]].after) copies.insert(index);
   }
-  const std::unique_ptr<Work> part =
-      splits() ? work_->for_rows(window.first, window.size()) : nullptr;
-  if (auto extents = lane.run(*step_, part ? *part : *work_, addresses); !extents.empty())
+  at(step_->label, [&] { variables_->install(*work_, snapshot_, device); });
+  if (auto extents = lane.run(*step_, part, addresses, copies); !extents.empty())
     extents_ = std::move(extents);
 
   for (size_t index = 0; index < uses_.size(); ++index) {
@@ -109,9 +158,9 @@ void Task::run(Lane& lane, Range own, Range window, const std::vector<Piece*>& p
 
 void Task::begin_reductions() {
   for (Use& use : uses_) {
-    if (!is_reduction(use.role)) continue;
-    use.reduction = std::make_unique<Reduction>(use.role, use.type());
-    if (use.before && !use.loads() && cluster_->rank == 0) use.reduction->add(*use.before);
+    if (!is_reduction(use.role) || !use.after) continue;
+    use.reduction = std::make_unique<Reduction>(use.role, use.type(),
+                                                use.is_overwritten ? use.before : nullptr);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/lane.hpp"
+#include "engine/split/module_variables.hpp"
 #include "engine/split/reduction.hpp"
 #include "engine/split/spread.hpp"
 
@@ -20,21 +21,27 @@ class Task {
     SpreadPtr after;   // null if it is only read
     Role role = Role::rows;
     std::unique_ptr<Reduction> reduction;
+    /// The parts' results are combined, and the kernel stores them without reading the buffer.
+    bool is_overwritten = false;
 
     const TensorType& type() const { return (after ? after : before)->type(); }
     /// A part needs the old elements, rather than only room for the new.
-    bool loads() const { return before && role != Role::sum; }
+    bool loads() const { return before && role != Role::sum && !is_overwritten; }
     void load(const Piece& piece, Range elements, platform::ThreadPool& pool) const;
   };
 
-  /// Gives each written buffer its new value, which the task will fill.
+  /// Gives each written buffer its new value, which the task will fill. `snapshot` is the one that
+  /// `variables` has given for this step.
   Task(const PlannedStep& step, std::shared_ptr<Work> work, const std::vector<Buffer*>& operands,
-       const Cluster& cluster);
+       const RunContext& context, ModuleVariables& variables, ModuleVariables::Snapshot snapshot);
 
   const PlannedStep& step() const { return *step_; }
-  bool splits() const { return work_->rows.has_value(); }
-  size_t rows() const { return work_->rows.value_or(1); }
-  size_t halo() const { return work_->halo; }
+  bool splits() const { return work_->rows && obstacle_.empty(); }
+  /// Why a step that asks to be split runs whole; empty otherwise.
+  const std::string& obstacle() const { return obstacle_; }
+  size_t rows() const { return splits() ? *work_->rows : 1; }
+  size_t halo() const { return splits() ? work_->halo : 0; }
+  bool writes_variables() const { return effects_.writes_variables; }
   bool reduces() const;
   std::vector<Use>& uses() { return uses_; }
   const std::vector<Use>& uses() const { return uses_; }
@@ -48,9 +55,13 @@ class Task {
   /// The elements of a buffer that some rows of the step need.
   Range elements(const Use& use, Range rows) const;
 
-  /// Runs the step on `window`, for the sake of its `own` rows. `pieces` follow uses(); one that
-  /// was not loaded is made here.
-  void run(Lane& lane, Range own, Range window, const std::vector<Piece*>& pieces);
+  /// The step's work on the rows of `window`. Its arguments may read elements of the buffers as
+  /// they were before the step.
+  std::shared_ptr<Work> part(Range window) const;
+
+  /// Runs `part`, which covers `window`, for the sake of its `own` rows. `pieces` follow uses();
+  /// one that was not loaded is made here.
+  void run(Lane& lane, Work& part, Range own, Range window, const std::vector<Piece*>& pieces);
 
   /// Around all the parts' runs.
   void begin_reductions();
@@ -60,9 +71,18 @@ class Task {
   void apply_extents(Buffers& buffers);
 
  private:
+  void find_obstacle();
+  void add_uses(const std::vector<Buffer*>& operands);
+  void start_piece(const Use& use, const Piece& piece, bool is_first_part) const;
+
   const PlannedStep* step_;
   const Cluster* cluster_;
+  platform::ThreadPool* pool_;
   std::shared_ptr<Work> work_;
+  HiddenEffects effects_;
+  std::string obstacle_;
+  ModuleVariables* variables_;
+  ModuleVariables::Snapshot snapshot_;
   std::vector<Use> uses_;
   std::vector<size_t> use_of_operand_;
   std::map<size_t, int64_t> extents_;  // by operand

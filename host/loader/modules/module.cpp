@@ -88,7 +88,10 @@ Module::Module(const ModuleRequest& request, const ModuleContext& context) {
         compile_module(request, {target.capability, target.kind == device::Kind::cuda},
                        context.place, context.observer);
     kernels = ptx::list_kernels(source.compiled.ptx);
-    image_ = std::move(source.compiled.cubin.empty() ? source.compiled.ptx : source.compiled.cubin);
+    const bool has_cubin = !source.compiled.cubin.empty();
+    image_ = std::move(has_cubin ? source.compiled.cubin : source.compiled.ptx);
+    if (has_cubin) source_ptx_ = std::move(source.compiled.ptx);
+    units_ = {has_cubin ? source_ptx_ : image_};
     compiler_ = source.compiled.compiler;
     inputs_ = source.inputs;
     cached_ = source.cached;
@@ -119,15 +122,14 @@ std::vector<ptx::KernelInfo> Module::read_image(const ModuleRequest& request,
                                                 const ModuleContext& context) {
   image_ = platform::read_file(request.file);
   if (image_.starts_with("\xef\xbb\xbf")) image_.erase(0, 3);
-  std::vector<std::string_view> units;
   try {
-    units = ptx::find_ptx(std::as_bytes(std::span(image_)));
+    units_ = ptx::find_ptx(std::as_bytes(std::span(image_)));
   } catch (const Error&) {
     if (context.target().kind != device::Kind::cuda) throw;
     return on(context.device()).kernels();
   }
   std::vector<ptx::KernelInfo> kernels;
-  for (const std::string_view unit : units) {
+  for (const std::string_view unit : units_) {
     for (ptx::KernelInfo& kernel : ptx::list_kernels(unit)) kernels.push_back(std::move(kernel));
   }
   return kernels;
@@ -138,6 +140,42 @@ device::Module& Module::on(device::Device& device) {
   std::unique_ptr<device::Module>& module = loaded_[&device];
   if (!module) module = device.load(std::as_bytes(std::span(image_)));
   return *module;
+}
+
+void Module::reset_variables() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [device, instance] : loaded_) retired_.push_back(std::move(instance));
+  loaded_.clear();
+}
+
+const ptx::KernelEffects& Module::effects(const Kernel& kernel) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = effects_.find(&kernel); known != effects_.end()) return known->second;
+  if (!units_.empty()) return effects_[&kernel] = ptx::effects_of(units_, kernel.info.name);
+
+  ptx::KernelEffects& assumed = effects_[&kernel];
+  assumed.parameters.assign(kernel.info.parameters.size(), {.reads = true, .writes = true});
+  assumed.prints = image_.find("vprintf") != std::string::npos;
+  if (has_unlisted_variables()) {
+    for (const auto& [name, variable] : variables_)
+      assumed.written_variables.insert(variable.mangled);
+  }
+  return assumed;
+}
+
+std::set<std::string> Module::changing_variables() {
+  std::set<std::string> names;
+  for (const auto& [name, variable] : variables_) names.insert(variable.mangled);
+  for (const auto& [name, kernel] : kernels_) {
+    const std::set<std::string>& written = effects(kernel).written_variables;
+    names.insert(written.begin(), written.end());
+  }
+  return names;
+}
+
+bool Module::has_unlisted_variables() const {
+  // A cubin keeps such variables in the sections .nv.global and .nv.global.init.
+  return units_.empty() && image_.find(".nv.global") != std::string::npos;
 }
 
 }  // namespace kerndock::loader

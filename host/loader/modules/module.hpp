@@ -7,6 +7,7 @@
 #include "device/device.hpp"
 #include "loader/modules/cpp_types.hpp"
 #include "loader/modules/source_module.hpp"
+#include "ptx/effects.hpp"
 #include "ptx/module.hpp"
 
 namespace kerndock::loader {
@@ -48,12 +49,27 @@ class Module {
 
   /// Loaded when first asked for. The device must outlast this.
   device::Module& on(device::Device& device);
+  /// Makes on() load it anew on each device, so that its variables have their first values again.
+  void reset_variables();
+
+  /// What a kernel may do, read from its PTX when first asked for. A kernel that came as machine
+  /// code alone may read and write through every parameter, and write any variable.
+  const ptx::KernelEffects& effects(const Kernel& kernel);
+  /// The mangled names of the variables that a job can change: those that it requested, and those
+  /// that its kernels may write.
+  std::set<std::string> changing_variables();
+  /// Whether it is machine code with `__device__` variables, which no PTX is there to list.
+  bool has_unlisted_variables() const;
 
  private:
   std::vector<ptx::KernelInfo> read_image(const ModuleRequest& request,
                                           const ModuleContext& context);
 
   std::string image_;
+  /// A source's PTX, where `image_` is the machine code that was made from it.
+  std::string source_ptx_;
+  /// The PTX texts, which lie in `image_` or `source_ptx_`.
+  std::vector<std::string_view> units_;
   std::string compiler_;
   std::string inputs_;
   bool cached_ = false;
@@ -61,6 +77,9 @@ class Module {
   std::map<std::string, Variable> variables_;
   std::mutex mutex_;
   std::map<const device::Device*, std::unique_ptr<device::Module>> loaded_;
+  /// Instances from before reset_variables(). A graph that is kept may still hold their kernels.
+  std::vector<std::unique_ptr<device::Module>> retired_;
+  std::map<const Kernel*, ptx::KernelEffects> effects_;
 };
 
 }  // namespace kerndock::loader

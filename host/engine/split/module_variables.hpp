@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "engine/plan.hpp"
+#include "engine/split/cluster.hpp"
+
+namespace kerndock::engine {
+
+/// Keeps the `__constant__` and `__device__` variables of a split job's modules as they would be on
+/// one device.
+///
+/// Each stream of each rank has its own instance of a module, and a streamed step runs long after
+/// the job has moved on. So the host holds the true values. A step takes a snapshot of them when
+/// the job reaches it, and each of its parts brings its own instance up to that snapshot before it
+/// runs. A kernel that may write a variable is not split, and the host reads back what it has left.
+class ModuleVariables {
+ public:
+  /// The bytes of each variable that the job can change, by its mangled name.
+  using Snapshot = std::map<std::string, std::shared_ptr<const std::string>>;
+
+  /// `first_device` is the one on which a step runs that is not split.
+  ModuleVariables(device::Device& first_device, const Cluster& cluster)
+      : first_device_(first_device), cluster_(cluster) {}
+
+  /// The values that a step's kernel is to find, its own `symbols` included; none for an op.
+  /// `settle` is called if an earlier step has yet to compute one of those buffers.
+  Snapshot snapshot_for(const PlannedStep& step, const Work& work, const Buffers& buffers,
+                        const std::function<void()>& settle);
+
+  /// Enqueues the copies that an instance lacks. Threads may call it at once for different devices.
+  void install(const Work& work, const Snapshot& snapshot, device::Device& device);
+
+  /// Takes the values from rank 0's first device, once a kernel that may write them has run there.
+  void read_back(const Work& work);
+
+ private:
+  std::string download(loader::Module& module, const std::string& name);
+
+  device::Device& first_device_;
+  const Cluster& cluster_;
+  std::map<const loader::Module*, Snapshot> current_;
+  std::mutex mutex_;
+  /// What each instance is known to hold.
+  std::map<const device::Module*, Snapshot> installed_;
+};
+
+}  // namespace kerndock::engine

@@ -1,0 +1,124 @@
+#include <algorithm>
+
+#include "engine/split/runners.hpp"
+#include "engine/split/spill.hpp"
+
+namespace kerndock::engine {
+namespace {
+
+class OverflowRunner final : public Runner {
+ public:
+  OverflowRunner(std::unique_ptr<Runner> resident,
+                 std::function<std::unique_ptr<Runner>()> make_streaming,
+                 std::filesystem::path scratch, const RunContext& context)
+      : resident_(std::move(resident)),
+        make_streaming_(std::move(make_streaming)),
+        scratch_(std::move(scratch)),
+        context_(context) {}
+
+  void run(const PlannedStep& step, const std::shared_ptr<Work>& work,
+           const std::vector<Buffer*>& operands, Buffers& buffers) override {
+    // While a graph is gathered, the earlier steps in it have yet to run.
+    if (streaming_ || is_gathering_) return current().run(step, work, operands, buffers);
+    std::vector<Contents> before;
+    before.reserve(operands.size());
+    for (const Buffer* buffer : operands) before.push_back({buffer->initial, buffer->spread});
+    try {
+      return resident_->run(step, work, operands, buffers);
+    } catch (const Error& error) {
+      if (!ran_out() || !can_run_again(step, *work, operands, before)) throw;
+      context_.observer.log(LogLevel::debug, fmt::format("going on streamed: {}", error.what()));
+    }
+    resident_->settle();
+    for (Lane* lane : resident_->lanes()) lane->report_findings();
+    restore(*work, operands, before);
+    before.clear();
+    spill_to_host(buffers, scratch_, context_.pool);
+    streaming_ = make_streaming_();
+    streaming_->run(step, work, operands, buffers);
+  }
+
+  void settle() override { current().settle(); }
+  void finish(Buffers& buffers, const Sinks& sinks) override { current().finish(buffers, sinks); }
+  Lane* only_lane() override { return resident_->only_lane(); }
+  std::vector<Lane*> lanes() override { return current().lanes(); }
+
+  void hold_in(Backlog* backlog) override {
+    is_gathering_ = backlog != nullptr;
+    current().hold_in(backlog);
+  }
+
+ private:
+  /// Where an operand's elements were before the step, apart from a whole buffer's memory.
+  struct Contents {
+    std::optional<InitialBuffer> initial;
+    SpreadPtr spread;
+  };
+
+  Runner& current() { return streaming_ ? *streaming_ : *resident_; }
+
+  bool ran_out() {
+    return std::ranges::any_of(resident_->lanes(),
+                               [](Lane* lane) { return lane->device().ran_out(); });
+  }
+
+  static bool is_accessed(const Work& work, size_t operand, bool Operand::* access) {
+    return std::ranges::any_of(work.operands, [&](const Operand& other) {
+      return other.buffer == work.operands[operand].buffer && other.*access;
+    });
+  }
+
+  /// On one device, a step begins once all its buffers are there.
+  static bool has_begun(const std::vector<Buffer*>& operands) {
+    return std::ranges::all_of(operands, &Buffer::is_placed);
+  }
+
+  /// An op may have changed a buffer in place before it asked for the memory that it did not get.
+  static bool can_run_again(const PlannedStep& step, const Work& work,
+                            const std::vector<Buffer*>& operands,
+                            const std::vector<Contents>& before) {
+    // A kernel's parts would look for the elements in its arguments in memory that is gone.
+    if (work.module() != nullptr && work.rows && step.action->mentions.elements) return false;
+    const auto was_taken = [](const Piece& piece) { return piece.own.size() > 0 && !piece.memory; };
+    for (size_t index = 0; index < operands.size(); ++index) {
+      const auto& [initial, spread] = before[index];
+      if (!work.operands[index].read || initial) continue;
+      if (spread ? !spread->on_host && std::ranges::any_of(spread->pieces, was_taken)
+                 : has_begun(operands) && is_accessed(work, index, &Operand::written)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// Puts back what the operands held, and drops whatever the failed run has written.
+  static void restore(const Work& work, const std::vector<Buffer*>& operands,
+                      const std::vector<Contents>& before) {
+    const bool begun = has_begun(operands);
+    for (size_t index = 0; index < operands.size(); ++index) {
+      Buffer& buffer = *operands[index];
+      const bool is_read = is_accessed(work, index, &Operand::read);
+      if (!is_read || (begun && is_accessed(work, index, &Operand::written))) buffer.memory.reset();
+      buffer.initial = is_read ? before[index].initial : std::nullopt;
+      buffer.spread = is_read ? before[index].spread : nullptr;
+    }
+  }
+
+  std::unique_ptr<Runner> resident_;
+  std::unique_ptr<Runner> streaming_;
+  std::function<std::unique_ptr<Runner>()> make_streaming_;
+  std::filesystem::path scratch_;
+  const RunContext& context_;
+  bool is_gathering_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> make_overflow_runner(
+    std::unique_ptr<Runner> resident, std::function<std::unique_ptr<Runner>()> make_streaming,
+    std::filesystem::path scratch, const RunContext& context) {
+  return std::make_unique<OverflowRunner>(std::move(resident), std::move(make_streaming),
+                                          std::move(scratch), context);
+}
+
+}  // namespace kerndock::engine

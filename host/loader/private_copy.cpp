@@ -17,6 +17,9 @@ PrivateCopy::PrivateCopy(const fs::path& original, std::string_view bytes, const
   seen_.insert(real);
   load_neighbours(file_, real.parent_path());
   library_.emplace(path_);
+  for (const std::string& name : file_.needed) {
+    if (platform::SharedLibrary::is_loaded(name)) platform::SharedLibrary(name).keep_forever();
+  }
 }
 
 const std::string& PrivateCopy::digest() const {
@@ -48,7 +51,7 @@ void PrivateCopy::load_neighbours(const platform::LibraryFile& file, const fs::p
       at(fmt::format("it needs {}", neighbour.string()), [&] {
         load_neighbours(platform::inspect_library(platform::read_file(neighbour)),
                         neighbour.parent_path());
-        neighbours_.emplace_back(neighbour);
+        platform::SharedLibrary(neighbour).keep_forever();
       });
       break;
     }

@@ -5,7 +5,6 @@
 #include <optional>
 #include <set>
 #include <string_view>
-#include <vector>
 
 #include "platform/shared_library.hpp"
 #include "platform/temp_folder.hpp"
@@ -14,6 +13,9 @@ namespace kerndock::loader {
 
 /// A library loaded from a copy under a fresh name. Writing over a loaded file crashes the process,
 /// and loading a name again returns the old code whenever the old library would not unload.
+///
+/// Only the copy itself is ever unloaded. The libraries that it needs stay for the life of the
+/// process, because they may have threads that nothing stops, as OpenMP's runtime has.
 class PrivateCopy {
  public:
   /// `bytes` are those of `original`, whose neighbours the copy still finds.
@@ -34,7 +36,6 @@ class PrivateCopy {
   platform::TempFolder folder_;
   std::filesystem::path path_;
   std::set<std::filesystem::path> seen_;
-  std::vector<platform::SharedLibrary> neighbours_;
   std::optional<platform::SharedLibrary> library_;
   mutable std::once_flag digested_;
   mutable std::string digest_;

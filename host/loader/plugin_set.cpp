@@ -92,7 +92,7 @@ PluginPtr PluginSet::last_good(const fs::path& file, const fs::path& folder) {
   if (!fs::exists(folder / "good")) return nullptr;
   observer_.activity(fmt::format("loading the last good version of {}", file.string()));
   try {
-    return std::make_shared<Plugin>(file, platform::read_file(folder / "good"), folder);
+    return std::make_shared<Plugin>(file, platform::read_file(folder / "good"), scratch_);
   } catch (const Error&) {
     return nullptr;  // a library that it needs has gone, say; the new file's problem matters more
   }
@@ -127,7 +127,7 @@ PluginPtr PluginSet::load(const fs::path& file, const std::string& bytes,
   }
   const LoadMarker marker(folder / "loading", identity);
   observer_.activity(fmt::format("loading the plugin {}", file.string()));
-  auto plugin = std::make_shared<Plugin>(file, bytes, folder);
+  auto plugin = std::make_shared<Plugin>(file, bytes, scratch_);
   if (old != nullptr) plugin->follow(*old);
   fs::remove(folder / "good");
   std::error_code no_links;

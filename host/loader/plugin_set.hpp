@@ -17,7 +17,8 @@ namespace kerndock::loader {
 class PluginSet {
  public:
   /// `scratch` holds the last good version of each plugin. Give a new process the same folder, and
-  /// it goes on where one that crashed left off.
+  /// it goes on where one that crashed left off. The loaded copies are in TempFolders directly
+  /// within `scratch`, which may be removed once their process has ended.
   PluginSet(std::filesystem::path scratch, const Observer& observer);
 
   /// The newest version that loads. While its file is broken, that is an older one, and the

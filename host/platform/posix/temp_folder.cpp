@@ -11,7 +11,7 @@ namespace kerndock::platform {
 TempFolder::TempFolder() : TempFolder(temporary_folder()) {}
 
 TempFolder::TempFolder(const std::filesystem::path& parent) {
-  std::string pattern = (std::filesystem::absolute(parent) / "kerndock-XXXXXX").string();
+  std::string pattern = (std::filesystem::absolute(parent) / name_prefix).string() + "XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) {
     throw input_error("cannot make a temporary folder in {}: {}; set TMPDIR to a writable folder",
                       parent.string(), last_error());

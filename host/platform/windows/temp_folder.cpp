@@ -44,7 +44,7 @@ TempFolder::TempFolder() : TempFolder(temporary_folder()) {
 TempFolder::TempFolder(const fs::path& parent) {
   std::random_device random;
   do {
-    path_ = fs::absolute(parent) / fmt::format("kerndock-{:08x}.tmp", random());
+    path_ = fs::absolute(parent) / fmt::format("{}{:08x}.tmp", name_prefix, random());
     if (CreateDirectoryW(system_path(path_).c_str(), nullptr)) return;
   } while (GetLastError() == ERROR_ALREADY_EXISTS);
   const std::string cause = last_error();

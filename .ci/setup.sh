@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Installs what ./dev needs and cannot find. Where nothing is missing, it uses no network.
 
-cuda_wheels='cuda-toolkit[nvcc,crt,nvvm,cudart,cccl,nvrtc,cublas,curand,nvtx]==13.0.*'
-oldest_cuda=12.4
+# shellcheck source=.ci/cuda.sh
+source "$(dirname "${BASH_SOURCE[0]}")/cuda.sh"
 
 # A header, and the Debian or Ubuntu package that has it.
 libraries=(
@@ -70,43 +70,12 @@ pip_install() {
   build/tools/bin/pip install --quiet --disable-pip-version-check "$@" >&2
 }
 
-is_recent_nvcc() {
-  [[ $("$1" --version 2>/dev/null) =~ release\ ([0-9.]+) ]] &&
-    printf '%s\n' "$oldest_cuda" "${BASH_REMATCH[1]}" | sort --version-sort --check=quiet
-}
-
-# The wheels lack the lib64 folder and the unversioned names that nvcc and CMake look for.
-# build/cuda appears last, so that an interrupted download is never taken for a toolkit.
-install_cuda() {
-  local library toolkit=build/cuda-wheels/nvidia/cu13
-  rm -rf build/cuda-wheels build/cuda
-  pip_install --target build/cuda-wheels "$cuda_wheels"
-  for library in "$toolkit"/lib/*.so.*; do
-    ln -sf "${library##*/}" "${library%%.so.*}.so"
-  done
-  ln -s lib "$toolkit/lib64"
-  mv "$toolkit" build/cuda
-  rm -rf build/cuda-wheels
-}
-
-find_nvcc() {
-  local nvcc
-  for nvcc in "$(command -v nvcc)" {"${CUDA_PATH:-}",/usr/local/cuda,"$PWD/build/cuda"}/bin/nvcc; do
-    if is_recent_nvcc "$nvcc"; then
-      echo "$nvcc"
-      return
-    fi
-  done
-  return 1
-}
-
-set_up_cuda() {
-  if [[ -z ${CUDACXX:-} ]] && ! CUDACXX=$(find_nvcc); then
-    install_cuda
-    CUDACXX=$PWD/build/cuda/bin/nvcc
-  fi
-  export CUDACXX
-  [[ $CUDACXX -ef $(command -v nvcc) ]] || PATH=$(dirname "$CUDACXX"):$PATH
+# conda_install FOLDER [--platform win-64] PACKAGE... makes the folder anew, from conda-forge.
+conda_install() {
+  build/tools/bin/python -c 'import rattler' &>/dev/null || pip_install 'py-rattler~=0.30.0'
+  say "installing ${*:2}"
+  rm -rf "$1"
+  build/tools/bin/python .ci/conda_install.py "$@" >&2
 }
 
 # GoogleTest's package brings GoogleMock's sources, so a machine that has the one needs no

@@ -3,6 +3,7 @@
 
 configure release
 cmake --build --preset release --target vector
+forget_unfit_toolkit build/tsan
 cmake --preset debug -B build/tsan --log-level=WARNING -DKERNDOCK_SANITIZERS=thread \
   -DCMAKE_CXX_FLAGS_DEBUG=-g1 >/dev/null
 cmake --build build/tsan --target api_threads_tests

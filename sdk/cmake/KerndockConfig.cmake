@@ -11,9 +11,11 @@ if(Kerndock_FIND_COMPONENTS STREQUAL "host")
   return()
 endif()
 
-# The toolkit's own folder is often not on PATH, nor is one that ./dev put beside the build folder.
-find_program(KERNDOCK_NVCC nvcc HINTS "${CUDAToolkit_ROOT}" ENV CUDA_PATH
-  PATHS /usr/local/cuda "${CMAKE_CURRENT_LIST_DIR}/../../../../cuda" PATH_SUFFIXES bin)
+# The toolkit's own folder is often not on PATH. A toolkit that ./dev installed for a build folder
+# comes before PATH, since it was installed because no other here fits the driver.
+find_program(KERNDOCK_NVCC nvcc
+  HINTS "${CUDAToolkit_ROOT}" ENV CUDA_PATH "${_kerndock_own_toolkit}"
+  PATHS /usr/local/cuda PATH_SUFFIXES bin)
 if(NOT CMAKE_CUDA_COMPILER AND DEFINED ENV{CUDACXX})
   set(CMAKE_CUDA_COMPILER "$ENV{CUDACXX}" CACHE FILEPATH "CUDA compiler")
 elseif(NOT CMAKE_CUDA_COMPILER AND KERNDOCK_NVCC)

@@ -111,10 +111,14 @@ class Doctor {
     const auto nvcc = tool("nvcc", toolkit.nvcc, {12, 4},
                            "to build plugins and source modules, install the CUDA toolkit 12.4 or "
                            "later, and put nvcc on PATH or set CUDA_PATH");
-    if (nvcc && driver_ && nvcc->first > driver_->first) {
-      note("problem", "toolkit",
-           fmt::format("plugins built with CUDA {} will not run on this driver; update the driver",
-                       nvcc->first));
+    if (nvcc && driver_ && *nvcc > *driver_) {
+      // Within a major version the driver runs newer machine code, but compiles no newer PTX.
+      const bool runs_nothing = nvcc->first > driver_->first;
+      note(runs_nothing ? "problem" : "warning", "toolkit",
+           fmt::format("{} built with CUDA {}.{} will not run on this driver; update the driver, "
+                       "or use the CUDA toolkit {}.{} or older, which ./dev installs",
+                       runs_nothing ? "plugins" : "PTX", nvcc->first, nvcc->second, driver_->first,
+                       driver_->second));
     }
     note(toolkit.nvrtc ? "ok" : "warning", "NVRTC",
          toolkit.nvrtc

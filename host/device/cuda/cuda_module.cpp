@@ -33,15 +33,21 @@ CudaModule::CudaModule(Device& device, std::span<const std::byte> image) : devic
   const CUresult result = driver().cuModuleLoadDataEx(&module, copy.c_str(), options.size(),
                                                       options.data(), values.data());
   module_.reset(module);
+  const std::string newest = version_text(driver().version);
   switch (result) {
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
       throw no_code_for(device.info(), image);
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
       throw plugin_error(
-          "its PTX is newer than the driver; update that, or rebuild with -arch=sm_{}",
-          device.info().capability);
+          "its PTX is newer than the driver, which runs CUDA {0} at most; update the driver, or "
+          "build it with the CUDA toolkit {0} or older",
+          newest);
+    case CUDA_ERROR_INVALID_IMAGE:  // which is also the answer to a later CUDA's machine code
+      throw plugin_error(
+          "the driver rejects its code (error {0}). The driver runs CUDA {1} at most; if a newer "
+          "toolkit built the code, update the driver, or build it with {1} or older\n{2}",
+          static_cast<int>(result), newest, log.data());
     case CUDA_ERROR_INVALID_PTX:
-    case CUDA_ERROR_INVALID_IMAGE:
     case CUDA_ERROR_INVALID_SOURCE:
       throw plugin_error("the driver rejects its code (error {})\n{}", static_cast<int>(result),
                          log.data());

@@ -52,10 +52,8 @@ Driver start() {
   Driver api;
   explain(get_version(&api.version));
   if (api.version < oldest_version || get_address == nullptr) {
-    throw device_error(
-        "the NVIDIA driver is too old: it runs CUDA {}.{}; install one for {}.{} or later",
-        api.version / 1000, api.version % 1000 / 10, oldest_version / 1000,
-        oldest_version % 1000 / 10);
+    throw device_error("the NVIDIA driver is too old: it runs CUDA {}; install one for {} or later",
+                       version_text(api.version), version_text(oldest_version));
   }
   explain(initialise(0));
 
@@ -77,6 +75,10 @@ Driver start() {
 const Driver& driver() {
   static const Driver started = start();
   return started;
+}
+
+std::string version_text(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
 void check(CUresult result, std::string_view action) {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -87,6 +88,9 @@ struct Driver {
 /// Starts the driver the first time, and never closes it: its threads outlive any owner. If it is
 /// missing, a stub, too old or has no GPU, the error says which and what to do.
 const Driver& driver();
+
+/// Spells one of CUDA's version numbers as people do: "12.4" for 12040.
+std::string version_text(int version);
 
 /// Throws a device error with the driver's own words.
 void check(CUresult result, std::string_view action);

@@ -13,3 +13,4 @@ set(KERNDOCK_HOST_ROWS
 set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
 kerndock_add_subdirectories()
 include(api/package/package.cmake)
+include(cmake/licenses.cmake)

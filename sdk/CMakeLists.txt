@@ -20,7 +20,12 @@ install(FILES "${schema}" DESTINATION share/kerndock)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/KerndockConfigVersion.cmake" DESTINATION ${package})
 
 # The build folder is laid out like an installed tree, so it serves as a package too.
+set(own_toolkit "")
+if(CMAKE_CUDA_COMPILER STREQUAL "${PROJECT_SOURCE_DIR}/build/cuda/bin/nvcc")
+  set(own_toolkit "${PROJECT_SOURCE_DIR}/build/cuda")
+endif()
 file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/${package}/KerndockTargets.cmake" @ONLY CONTENT [[
+set(_kerndock_own_toolkit "@own_toolkit@")
 if(NOT TARGET Kerndock::sdk)
   add_library(Kerndock::sdk INTERFACE IMPORTED)
   target_include_directories(Kerndock::sdk INTERFACE "@CMAKE_CURRENT_SOURCE_DIR@/include")
@@ -40,8 +45,6 @@ endfunction()
 file(GLOB files CONFIGURE_DEPENDS cmake/* bridge)
 kerndock_mirror(${package} ${files})
 kerndock_mirror(share/kerndock "${CMAKE_CURRENT_SOURCE_DIR}/templates" "${schema}")
-
-install(FILES ../docs/third-party.md DESTINATION share/doc/kerndock)
 
 # `cpack` in the build folder makes the installed tree into a .tar.gz.
 if(PROJECT_IS_TOP_LEVEL)

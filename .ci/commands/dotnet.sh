@@ -15,10 +15,7 @@ set_up_dotnet() {
   export DOTNET_ROOT=$sdk/lib/dotnet
   PATH=$DOTNET_ROOT:$PATH
   if has_dotnet_8; then return; fi
-  has_program micromamba ||
-    fail "install the .NET 8 SDK, or micromamba to fetch it, then run this again"
-  say "installing the .NET 8 SDK"
-  micromamba create --yes --quiet --prefix "$sdk" --channel conda-forge dotnet-sdk=8 >&2
+  conda_install "$sdk" dotnet-sdk=8
 }
 
 # msbuild VERB ARG... needs no network, and leaves no server running.
@@ -58,6 +55,8 @@ test_dotnet() {
   dotnet run --project "$outside/dotnet" --configuration Release --no-build -- auto "$@"
 
   msbuild publish "$outside/sample" --runtime linux-x64 --no-self-contained --output "$outside/app"
+  tests/package/check_licenses.sh "$NUGET_PACKAGES"/kerndock/*/licenses/linux-x64 \
+    "$outside/app/libkerndock.so"
   rm -r "$NUGET_PACKAGES" "$outside/sample"
   printed=$("$outside/app/Iterate" 96)
   echo "$printed"

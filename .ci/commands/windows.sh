@@ -18,30 +18,41 @@ unpack_sources() (
   apt-get "${options[@]}" source "${@:2}" >/dev/null
 )
 
-# build_archive PREFIX NAME SOURCE...
-build_archive() {
+# build_small_libraries PREFIX SOURCES. libcsv is under the LGPL, and so has to be a DLL.
+build_small_libraries() {
   local source
-  for source in "${@:3}"; do
+  for source in "$2"/minizip-*/{ioapi,unzip,zip}.c; do
     "$mingw-gcc-posix" -O2 -w -I"$1/include" -c "$source" -o "$source.o"
-    "$mingw-ar" rcs "$1/lib/lib$2.a" "$source.o"
+    "$mingw-ar" rcs "$1/lib/libminizip.a" "$source.o"
   done
+  "$mingw-gcc-posix" -O2 -w -shared -static-libgcc "$2"/libcsv-*/libcsv.c -o "$1/bin/libcsv.dll" \
+    -Xlinker --out-implib="$1/lib/libcsv.dll.a"
+  install -D -t "$1/include/minizip" "$2"/minizip-*/*.h
+  cp "$2"/libcsv-*/csv.h "$1/include"
+}
+
+# keep_license LIBRARY FILE... puts the texts where host/cmake/licenses.cmake looks for them.
+keep_license() {
+  mkdir -p "$windows_libraries/Library/share/$1"
+  cat "${@:2}" >"$windows_libraries/Library/share/$1/copyright"
 }
 
 # conda-forge has Windows builds of the libraries for pictures. The two small ones are compiled from
 # the system's source packages, and those in C++ are used as headers.
 install_windows_libraries() {
   local prefix=$windows_libraries/Library sources=$windows_libraries/sources
-  has_program micromamba || fail "install micromamba, which fetches the libraries for Windows"
-  say "installing the libraries for Windows"
-  rm -rf "$windows_libraries"
-  micromamba create --quiet --yes --prefix "$windows_libraries" --platform win-64 \
-    --override-channels --channel conda-forge zlib libpng libjpeg-turbo >&2
+  local texts=$windows_libraries/licenses
+  conda_install "$windows_libraries" --platform win-64 zlib libpng libjpeg-turbo
   update_package_lists minizip libcsv
   unpack_sources "$sources" minizip libcsv
-  build_archive "$prefix" minizip "$sources"/minizip-*/{ioapi,unzip,zip}.c
-  build_archive "$prefix" csv "$sources"/libcsv-*/libcsv.c
-  install -D -t "$prefix/include/minizip" "$sources"/minizip-*/*.h
-  cp "$sources"/libcsv-*/csv.h "$prefix/include"
+  build_small_libraries "$prefix" "$sources"
+  keep_license libcsv "$sources"/libcsv-*/debian/copyright
+  keep_license minizip "$sources"/minizip-*/debian/copyright
+  keep_license libjpeg-turbo "$texts/libjpeg-turbo/LICENSE.md" \
+    "$prefix/share/doc/libjpeg-turbo/README.ijg"
+  keep_license libpng "$texts/libpng/LICENSE"
+  keep_license vcruntime "$texts/vc14_runtime/LICENSE.TXT"
+  keep_license zlib "$texts/zlib/LICENSE"
   rm -rf "$sources"
   ln -s /usr/include/{boost,CLI,fmt,nlohmann,spdlog} "$prefix/include"
 }
@@ -60,7 +71,8 @@ set_up_windows() {
   need_file /usr/lib/wine/wine64 wine64
   need_program dpkg-source dpkg-dev
   set_up_build
-  [[ -e $windows_libraries/Library/include/spdlog ]] || install_windows_libraries
+  [[ -e $windows_libraries/Library/include/spdlog && -e $windows_libraries/licenses ]] ||
+    install_windows_libraries
   [[ -e $windows_libraries/cuda ]] || install_windows_nvrtc
 }
 

@@ -21,6 +21,9 @@ else()
   # It is never unloaded, since its threads may outlast whoever opened it.
   target_link_options(kerndock_shared PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-z,nodelete")
+  kerndock_look_for_libraries(kerndock_shared kerndock)
+  # A RUNPATH, unlike this RPATH, would cancel the search path that it inherits in the wheel.
+  target_link_options(kerndock_shared PRIVATE "LINKER:--disable-new-dtags")
 endif()
 add_dependencies(kerndock_all kerndock_shared)
 install(TARGETS kerndock_shared

@@ -12,5 +12,7 @@ set_target_properties(kerndock PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BI
 add_dependencies(kerndock_all kerndock)
 if(WIN32)
   kerndock_prepare_for_windows(kerndock)
+else()
+  kerndock_look_for_libraries(kerndock ../lib/kerndock)
 endif()
 install(TARGETS kerndock RUNTIME DESTINATION bin)

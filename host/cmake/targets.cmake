@@ -25,6 +25,13 @@ foreach(sanitizer IN LISTS KERNDOCK_SANITIZERS)
   target_link_options(kerndock_warnings INTERFACE "$<HOST_LINK:-fsanitize=${sanitizer}>")
 endforeach()
 
+# Has TARGET look for shared libraries in FOLDER, which is relative to its own. The build folder
+# gets the same search path as an installed tree, since the NuGet package is made from either.
+function(kerndock_look_for_libraries target folder)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${folder}"
+    INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
 # Adds every folder below the current one that has a CMakeLists.txt.
 function(kerndock_add_subdirectories)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

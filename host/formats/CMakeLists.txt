@@ -2,19 +2,43 @@ find_package(PNG 1.6 REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# For a small C library that has no CMake package. Its archive is preferred, so that nothing has
-# to travel with an installed Kerndock.
+# kerndock_find_library(NAME HEADER FILES name... [LINK target...])
+# Makes the target NAME::NAME for a small C library that has no CMake package.
 function(kerndock_find_library name header)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "FILES;LINK")
   find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
-  find_library(${name}_LIBRARY NAMES lib${name}.a ${name} REQUIRED)
+  find_library(${name}_LIBRARY NAMES ${arg_FILES} REQUIRED)
   add_library(${name}::${name} UNKNOWN IMPORTED GLOBAL)
   set_target_properties(${name}::${name} PROPERTIES
     IMPORTED_LOCATION "${${name}_LIBRARY}"
     INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}"
-    INTERFACE_LINK_LIBRARIES "${ARGN}")
+    INTERFACE_LINK_LIBRARIES "${arg_LINK}")
 endfunction()
-kerndock_find_library(minizip minizip/unzip.h ZLIB::ZLIB)
-kerndock_find_library(csv csv.h)
+
+# The archive is preferred, so that no minizip has to travel with an installed Kerndock.
+kerndock_find_library(minizip minizip/unzip.h FILES libminizip.a minizip LINK ZLIB::ZLIB)
+
+# libcsv is under the LGPL, by which users must be able to replace it. It is therefore never linked
+# statically, whatever the cache remembers, and a copy of the shared library travels with Kerndock.
+if(csv_LIBRARY MATCHES "libcsv\\.a$")
+  unset(csv_LIBRARY CACHE)
+endif()
+if(WIN32)
+  kerndock_find_library(csv csv.h FILES libcsv.dll.a csv)
+  cmake_path(GET csv_LIBRARY PARENT_PATH folder)
+  find_file(csv_DLL NAMES libcsv.dll csv.dll PATHS "${folder}/../bin" "${folder}"
+    NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+  set(shared_csv "${csv_DLL}")
+  cmake_path(GET csv_DLL FILENAME soname)
+  set(destination bin)
+else()
+  kerndock_find_library(csv csv.h FILES libcsv.so)
+  file(REAL_PATH "${csv_LIBRARY}" shared_csv)
+  set(soname libcsv.so.3)
+  set(destination lib/kerndock)
+endif()
+configure_file("${shared_csv}" "${PROJECT_BINARY_DIR}/${destination}/${soname}" COPYONLY)
+install(FILES "${PROJECT_BINARY_DIR}/${destination}/${soname}" DESTINATION ${destination})
 
 kerndock_host_library(formats DEPENDS core platform
   LIBRARIES PNG::PNG JPEG::JPEG minizip::minizip csv::csv nlohmann_json::nlohmann_json)

@@ -4,6 +4,7 @@
 set -euo pipefail
 
 archive=$(realpath "$1")
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
@@ -21,6 +22,9 @@ expect() {
   [[ $output == *"$1"* ]] || { echo "${*:2}: \"$1\" is not in: $output" >&2; exit 1; }
   echo "ok: ${*:2}"
 }
+
+"$here/check_licenses.sh" "$prefix/share/doc/kerndock/licenses" "$prefix/bin/kerndock" \
+  "$prefix/lib/libkerndock.so.1"
 
 cat >job.json <<'END'
 {"buffers": {"a": {"dtype": "float32", "shape": [1000], "fill": "i"}},
@@ -46,6 +50,11 @@ expect '11 22 33' ./add
 cmake -S "$examples/static_plugin" -B one_file -G Ninja -DCMAKE_PREFIX_PATH="$prefix" \
   -DKERNDOCK_CUDA_ARCHITECTURES= >/dev/null
 cmake --build one_file >/dev/null
+
+# The static library holds no libcsv, and leads an application to the package's own.
+for program in cmake/add_static ./add_static; do
+  expect "libcsv.so.3 => $prefix/" ldd $program
+done
 
 plugins=$(pkg-config --variable=plugindir kerndock-static)
 rm "$prefix"/lib/libkerndock.so*

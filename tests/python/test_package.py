@@ -56,6 +56,19 @@ def test_it_needs_only_glibc_libstdcxx_and_zlib_of_the_system():
     assert {"c"} <= outside <= {"c", "m", "dl", "rt", "pthread", "gcc_s", "stdc++", "z"}
 
 
+def test_it_carries_the_licence_texts_of_what_it_holds():
+    texts = kerndock.prefix / "share" / "doc" / "kerndock" / "licenses"
+    binaries = [kerndock.prefix / "bin" / "kerndock", kerndock.prefix / "lib" / "libkerndock.so.1"]
+    output_of(ROOT / "tests" / "package" / "check_licenses.sh", texts, *binaries)
+    for name, words in {
+        "libjpeg-turbo": "Independent JPEG Group",
+        "libpng": "PNG Reference Library",
+        "nanobind": "Redistribution and use in source and binary forms",
+        "robin-map": "Permission is hereby granted",
+    }.items():
+        assert words in (texts / f"{name}.txt").read_text()
+
+
 def test_importing_it_imports_no_other_array_library():
     names = output_of(sys.executable, "-c", "import kerndock, sys; print(*sys.modules)").split()
     assert "numpy" in names

@@ -68,12 +68,19 @@ set(link_flags -lkerndock)
 kerndock_package_file(kerndock.pc.in lib/pkgconfig/kerndock.pc)
 if(NOT WIN32 AND NOT KERNDOCK_SANITIZERS)
   kerndock_add_static_library()
+  # An application gets the libcsv that travels with Kerndock, so it needs none of its own.
+  list(REMOVE_ITEM system_flags -lcsv)
   set(name kerndock-static)
-  string(JOIN " " link_flags -lkerndock_static ${system_flags})
+  string(JOIN " " link_flags -lkerndock_static [[-L${libdir}/kerndock]] -l:libcsv.so.3
+    [[-Xlinker -rpath=${libdir}/kerndock]] ${system_flags})
   kerndock_package_file(kerndock.pc.in lib/pkgconfig/kerndock-static.pc)
 endif()
 kerndock_package_file(KerndockHost.cmake.in lib/cmake/Kerndock/KerndockHost.cmake)
+
+set(headers "${PROJECT_BINARY_DIR}/include/kerndock")
+file(REMOVE "${headers}")  # a build folder of version 0.1.0 has a file of this name
+file(MAKE_DIRECTORY "${headers}")
 foreach(header IN ITEMS host/api/include/kerndock/host.h host/api/include/kerndock/host.hpp
     sdk/include/kerndock/plugin.h)
-  configure_file("${PROJECT_SOURCE_DIR}/${header}" "${PROJECT_BINARY_DIR}/include/kerndock/" COPYONLY)
+  configure_file("${PROJECT_SOURCE_DIR}/${header}" "${headers}" COPYONLY)
 endforeach()

@@ -14,11 +14,11 @@ install(TARGETS _native LIBRARY DESTINATION .)
 install(FILES _kerndock_command.py DESTINATION "${SKBUILD_PLATLIB_DIR}")
 
 # Puts into the wheel the libraries that a machine may lack, or have under another soname. It then
-# needs only glibc, libstdc++ and zlib.
+# needs only glibc, libstdc++ and zlib. Every installed tree has libcsv already.
 install(CODE [[
   file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "$<TARGET_FILE:kerndock>"
     RESOLVED_DEPENDENCIES_VAR libraries
-    PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|z)\\.so")
+    PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|csv|m|dl|rt|pthread|gcc_s|stdc\\+\\+|z)\\.so")
   foreach(library IN LISTS libraries)
     cmake_path(GET library FILENAME soname)
     file(REAL_PATH "${library}" library)

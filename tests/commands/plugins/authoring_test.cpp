@@ -68,6 +68,13 @@ TEST_P(Validate, FailsALibraryThatStaysLoadedOrCrashesAsItUnloads) {
               testing::Contains(Pair("unloading", mentions("unloading the plugin", "SIGABRT"))));
 }
 
+TEST_P(Validate, PassesAPluginWhoseLibrariesKeepThreadsRunning) {
+  scratch.write("release", "");
+  EXPECT_THAT(faults_of("openmp"), ElementsAre());
+  install("libbusy", "plugins/libbusy.so");
+  EXPECT_THAT(faults_of("busy_borrower"), ElementsAre());
+}
+
 TEST_P(Validate, AMissingPluginIsAnErrorAndNoVerdict) {
   EXPECT_THAT(kerndock({"validate", "gone.so", "--device", device()}), is_refused(3, "gone.so"));
   EXPECT_THAT(kerndock({"validate", "gone", "--device", device()}),
@@ -104,6 +111,20 @@ TEST_F(New, ItsJobNamesASchemaThatMovesWithTheProject) {
 TEST_F(New, QuotesTheFolderInTheCommandsThatItSuggests) {
   EXPECT_THAT(kerndock({"new", "it's $here/p"}), passes(R"(cd 'it'\''s $here/p')"));
   EXPECT_THAT(kerndock({"new", "./-odd/p"}), passes("cd ./-odd/p"));
+}
+
+using BuildFolder = CommandTest;
+
+TEST_F(BuildFolder, ServesAnApplicationAsAnInstalledTreeDoes) {
+  ASSERT_THAT(
+      run_program({KERNDOCK_CMAKE, "-S", source_folder() / "sdk/examples", "-B", "examples", "-G",
+                   KERNDOCK_GENERATOR, std::string("-DCMAKE_MAKE_PROGRAM=") + KERNDOCK_MAKE_PROGRAM,
+                   "-DCMAKE_PREFIX_PATH=" + build_folder().string(),
+                   "-DCMAKE_EXE_LINKER_FLAGS=" KERNDOCK_SANITIZER_FLAGS}),
+      passes());
+  ASSERT_THAT(run_program({KERNDOCK_CMAKE, "--build", "examples", "--target", "add", "iterate"}),
+              passes());
+  EXPECT_THAT(run_program({scratch / "examples/add"}), passes("11 22 33"));
 }
 
 /// Each test builds with a copy of Kerndock that was installed in one place and moved to another.
@@ -150,6 +171,13 @@ class Installed : public CommandTest {
 TEST_F(Installed, TheCommandFindsTheBundledPluginsBesideItself) {
   EXPECT_THAT(installed({"plugins", "vector"}), passes("moved,(here)/lib/kerndock/plugins"));
   EXPECT_THAT(installed({"run", source_folder() / "configs/add.json", "--dry-run"}), passes());
+}
+
+TEST_F(Installed, ItCarriesItsOwnLibcsvAndTheLicenceTextsOfWhatItHolds) {
+  EXPECT_THAT(run_program({source_folder() / "tests/package/check_licenses.sh",
+                           prefix / "share/doc/kerndock/licenses", prefix / "bin/kerndock",
+                           prefix / "lib/libkerndock.so"}),
+              passes());
 }
 
 TEST_F(Installed, ANewProjectInPlainCBuildsRunsItsJobAndPassesValidate) {

@@ -9,11 +9,11 @@ using namespace std::chrono_literals;
 
 class Reload : public PluginDeviceTest {
  protected:
-  size_t copies_mapped_by(int worker) const {
+  size_t copies_mapped_by(int worker, const std::string& name = "/p.so") const {
     std::ifstream maps("/proc/" + std::to_string(worker) + "/maps");
     std::set<std::string> files;
     for (std::string line; std::getline(maps, line);) {
-      if (line.find("/p.so") != line.npos) files.insert(line.substr(line.find('/')));
+      if (line.find(name) != line.npos) files.insert(line.substr(line.find('/')));
     }
     return files.size();
   }
@@ -101,6 +101,19 @@ TEST_P(Reload, ALibraryThatCannotBeUnloadedIsStillReplaced) {
   EXPECT_EQ(copies_mapped_by(worker_of(server)), 3);
 }
 
+TEST_P(Reload, LibrariesThatStillHaveThreadsStayWhenTheirPluginGoes) {
+  install("libbusy", "plugins/libbusy.so");
+  Process server = serve();
+  for (const auto& [name, amount] : {std::pair{"openmp", 10}, {"busy_borrower", 7}, {"add_1", 1}}) {
+    install(name);
+    EXPECT_THAT(run_on(server, "p.add", amount), passes_quietly()) << name;
+  }
+  const int worker = worker_of(server);
+  EXPECT_EQ(copies_mapped_by(worker), 1);
+  EXPECT_EQ(copies_mapped_by(worker, "omp.so"), 1);
+  EXPECT_EQ(copies_mapped_by(worker, "/libbusy.so"), 1);
+}
+
 TEST_P(Reload, ABrokenNewFileIsReportedWhileTheLastGoodVersionServes) {
   install("add_2");
   Process server = serve();
@@ -143,6 +156,31 @@ TEST_P(Reload, TheLastGoodVersionOutlastsTheWorker) {
   scratch.write("plugins/p.so", "oops");
   ASSERT_THAT(run_on(server, "unruly.abort"), is_refused(4, "SIGABRT"));
   EXPECT_THAT(run_on(server, "p.add", 2), passes("not a shared library", "last good version"));
+}
+
+TEST_P(Reload, ADeadWorkerLeavesOnlyTheLastGoodVersionOfEachPlugin) {
+  install("unruly");
+  const fs::path nvcc = scratch.write("toolkit/bin/nvcc", "#!/bin/sh\nexec sleep 600\n");
+  fs::permissions(nvcc, fs::perms::owner_all);
+  environment["CUDACXX"] = nvcc.string();
+  scratch.write("idle.cu", "__global__ void idle() {}");
+  const Json compiling = Json::parse(R"({"steps": [
+    {"module": "idle.cu", "kernel": "idle", "args": [], "launch": {"grid": 1, "block": 1}}]})");
+
+  Process server = serve();
+  for (const auto& [job, timeout] : {std::pair{job_for("p.abort"), 60},
+                                     {job_for("p.wild_kernel"), 60},
+                                     {job_for("p.hang"), 1},
+                                     {compiling, 1}}) {
+    put("plugins/p.so", bytes_of("unruly") + job.dump());
+    ASSERT_THAT(run_on(server, "p.add"), passes_quietly());
+    ASSERT_THAT(ask(server, {{"job", job}, {"timeout", timeout}}), is_refused(4)) << job;
+    Words left;
+    for (const auto& entry : fs::recursive_directory_iterator(scratch / ".tmp")) {
+      if (!entry.is_directory()) left.push_back(entry.path().filename());
+    }
+    EXPECT_THAT(left, testing::ElementsAre("good")) << job;
+  }
 }
 
 TEST_P(Reload, AnOldVersionThatCrashesAsItUnloadsIsBlamedAndTheNewOneServes) {

@@ -86,6 +86,30 @@ TEST_F(Driver, AGpuThatIsTooOldIsGivenWithBothCapabilities) {
   expect_no_gpu_because({"Museum Piece", "6.1", "7.5"});
 }
 
+TEST_F(Driver, APluginFromALaterMajorVersionOfCudaIsRefusedWithTheRemedy) {
+  if (KERNDOCK_CUDA_MAJOR == 12) GTEST_SKIP() << "this toolkit's plugins suit every driver";
+  use("driver_cuda_12_4");
+  install("bridged");
+  const std::string built = "built with CUDA " + std::to_string(KERNDOCK_CUDA_MAJOR);
+  EXPECT_THAT(kerndock({"doctor"}),
+              exits_with(1, {"p.so: it was " + built, "runs CUDA 12.4 at most", "update the driver",
+                             "toolkit 12.4 or older"}));
+}
+
+TEST_F(Driver, PtxThatIsTooNewForItIsRefusedWithTheRemedy) {
+  use("driver_cuda_12_4");
+  const auto run_ptx_of = [&](const std::string& version) {
+    scratch.write("idle.ptx", ".version " + version +
+                                  "\n.target sm_75\n.address_size 64\n.entry idle() { ret; }\n");
+    return run_job(R"({"steps": [{"module": "idle.ptx", "kernel": "idle", "args": [],
+                                  "launch": {"grid": 1, "block": 1}}]})",
+                   {"--device", "cuda"});
+  };
+  EXPECT_THAT(run_ptx_of("8.4"), passes());
+  EXPECT_THAT(run_ptx_of("9.0"), is_refused(3, "idle.ptx", "PTX is newer than the driver",
+                                            "update the driver", "toolkit 12.4 or older"));
+}
+
 TEST_F(Driver, EmuByNameHasNothingToExplain) {
   use("driver_stub");
   EXPECT_THAT(run_op("p.add"), passes_quietly());
@@ -166,6 +190,14 @@ TEST_F(Doctor, AToolkitNewerThanTheDriverIsAProblem) {
   EXPECT_THAT(outcome, exits_with(1));
   EXPECT_THAT(verdicts(outcome, "toolkit"), mentions("problem: ", "CUDA 99", "update the driver"));
   EXPECT_THAT(verdicts(outcome, "device"), mentions("warning: cuda:0, Museum Piece", "ok: emu"));
+}
+
+TEST_F(Doctor, AToolkitOfALaterMinorVersionThanTheDriverIsAWarningAboutItsPtx) {
+  use("driver_cuda_12_4");
+  fake_program("tools/bin/nvcc", "Cuda compilation tools, release 12.8, V12.8.93");
+  environment["CUDACXX"] = (scratch / "tools/bin/nvcc").string();
+  EXPECT_THAT(verdicts(doctor(), "toolkit"),
+              mentions("warning: PTX built with CUDA 12.8", "toolkit 12.4 or older"));
 }
 
 TEST_F(Doctor, NamesEachPluginAndFolderThatIsWrong) {

@@ -19,10 +19,11 @@ endif()
 
 kerndock_add_tests(api
   LIBRARIES Kerndock::host kerndock_command_support example static_linked static_adder)
-add_dependencies(api_tests vector sdk_features fixture_add_1 fixture_add_2 knobs)
+add_dependencies(api_tests vector sdk_features fixture_add_1 fixture_add_2 fixture_openmp knobs)
 target_compile_definitions(api_tests PRIVATE
   "KERNDOCK_FEATURES=\"$<TARGET_FILE:sdk_features>\""
   "KERNDOCK_ADD_1=\"$<TARGET_FILE:fixture_add_1>\"" "KERNDOCK_ADD_2=\"$<TARGET_FILE:fixture_add_2>\""
+  "KERNDOCK_OPENMP=\"$<TARGET_FILE:fixture_openmp>\""
   "KERNDOCK_STATIC_EXAMPLE=\"$<TARGET_FILE:example>\"" "KERNDOCK_LIBRARIES=${libraries}"
   "KERNDOCK_KNOBS=\"$<TARGET_FILE:knobs>\"" "KERNDOCK_NM=\"${CMAKE_NM}\"")
 

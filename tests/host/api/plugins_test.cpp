@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "host/api/host_test.hpp"
 
 KERNDOCK_DECLARE_ENTRY(example);
@@ -55,6 +57,16 @@ TEST_P(EmbeddedPlugins, ChangeOnlyWhenReloadedAndOnlyForNewCalls) {
   host->load("mine");
   EXPECT_EQ(added_by(host->call("mine.add")), 2);
   EXPECT_EQ(added_by(old), 1);
+}
+
+TEST_P(EmbeddedPlugins, LeaveOpenMpsRuntimeToItsThreadsWhenTheirHostCloses) {
+  install(KERNDOCK_OPENMP, "parallel");
+  EXPECT_EQ(added_by(host->call("parallel.add")), 10);
+  host.reset();
+  std::ostringstream mapped;
+  mapped << std::ifstream("/proc/self/maps").rdbuf();
+  EXPECT_THAT(mapped.str(),
+              testing::AllOf(mentions("omp.so"), testing::Not(mentions("parallel.so"))));
 }
 
 TEST_P(EmbeddedPlugins, KeepTheLastGoodVersionOfABrokenFile) {

@@ -26,7 +26,8 @@ thrust Apache
 END
 
 for binary in "${@:2}"; do
-  [[ $(ldd "$binary") == *"libcsv.so.3 => $(dirname "$(realpath "$binary")")/"* ]] ||
+  binary=$(realpath "$binary")
+  [[ $(ldd "$binary") == *"libcsv.so.3 => ${binary%/*}/"* ]] ||
     fail "$binary does not use the package's own libcsv.so.3"
 done
 echo "ok: the licence texts, and libcsv as a shared library"

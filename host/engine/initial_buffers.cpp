@@ -143,16 +143,6 @@ InitialBuffers define_buffers(const job::Job& job, const Variables& variables,
   return definitions.take();
 }
 
-std::vector<std::filesystem::path> paths_of_outputs(const job::Job& job, const Variables& variables,
-                                                    const Observer& observer) {
-  const Definitions definitions(job, variables, observer);
-  std::vector<std::filesystem::path> paths;
-  paths.reserve(job.outputs.size());
-  for (const job::Output& output : job.outputs)
-    paths.push_back(definitions.scope().path(output.path));
-  return paths;
-}
-
 SourcePtr open_file(const job::File& file, std::optional<DType> dtype, const Scope& scope,
                     const Observer& observer, formats::Archives* archives) {
   const std::filesystem::path path = scope.path(file.path);

@@ -19,10 +19,6 @@ using InitialBuffers = std::map<std::string, InitialBuffer, std::less<>>;
 InitialBuffers define_buffers(const job::Job& job, const Variables& variables,
                               const Observer& observer);
 
-/// Works out only those buffers that the paths themselves use.
-std::vector<std::filesystem::path> paths_of_outputs(const job::Job& job, const Variables& variables,
-                                                    const Observer& observer);
-
 SourcePtr open_file(const job::File& file, std::optional<DType> dtype, const Scope& scope,
                     const Observer& observer, formats::Archives* archives = nullptr);
 SourcePtr values_source(const job::Values& values, DType dtype, const Scope& scope);

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "core/text.hpp"
+#include "loader/modules/compiler.hpp"
 #include "loader/toolkit.hpp"
 #include "platform/output_file.hpp"
 #include "platform/system.hpp"
@@ -119,6 +120,12 @@ class Doctor {
                        "or use the CUDA toolkit {}.{} or older, which ./dev installs",
                        runs_nothing ? "plugins" : "PTX", nvcc->first, nvcc->second, driver_->first,
                        driver_->second));
+    }
+    if (toolkit.nvrtc) {
+      const loader::Compiled empty =
+          loader::compile_with_nvrtc(toolkit, {.include_dirs = {fs::current_path()}});
+      if (empty.is_compiler_broken)
+        return note("warning", "NVRTC", empty.log + "; reinstall the CUDA toolkit");
     }
     note(toolkit.nvrtc ? "ok" : "warning", "NVRTC",
          toolkit.nvrtc

@@ -86,6 +86,11 @@ class Action {
 
   /// Holds the step against the buffers as they are now.
   virtual std::unique_ptr<Work> bind(const Scope& scope, const Buffers& buffers) const = 0;
+  /// Identifies where its runs can find data besides the job's buffers: a kernel's module, or an op
+  /// that has state. Null if there is no such place.
+  virtual const void* state_holder() const = 0;
+  /// Whether its runs may leave data there, for later steps to find.
+  virtual bool changes_state() const = 0;
   /// Undoes what its runs have left outside the job's buffers, so that the job can start again.
   /// Returns false if they may have done something that cannot be undone, such as printing.
   virtual bool undo_runs() const { return capturable; }

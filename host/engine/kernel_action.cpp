@@ -166,6 +166,13 @@ class KernelAction final : public Action {
     return work;
   }
 
+  const void* state_holder() const override { return module(); }
+
+  bool changes_state() const override {
+    loader::Module& code = *entry_->module;
+    return !spec_.symbols.empty() || !code.effects(code.kernel(kernel_)).written_variables.empty();
+  }
+
   bool undo_runs() const override {
     loader::Module& code = *entry_->module;
     code.reset_variables();

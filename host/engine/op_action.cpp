@@ -63,6 +63,8 @@ class OpAction final : public Action {
     return work;
   }
 
+  const void* state_holder() const override { return changes_state() ? &op_ : nullptr; }
+  bool changes_state() const override { return op_.create != nullptr; }
   std::string build() const override { return build_of(*plugin_); }
 
  private:

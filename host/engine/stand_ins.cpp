@@ -64,8 +64,8 @@ class StandInTracker {
       const PlannedStep* origin = reads_elements ? find(contents_, name) : origin_of_shape(name);
       if (origin != nullptr) return origin;
     }
-    const auto state = module_state_.find(step.action->module());
-    return state != module_state_.end() ? state->second : nullptr;
+    const auto state = states_.find(step.action->state_holder());
+    return state != states_.end() ? state->second : nullptr;
   }
 
   void set_origin(const std::set<std::string>& buffers, const PlannedStep* origin) {
@@ -85,19 +85,14 @@ class StandInTracker {
     if (run.runs == 0) return;
     const PlannedStep* origin = run.ran.empty() ? origin_of_inputs(step) : &step;
     set_origin(step.writes, origin);
-    // A step with symbols leaves data in its module's variables, for later steps to find. A kernel
-    // that writes no buffer has nowhere else to put its result.
-    const auto* kernel = std::get_if<job::ModuleStep>(&step.spec->action);
-    if (origin != nullptr && kernel != nullptr &&
-        (!kernel->symbols.empty() || step.writes.empty())) {
-      module_state_.emplace(step.action->module(), origin);
-    }
+    if (origin != nullptr && step.action->changes_state())
+      states_.emplace(step.action->state_holder(), origin);
   }
 
   /// The number of passes is not known here, so a buffer counts if it does after any number.
   void follow_repeat(const PlannedStep& step) {
     const auto& repeat = std::get<job::Repeat>(step.spec->action);
-    const auto extent = [&] { return contents_.size() + ever_.size() + module_state_.size(); };
+    const auto extent = [&] { return contents_.size() + ever_.size() + states_.size(); };
     const PlannedStep* decides_passes = origin_of(repeat.count.expression);
     size_t before = 0;
     do {
@@ -121,7 +116,7 @@ class StandInTracker {
   const Report& report_;
   Origins contents_;
   Origins ever_;  // also has the buffers that a later step has overwritten
-  std::map<const loader::Module*, const PlannedStep*> module_state_;
+  std::map<const void*, const PlannedStep*> states_;
 };
 
 }  // namespace

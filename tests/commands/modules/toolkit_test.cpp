@@ -65,6 +65,7 @@ TEST_P(OwnToolkit, ABrokenNvrtcIsNamedEachTimeUntilItIsRepaired) {
     EXPECT_THAT(outcome, passes("NVRTC does not work", "libnvrtc-builtins"));
     EXPECT_EQ(outcome.json()["steps"][0]["compiler"], "nvcc");
   }
+  EXPECT_THAT(kerndock({"doctor"}).out, mentions("libnvrtc-builtins", "reinstall"));
   fs::remove_all(scratch / "cuda/lib");
   fs::create_directory_symlink(real_root / "lib64", scratch / "cuda/lib");
   EXPECT_EQ(negate().json()["steps"][0]["compiler"], "nvrtc");

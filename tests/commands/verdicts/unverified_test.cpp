@@ -39,7 +39,10 @@ class StandIns : public DeviceTest {
 
 TEST_P(StandIns, MakeACheckUnverifiedThroughAnyChain) {
   scratch.write("k.cu", R"(__constant__ float kept[2];
+    __device__ float noted[2];
     __global__ void nothing(float*) {}
+    __global__ void note(const float* y, float* v) { noted[threadIdx.x] = v[0] = y[threadIdx.x]; }
+    __global__ void recall_noted(float* u) { u[threadIdx.x] = noted[threadIdx.x]; }
     __global__ void recall(float* u) { u[threadIdx.x] = kept[threadIdx.x]; })");
   const std::string launch = R"("module": "k.cu", "launch": {"grid": 1, "block": 2})";
   for (const auto& [steps, check] : std::vector<std::pair<std::string, std::string>>{
@@ -59,6 +62,10 @@ TEST_P(StandIns, MakeACheckUnverifiedThroughAnyChain) {
            {fmt::format(R"({{"repeat": 9, "index": "t", "while": "t < y[1]", "steps": [{}]}})",
                         fill_u("t")),
             equals("u", "4")},
+           {fmt::format(R"({{{0}, "kernel": "note", "args": ["y", "v"]}},
+                           {{{0}, "kernel": "recall_noted", "args": ["u"]}})",
+                        launch),
+            equals("u", "2 * x")},
            {fmt::format(R"({{{0}, "kernel": "nothing", "args": ["v"], "symbols": {{"kept": "y"}}}},
                            {{{0}, "kernel": "recall", "args": ["u"]}})",
                         launch),

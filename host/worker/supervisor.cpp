@@ -71,6 +71,8 @@ void Supervisor::kill() {
 void Supervisor::clean_up_after_worker() {
   if (temporary_) platform::remove_stray_files(temporary_->path());
   temporary_.reset();
+  // A worker that was killed has left its copies of plugins, and perhaps a compiler's files.
+  if (scratch_) platform::TempFolder::remove_all_in(scratch_->path());
 }
 
 void Supervisor::retire() {

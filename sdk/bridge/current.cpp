@@ -17,15 +17,28 @@ thread_local Current this_thread;
 /// Threads that the plugin starts itself have no call to say where they are.
 std::atomic<bool> attached_to_gpu;
 
+void fail_as_too_new(const std::string& what) {
+  const auto text = [](int version) {
+    return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+  };
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  fail(KERNDOCK_UNSUPPORTED,
+       what + " was built with CUDA " + text(CUDART_VERSION) + ", and the driver runs CUDA " +
+           text(driver) + " at most; update the driver, or rebuild it with the CUDA toolkit " +
+           text(driver) + " or older");
+}
+
 void check_code_for_gpu(int device, const char* targets) {
   cudaFuncAttributes attributes{};
   const void* kernel = registry().any_kernel();
   const cudaError_t status =
       kernel != nullptr ? cudaFuncGetAttributes(&attributes, kernel) : cudaFree(nullptr);
-  if (status != cudaErrorNoKernelImageForDevice && status != cudaErrorInvalidDeviceFunction &&
-      status != cudaErrorUnsupportedPtxVersion) {
-    return;
+  if (status == cudaErrorInsufficientDriver) return fail_as_too_new("it");
+  if (status == cudaErrorUnsupportedPtxVersion) {
+    return fail_as_too_new("it has only PTX for this GPU, which");
   }
+  if (status != cudaErrorNoKernelImageForDevice && status != cudaErrorInvalidDeviceFunction) return;
   int major = 0;
   int minor = 0;
   cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);

@@ -120,6 +120,19 @@ KERNEL(arrive_and_wait) {
   row.put(value);
 }
 
+__device__ void add_atomically(uint16_t& total, uint16_t term) {
+#if __CUDACC_VER_MAJOR__ >= 13
+  cuda::atomic_ref<uint16_t, cuda::thread_scope_block>(total).fetch_add(term);
+#else  // the atomic_ref of older toolkits takes no type below 4 bytes
+  uint16_t expected = 0;
+  for (;;) {
+    const uint16_t found = atomicCAS(&total, expected, static_cast<uint16_t>(expected + term));
+    if (found == expected) return;
+    expected = found;
+  }
+#endif
+}
+
 KERNEL(standard_atomics) {
   __shared__ uint64_t sum;
   __shared__ int32_t greatest;
@@ -131,7 +144,7 @@ KERNEL(standard_atomics) {
   cuda::atomic_ref<uint64_t, scope>(sum).fetch_sub(row.get<uint64_t>(0));
   cuda::atomic_ref<int32_t, scope>(greatest).fetch_max(row.get<int32_t>(1),
                                                        cuda::memory_order_relaxed);
-  cuda::atomic_ref<uint16_t, scope>(neighbours[threadIdx.x % 2]).fetch_add(row.get<uint16_t>(2));
+  add_atomically(neighbours[threadIdx.x % 2], row.get<uint16_t>(2));
   cuda::atomic_ref<uint32_t, cuda::thread_scope_device> arrivals(scratch[blockIdx.x]);
   arrivals.fetch_add(1, cuda::memory_order_release);
   while (arrivals.load(cuda::memory_order_acquire) < blockDim.x) {

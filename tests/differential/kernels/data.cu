@@ -104,12 +104,29 @@ KERNEL(wide_integers) {
           __mul64hi(row.get<int64_t>(0), row.get<int64_t>(1)));
 }
 
+// With -G, CUDA 12 leaves instructions of sm_90 in these two intrinsics, and emu refuses those even
+// though no thread reaches them. The video instructions give the same results.
+#if __CUDACC_VER_MAJOR__ < 13 && defined(__CUDACC_DEBUG__)
+__device__ uint32_t saturated_pair_sum(uint32_t a, uint32_t b) {
+  asm("vadd2.s32.s32.s32.sat %0, %0, %1, %1;" : "+r"(a) : "r"(b));
+  return a;
+}
+
+__device__ uint32_t pair_minimum(uint32_t a, uint32_t b) {
+  asm("vmin2.u32.u32.u32 %0, %0, %1, %1;" : "+r"(a) : "r"(b));
+  return a;
+}
+#else
+__device__ uint32_t saturated_pair_sum(uint32_t a, uint32_t b) { return __vaddss2(a, b); }
+__device__ uint32_t pair_minimum(uint32_t a, uint32_t b) { return __vminu2(a, b); }
+#endif
+
 KERNEL(integer_intrinsics) {
   Row row(operands, results);
   const uint32_t a = row.get(0);
   const uint32_t b = row.get(1);
   row.put(__ffs(a), __ffsll(row.get<int64_t>(0)), __hadd(row.get<int>(0), row.get<int>(1)),
-          __urhadd(a, b), __byte_perm(a, b, row.get(2) & 0x7777), __vadd4(a, b), __vaddss2(a, b),
-          __vsubus4(a, b), __vabsdiffu4(a, b), __vsadu4(a, b), __vcmpgts2(a, b), __vmaxs4(a, b),
-          __vminu2(a, b), __vavgu4(a, b));
+          __urhadd(a, b), __byte_perm(a, b, row.get(2) & 0x7777), __vadd4(a, b),
+          saturated_pair_sum(a, b), __vsubus4(a, b), __vabsdiffu4(a, b), __vsadu4(a, b),
+          __vcmpgts2(a, b), __vmaxs4(a, b), pair_minimum(a, b), __vavgu4(a, b));
 }

@@ -108,7 +108,7 @@ class Doctor {
   }
 
   void toolkit() {
-    const loader::Toolkit toolkit = loader::find_toolkit();
+    const loader::Toolkit toolkit = loader::find_toolkit(driver_ ? 1000 * driver_->first : 0);
     const auto nvcc = tool("nvcc", toolkit.nvcc, {12, 4},
                            "to build plugins and source modules, install the CUDA toolkit 12.4 or "
                            "later, and put nvcc on PATH or set CUDA_PATH");

@@ -1,5 +1,7 @@
 #include "loader/toolkit.hpp"
 
+#include <fmt/core.h>
+
 #include "loader/search_path.hpp"
 #include "platform/system.hpp"
 
@@ -35,20 +37,31 @@ std::optional<fs::path> first_existing(const fs::path& root, const std::vector<f
   return std::nullopt;
 }
 
+std::string nvrtc_name(int major) {
+  return platform::is_windows ? fmt::format("nvrtc64_{}0_0.dll", major)
+                              : fmt::format("libnvrtc.so.{}", major);
+}
+
+/// A driver runs the machine code of every toolkit of its own major version, or of an earlier one.
+bool is_too_new(const Toolkit& toolkit, int driver_version) {
+  return toolkit.nvrtc && toolkit.nvrtc->filename() == nvrtc_name(driver_version / 1000 + 1);
+}
+
 Toolkit tools_in(const fs::path& root) {
   if (platform::is_windows) {
-    return {first_existing(root, {"bin"}, {"nvcc.exe"}),
-            first_existing(root, {"bin/x64", "bin/x86_64", "bin"},
-                           {"nvrtc64_130_0.dll", "nvrtc64_120_0.dll"})};
+    return {
+        first_existing(root, {"bin"}, {"nvcc.exe"}),
+        first_existing(root, {"bin/x64", "bin/x86_64", "bin"}, {nvrtc_name(13), nvrtc_name(12)})};
   }
   return {first_existing(root, {"bin"}, {"nvcc"}),
           first_existing(root, {"lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"},
-                         {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"})};
+                         {nvrtc_name(13), nvrtc_name(12), "libnvrtc.so"})};
 }
 
 }  // namespace
 
-Toolkit find_toolkit() {
+Toolkit find_toolkit(int driver_version) {
+  std::optional<Toolkit> first;
   for (const fs::path& root : candidate_roots()) {
     if (root.empty()) continue;
     Toolkit toolkit = tools_in(root);
@@ -57,9 +70,10 @@ Toolkit find_toolkit() {
         root, {"include", "targets/x86_64-linux/include", "targets/sbsa-linux/include"},
         {"cuda_runtime.h"});
     if (header) toolkit.include_dirs = {header->parent_path(), header->parent_path() / "cccl"};
-    return toolkit;
+    if (!is_too_new(toolkit, driver_version)) return toolkit;
+    if (!first) first = std::move(toolkit);
   }
-  return {};
+  return first.value_or(Toolkit());
 }
 
 }  // namespace kerndock::loader

@@ -79,6 +79,7 @@ Json source_json(const loader::ModuleRequest& source, engine::Host& host) {
           {"may_use_nvcc", source.may_use_nvcc},
           {"capability", device.capability},
           {"machine_code", device.kind == device::Kind::cuda},
+          {"driver_version", device.driver_version},
           {"cache", candidates_folder(host)}};
 }
 
@@ -126,9 +127,9 @@ Json compile(engine::Host& host, const Json& request) {
                                      request.at("variables"),
                                      request.at("may_use_nvcc")};
   host.observer().activity("compiling " + source.file.string());
-  loader::compile_module(source, {request.at("capability"), request.at("machine_code")},
-                         {host.options().scratch, request.at("cache").get<std::filesystem::path>()},
-                         {});
+  loader::compile_module(
+      source, {request.at("capability"), request.at("machine_code"), request.at("driver_version")},
+      {host.options().scratch, request.at("cache").get<std::filesystem::path>()}, {});
   return Json::object();
 }
 

@@ -24,6 +24,7 @@ struct CompileOptions {
 struct Target {
   int capability = 0;
   bool machine_code = false;  // emu needs only the PTX
+  int driver_version = 0;     // as in device::Info; zero for emu
 };
 
 /// One text to compile.
@@ -49,10 +50,14 @@ struct Compiled {
 };
 
 /// Takes a fraction of nvcc's time, but no host code and few system headers.
-Compiled compile_with_nvrtc(const Toolkit& toolkit, const Unit& unit);
+Compiled compile_with_nvrtc(const Toolkit& toolkit, const Unit& given);
 /// Works in a new folder within `scratch`, or within /tmp if a shell would misread that name.
-Compiled compile_with_nvcc(const Toolkit& toolkit, const Unit& unit,
+Compiled compile_with_nvcc(const Toolkit& toolkit, const Unit& given,
                            const std::filesystem::path& scratch);
+
+/// Changes a unit for a GPU that is not among `known`, the capabilities that a compiler supports,
+/// to PTX for the newest one before it. The driver then compiles that for the GPU.
+Unit within_capabilities(Unit unit, std::vector<int> known);
 
 /// Adds the target, the C++ standard and line information, where `flags` have none.
 void add_default_flags(CompilerFlags& flags, Target target);

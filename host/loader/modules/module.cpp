@@ -84,9 +84,9 @@ Module::Module(const ModuleRequest& request, const ModuleContext& context) {
   if (compiles) {
     const device::Info target = context.target();
     context.observer.activity("compiling " + request.file.string());
-    SourceModule source =
-        compile_module(request, {target.capability, target.kind == device::Kind::cuda},
-                       context.place, context.observer);
+    SourceModule source = compile_module(
+        request, {target.capability, target.kind == device::Kind::cuda, target.driver_version},
+        context.place, context.observer);
     kernels = ptx::list_kernels(source.compiled.ptx);
     const bool has_cubin = !source.compiled.cubin.empty();
     image_ = std::move(has_cubin ? source.compiled.cubin : source.compiled.ptx);

@@ -144,7 +144,29 @@ std::vector<fs::path> entered_headers(std::string_view text, const NvccFolder& f
   return headers;
 }
 
+std::vector<int> capabilities_of(const fs::path& nvcc) {
+  std::vector<int> known;
+  for (const std::string& line :
+       split(platform::run_program({nvcc, {"--list-gpu-code"}}).output, '\n')) {
+    if (line.starts_with("sm_"))
+      std::from_chars(&line[3], &line[line.size()], known.emplace_back());
+  }
+  return known;
+}
+
 }  // namespace
+
+Unit within_capabilities(Unit unit, std::vector<int> known) {
+  const int wanted = unit.target.capability;
+  const auto option = std::ranges::find(unit.flags.others, fmt::format("-arch=sm_{}", wanted));
+  std::erase_if(known, [&](int capability) { return capability > wanted; });
+  if (option == unit.flags.others.end() || known.empty()) return unit;
+  const int newest = std::ranges::max(known);
+  if (newest == wanted) return unit;
+  *option = fmt::format("-arch=compute_{}", newest);
+  unit.target.machine_code = false;
+  return unit;
+}
 
 void add_default_flags(CompilerFlags& flags, Target target) {
   std::vector<std::string>& options = flags.others;
@@ -164,7 +186,10 @@ void add_default_flags(CompilerFlags& flags, Target target) {
     options.emplace_back("-lineinfo");
 }
 
-Compiled compile_with_nvcc(const Toolkit& toolkit, const Unit& unit, const fs::path& scratch) {
+Compiled compile_with_nvcc(const Toolkit& toolkit, const Unit& given, const fs::path& scratch) {
+  const Unit unit = given.target.machine_code
+                        ? within_capabilities(given, capabilities_of(*toolkit.nvcc))
+                        : given;
   NvccFolder folder(scratch);
   const fs::path source = source_copy(unit, folder);
   platform::write_file(source, unit.text);

@@ -35,6 +35,14 @@ class Nvrtc {
     return reinterpret_cast<int (*)(Args...)>(address)(args...);
   }
 
+  std::vector<int> capabilities() const {
+    int count = 0;
+    call("nvrtcGetNumSupportedArchs", &count);
+    std::vector<int> known(count);
+    call("nvrtcGetSupportedArchs", known.data());
+    return known;
+  }
+
   /// `part` is "PTX", "CUBIN" or "ProgramLog".
   std::string get(void* program, const std::string& part) const {
     size_t size = 0;
@@ -125,10 +133,12 @@ std::vector<std::string> nvrtc_options(const Toolkit& toolkit, const Unit& unit)
 
 }  // namespace
 
-Compiled compile_with_nvrtc(const Toolkit& toolkit, const Unit& unit) {
-  const std::vector<std::string> options = nvrtc_options(toolkit, unit);
+Compiled compile_with_nvrtc(const Toolkit& toolkit, const Unit& given) {
   try {
-    return compile(Nvrtc(*toolkit.nvrtc), unit, options);
+    const Nvrtc nvrtc(*toolkit.nvrtc);
+    const Unit unit =
+        given.target.machine_code ? within_capabilities(given, nvrtc.capabilities()) : given;
+    return compile(nvrtc, unit, nvrtc_options(toolkit, unit));
   } catch (const Error& error) {
     return {.compiler = "nvrtc",
             .log = fmt::format("cannot use {}: {}", toolkit.nvrtc->string(), error.what()),

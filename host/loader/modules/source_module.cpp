@@ -90,6 +90,7 @@ class Build {
       : request_(request),
         place_(place),
         observer_(observer),
+        toolkit_(find_toolkit(target.driver_version)),
         sources_(find_own_sources({&request, 1}, toolkit_, observer)),
         unit_{.include_dirs = include_folders(request), .target = target},
         source_(preamble(request) + std::string(source_text(platform::read_file(request.file)))) {
@@ -212,7 +213,7 @@ class Build {
   const ModuleRequest& request_;
   const Workplace& place_;
   const Observer& observer_;
-  Toolkit toolkit_ = find_toolkit();
+  Toolkit toolkit_;
   Sources sources_;
   Unit unit_;
   std::string source_;

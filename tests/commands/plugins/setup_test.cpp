@@ -32,6 +32,11 @@ class Driver : public PluginTest {
 
   void use(const std::string& name) const { install(name, "driver/libcuda.so.1"); }
 
+  static std::string idle_job(const std::string& module) {
+    return R"({"steps": [{"module": ")" + module +
+           R"(", "kernel": "idle", "args": [], "launch": {"grid": 1, "block": 1}}]})";
+  }
+
   void expect_no_gpu_because(const Words& reason) const {
     const Outcome chosen = run_op("p.add", 1, {"--device", "auto"});
     EXPECT_THAT(chosen, is_refused(0, reason));
@@ -101,13 +106,34 @@ TEST_F(Driver, PtxThatIsTooNewForItIsRefusedWithTheRemedy) {
   const auto run_ptx_of = [&](const std::string& version) {
     scratch.write("idle.ptx", ".version " + version +
                                   "\n.target sm_75\n.address_size 64\n.entry idle() { ret; }\n");
-    return run_job(R"({"steps": [{"module": "idle.ptx", "kernel": "idle", "args": [],
-                                  "launch": {"grid": 1, "block": 1}}]})",
-                   {"--device", "cuda"});
+    return run_job(idle_job("idle.ptx"), {"--device", "cuda"});
   };
   EXPECT_THAT(run_ptx_of("8.4"), passes());
   EXPECT_THAT(run_ptx_of("9.0"), is_refused(3, "idle.ptx", "PTX is newer than the driver",
                                             "update the driver", "toolkit 12.4 or older"));
+}
+
+TEST_F(Driver, AGpuNewerThanTheToolkitGetsAModuleAsPtxFromEitherCompiler) {
+  use("driver_future_gpu");
+  for (const auto& [compiler, start] : {std::pair{"nvrtc", ""}, {"nvcc", "#include <vector>\n"}}) {
+    scratch.write("idle.cu", std::string(start) + "__global__ void idle() {}");
+    const Outcome outcome = run_job(idle_job("idle.cu"), {"--device", "cuda"});
+    ASSERT_THAT(outcome, passes());
+    EXPECT_EQ(outcome.json()["steps"][0]["compiler"], compiler);
+  }
+}
+
+TEST_F(Driver, AModuleIsCompiledByTheFirstToolkitThatItCanRun) {
+  use("driver_cuda_12_4");
+  put("newer/lib64/libnvrtc.so.13", "");
+  put("older/lib64/libnvrtc.so.12", "");
+  environment["CUDACXX"] = std::nullopt;
+  environment["CUDA_PATH"] = (scratch / "newer").string();
+  environment["CUDA_HOME"] = (scratch / "older").string();
+  scratch.write("idle.cu", "__global__ void idle() {}");
+  EXPECT_THAT(run_job(idle_job("idle.cu"), {"--device", "cuda"}),
+              is_refused(3, "older/lib64/libnvrtc.so.12"));
+  EXPECT_THAT(run_job(idle_job("idle.cu")), is_refused(3, "newer/lib64/libnvrtc.so.13"));
 }
 
 TEST_F(Driver, EmuByNameHasNothingToExplain) {

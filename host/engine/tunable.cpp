@@ -19,6 +19,9 @@ class ConfiguredAction final : public Action {
   std::unique_ptr<Work> bind(const Scope& scope, const Buffers& buffers) const override {
     return inner_->bind(scope.with(buffers, parameters_), buffers);
   }
+  const void* state_holder() const override { return inner_->state_holder(); }
+  bool changes_state() const override { return inner_->changes_state(); }
+  bool undo_runs() const override { return inner_->undo_runs(); }
   const loader::Module* module() const override { return inner_->module(); }
   const loader::ModuleRequest* module_request() const override { return inner_->module_request(); }
   std::string build() const override { return inner_->build(); }

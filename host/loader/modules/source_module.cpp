@@ -35,13 +35,15 @@ std::string preamble(const ModuleRequest& request) {
       text += fmt::format("#define {} {}\n", name, value);
     }
   }
-  std::string file = fs::path(platform::narrow_name(request.file)).generic_string();
-  std::ranges::replace_if(
-      file,
-      [](char letter) {
-        return letter == '"' || letter == '\\' || letter == '\n' || letter == '\r';
-      },
-      '_');
+  // PTX cannot hold these in a file's name, before which the compiler puts the working folder.
+  const auto breaks_ptx = [](char letter) {
+    return letter == '"' || letter == '\\' || letter == '\n' || letter == '\r';
+  };
+  const bool is_folder_plain =
+      std::ranges::none_of(fs::current_path().generic_string(), breaks_ptx);
+  const fs::path named = is_folder_plain ? request.file : fs::absolute(request.file);
+  std::string file = fs::path(platform::narrow_name(named)).generic_string();
+  std::ranges::replace_if(file, breaks_ptx, '_');
   return text + fmt::format("#line 1 \"{}\"\n", file);
 }
 

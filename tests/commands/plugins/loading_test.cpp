@@ -233,7 +233,7 @@ TEST_P(Loading, APluginForAnotherGpuNamesBothArchitecturesAndOnEmuItsReferenceRu
   install("sm_100");
   if (on_emu()) {
     const Outcome outcome = run_op("p.add");
-    ASSERT_THAT(outcome, passes());
+    ASSERT_THAT(outcome, exits_with(77));
     EXPECT_EQ(outcome.json()["steps"][0]["ran"], "reference");
     return;
   }

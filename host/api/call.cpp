@@ -29,8 +29,7 @@ Call::Call(HostPtr host, std::string_view op)
     : host_(std::move(host)),
       plugin_(plugin_of(*host_, op)),
       op_(plugin_->op(op.substr(op.rfind('.') + 1))),
-      arguments_(op_),
-      addresses_(op_.args.size()) {
+      arguments_(op_) {
   launcher_.emplace(*host_, op_);
 }
 
@@ -100,17 +99,17 @@ void Call::set_flags(uint32_t flags) {
   launcher_->set_timed((flags & KERNDOCK_TIMED) != 0);
 }
 
-std::unique_ptr<loader::Call> Call::make_plan(const loader::LaunchRequest& launch,
-                                              std::optional<int64_t> count) const {
-  return std::make_unique<loader::Call>(plugin_, op_, arguments_.given(count), launch,
-                                        "the arguments");
+std::unique_ptr<engine::OpWork> Call::make_plan(const loader::LaunchRequest& launch,
+                                                std::optional<int64_t> count) const {
+  return std::make_unique<engine::OpWork>(plugin_, op_, arguments_.given(count), launch,
+                                          "the arguments");
 }
 
 void Call::plan_anew() {
-  std::unique_ptr<loader::Call> plan = make_plan(launch_);
+  std::unique_ptr<engine::OpWork> plan = make_plan(launch_);
   std::optional<Config> best;
   if ((flags_ & KERNDOCK_UNTUNED) == 0) {
-    best = host_->tunings().find(*plan, host_->device().info(), host_->observer());
+    best = host_->tunings().find(*plan->call(), host_->device().info(), host_->observer());
   }
   if (best) {
     loader::LaunchRequest launch = launch_;
@@ -127,14 +126,14 @@ void Call::plan_anew() {
 void Call::prepare() {
   if (prepared_) return;
   arguments_.settle();
-  if (!plan_ || !arguments_.fit(*plan_)) plan_anew();
+  if (!plan_ || !arguments_.fit(*plan_->call())) plan_anew();
   on_device_ = true;
-  for (size_t index = 0; index < addresses_.size(); ++index) {
+  addresses_.clear();
+  for (size_t index = 0; index < op_.args.size(); ++index) {
+    if (!op_.args[index].is_tensor()) continue;
     const Arguments::Argument& argument = arguments_[index];
-    addresses_[index] = argument.view.data;
-    if (op_.args[index].is_tensor() && (!argument.bound || argument.view.on_host)) {
-      on_device_ = false;
-    }
+    addresses_.push_back(argument.view.data);
+    if (!argument.bound || argument.view.on_host) on_device_ = false;
   }
   prepared_ = true;
 }
@@ -148,15 +147,15 @@ size_t Call::find_output(std::string_view name) const {
 const TensorType& Call::output(std::string_view name) {
   const size_t index = find_output(name);
   prepare();
-  return plan_->type(index);
+  return plan_->call()->type(index);
 }
 
 std::pair<std::map<std::string, int64_t>, bool> Call::configuration() {
   prepare();
-  std::map<std::string, int64_t> values = plan_->launch().tunables;
+  std::map<std::string, int64_t> values = plan_->call()->launch().tunables;
   for (const loader::Tunable& tunable : op_.tunables)
     values.emplace(tunable.name, tunable.values[0]);
-  if (const std::optional<Dim3>& block = plan_->launch().block) {
+  if (const std::optional<Dim3>& block = plan_->call()->launch().block) {
     const bool one_axis = block->count() == block->x;
     values[one_axis ? engine::block_name : engine::block_x_name] = block->x;
     if (!one_axis) values[engine::block_y_name] = block->y;
@@ -171,7 +170,7 @@ void Call::launch(void* stream) {
   if (on_device_) return launcher_->enqueue(*plan_, addresses_);
   arguments_.require_outputs();
   Crossing(*host_, *launcher_, arguments_, *plan_).run([&](int64_t count) {
-    return make_plan(plan_->launch(), count);
+    return make_plan(plan_->call()->launch(), count);
   });
 }
 

@@ -34,8 +34,8 @@ class Call {
  private:
   size_t find_output(std::string_view name) const;
   bool is_tunable(std::string_view name) const;
-  std::unique_ptr<loader::Call> make_plan(const loader::LaunchRequest& launch,
-                                          std::optional<int64_t> count = {}) const;
+  std::unique_ptr<engine::OpWork> make_plan(const loader::LaunchRequest& launch,
+                                            std::optional<int64_t> count = {}) const;
   void plan_anew();
   void discard_plan();
 
@@ -45,8 +45,8 @@ class Call {
   Arguments arguments_;
   loader::LaunchRequest launch_;
   uint32_t flags_ = 0;
-  std::optional<Launcher> launcher_;
-  std::unique_ptr<loader::Call> plan_;
+  std::optional<CallLauncher> launcher_;
+  std::unique_ptr<engine::OpWork> plan_;
   bool tuned_ = false;
   bool prepared_ = false;   // nothing has changed since prepare()
   bool on_device_ = false;  // and every tensor is on the device, at its place in addresses_

@@ -6,7 +6,8 @@
 
 namespace kerndock::api {
 
-Crossing::Crossing(Host& host, Launcher& launcher, const Arguments& arguments, loader::Call& plan)
+Crossing::Crossing(Host& host, CallLauncher& launcher, const Arguments& arguments,
+                   engine::OpWork& plan)
     : host_(host), launcher_(launcher), arguments_(arguments), plan_(plan) {
   for (size_t index = 0; index < arguments.size(); ++index) {
     const auto& [bound, view, first_alias, value] = arguments[index];
@@ -85,7 +86,7 @@ void Crossing::go_whole() {
   for (size_t index = 0; index < cargo_.size(); ++index) {
     const Cargo& piece = cargo_[index];
     const device::Label label{plan_.op().args[owners_[index]].name,
-                              size_of(plan_.type(owners_[index]).dtype)};
+                              size_of(plan_.call()->type(owners_[index]).dtype)};
     places.push_back(memory.emplace_back(host_.device().allocate(piece.bytes, label)).get());
     if (piece.read) upload(host_, {piece.data, piece.bytes}, piece.pinned, places.back());
   }
@@ -96,20 +97,20 @@ void Crossing::go_whole() {
     if (!piece.written) continue;
     size_t bytes = piece.bytes;
     if (const size_t owner = owners_[index]; plan_.op().args[owner].bounded) {
-      bytes = bytes / plan_.type(owner).shape[0] * launcher_.extent(plan_, owner);
+      bytes = bytes / plan_.call()->type(owner).shape[0] * launcher_.extent(plan_, owner);
     }
     download(host_, places[index], {piece.data, bytes}, piece.pinned);
   }
 }
 
-void Crossing::enqueue(loader::Call& plan, std::span<std::byte* const> places, size_t first) {
-  std::vector<std::byte*> addresses(arguments_.size());
-  for (size_t index = 0; index < addresses.size(); ++index) {
+void Crossing::enqueue(engine::OpWork& plan, std::span<std::byte* const> places, size_t first) {
+  std::vector<std::byte*> addresses(plan.operands.size());
+  for (size_t index = 0; index < arguments_.size(); ++index) {
     const auto& [bound, view, first_alias, value] = arguments_[index];
     if (!bound || view.bytes == 0) continue;
-    addresses[index] = view.on_host
-                           ? places[std::ranges::find(owners_, first_alias) - owners_.begin()]
-                           : view.data + first * size_of(view.type.dtype);
+    addresses[plan.operand_of(index)] =
+        view.on_host ? places[std::ranges::find(owners_, first_alias) - owners_.begin()]
+                     : view.data + first * size_of(view.type.dtype);
   }
   launcher_.enqueue(plan, addresses);
 }

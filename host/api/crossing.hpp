@@ -8,9 +8,9 @@ namespace kerndock::api {
 class Crossing {
  public:
   /// Plans the op for tensors of this many elements in a row.
-  using PlanChunk = std::function<std::unique_ptr<loader::Call>(int64_t count)>;
+  using PlanChunk = std::function<std::unique_ptr<engine::OpWork>(int64_t count)>;
 
-  Crossing(Host& host, Launcher& launcher, const Arguments& arguments, loader::Call& plan);
+  Crossing(Host& host, CallLauncher& launcher, const Arguments& arguments, engine::OpWork& plan);
 
   /// After the work on the Visit's stream. It is done when it returns.
   void run(const PlanChunk& plan_chunk);
@@ -21,12 +21,12 @@ class Crossing {
   void go_in_chunks(const PlanChunk& plan_chunk);
   void go_whole();
   /// With the cargo at `places`, and the device's own tensors taken from their element `first` on.
-  void enqueue(loader::Call& plan, std::span<std::byte* const> places, size_t first = 0);
+  void enqueue(engine::OpWork& plan, std::span<std::byte* const> places, size_t first = 0);
 
   Host& host_;
-  Launcher& launcher_;
+  CallLauncher& launcher_;
   const Arguments& arguments_;
-  loader::Call& plan_;
+  engine::OpWork& plan_;
   std::vector<Cargo> cargo_;
   std::vector<size_t> owners_;  // for each piece of cargo, the first argument that it is
 };

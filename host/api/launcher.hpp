@@ -2,46 +2,47 @@
 
 #include "api/arguments.hpp"
 #include "api/host.hpp"
+#include "engine/bound_op.hpp"
+#include "engine/launcher.hpp"
 
 namespace kerndock::api {
 
-/// Puts an op's runs on streams, with what must surround them: timing, the order of an op that has
-/// state, and the extents of bounded outputs. All of it needs a Visit.
-class Launcher {
+/// Launches one call's op on the application's streams. It adds to a launcher what only they need:
+/// events for timing, and an order among the launches of an op that has state. Every function needs
+/// a Visit.
+class CallLauncher {
  public:
-  Launcher(Host& host, const loader::Op& op) : host_(host), op_(op) {}
-  ~Launcher();
-  Launcher(const Launcher&) = delete;
-  Launcher& operator=(const Launcher&) = delete;
+  CallLauncher(Host& host, const loader::Op& op);
+  ~CallLauncher();
+  CallLauncher(const CallLauncher&) = delete;
+  CallLauncher& operator=(const CallLauncher&) = delete;
 
   bool timed() const { return timed_; }
   void set_timed(bool timed) { timed_ = timed; }
 
-  /// Does what a first run of a new plan would, and a capture would not allow.
-  void prepare(loader::Call& plan);
+  /// Does what the first run of a newly bound op would, and a capture would not allow.
+  void prepare(engine::OpWork& bound);
 
-  /// On the Visit's stream, for any number of threads at once. `addresses` follow the arguments.
-  void enqueue(loader::Call& plan, std::span<std::byte* const> addresses);
+  /// Enqueues a run on the stream of the thread's Visit. Any number of threads may call it at once.
+  void enqueue(engine::OpWork& bound, engine::Work::Addresses addresses);
 
-  /// These wait for the last run.
+  /// These two wait for the last run.
   double elapsed_milliseconds();
-  int64_t extent(const loader::Call& plan, size_t index);
+  int64_t extent(const engine::OpWork& bound, size_t argument);
 
  private:
-  int64_t* extent_address(size_t index) const;
-  void remark_on_launch(const loader::Call& plan);
-
   Host& host_;
   const loader::Op& op_;
+  engine::Launcher launcher_;
   bool ready_ = false;
-  bool stands_in_ = false;
   bool timed_ = false;
   bool was_timed_ = false;
   bool has_run_ = false;
   std::unique_ptr<device::Event> start_;
   std::unique_ptr<device::Event> stop_;
+  /// The end of the last launch of an op that has state, by any call of this host.
   device::Event* state_in_use_ = nullptr;
-  device::Memory extents_;  // one for each argument, if any is bounded
+  /// The end of the last launch of an op that has a bounded output.
   std::unique_ptr<device::Event> extents_written_;
 };
 

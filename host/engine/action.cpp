@@ -18,19 +18,6 @@ std::optional<Dim3> extents(const std::vector<job::Value>& values, const Scope& 
 
 }  // namespace
 
-void allow_split(Work& work, size_t rows, size_t halo) {
-  for (const Operand& operand : work.operands) {
-    if (operand.role == Role::rows && (operand.type.size() == 0 || operand.type.size() % rows != 0))
-      return;
-    if (is_reduction(operand.role) && (halo > 0 || operand.type.size() == 0)) return;
-    for (const Operand& other : work.operands) {
-      if (other.buffer == operand.buffer && other.written && other.role != operand.role) return;
-    }
-  }
-  work.rows = rows;
-  work.halo = std::min(halo, rows);
-}
-
 void collect(const job::Launch& launch, const Variables& variables, Mentions& into) {
   for (const job::Value& value : launch.grid) variables.collect(value.expression, into);
   for (const job::Value& value : launch.block) variables.collect(value.expression, into);

@@ -4,8 +4,6 @@
 
 #include "core/text.hpp"
 #include "device/transfer.hpp"
-#include "engine/split/remote.hpp"
-#include "engine/split/result_exchange.hpp"
 
 namespace kerndock::engine {
 namespace {
@@ -31,9 +29,7 @@ SourcePtr Buffers::source(std::string_view name) const {
   if (buffer == nullptr) return nullptr;
   // A step may write even through a pointer to const, so the device's copy is the true one.
   if (buffer->initial && !buffer->is_placed()) return buffer->initial->source;
-  if (buffer->spread && results_ != nullptr)
-    return results_->view(std::string(name), buffer->spread);
-  if (buffer->spread) return shared_view(buffer->spread);
+  if (buffer->spread) return sharded_view_(name, buffer->spread);
   if (!buffer->memory) return std::make_shared<UnknownSource>(buffer->type);
   return device::device_source(buffer->memory, buffer->type);
 }
@@ -90,10 +86,18 @@ void Buffers::swap(const job::Text& first, const job::Text& second) {
   Buffer& b = get(second.text, second.place);
   if (a.type != b.type) ++epoch_;
   std::swap(a, b);
+  if (a.spread || b.spread) swapped_names_.insert({first.text, second.text});
   if (a.memory)
     a.memory.get_deleter().device->relabel(a.memory.get(), {first.text, size_of(a.type.dtype)});
   if (b.memory)
     b.memory.get_deleter().device->relabel(b.memory.get(), {second.text, size_of(b.type.dtype)});
+}
+
+bool Buffers::holds(const std::string& name, const Source& value) const {
+  const auto has_it = [&](const std::string& holder) {
+    return find(holder)->spread.get() == &value;
+  };
+  return has_it(name) || std::ranges::any_of(swapped_names_, has_it);
 }
 
 Buffers Buffers::snapshot(const Mentions& mentions) const {

@@ -7,17 +7,14 @@
 
 namespace kerndock::engine {
 
-class ResultExchange;
-class Spread;
-
 struct Buffer {
   TensorType type;
   /// Its contents, until a step may have changed them.
   std::optional<InitialBuffer> initial;
   /// Null until a step needs it.
   device::Memory memory;
-  /// In a split job, this takes the place of `memory`.
-  std::shared_ptr<Spread> spread;
+  /// In a split job, this takes the place of `memory`. The runner knows where its pieces are.
+  std::shared_ptr<Source> spread;
   /// A declared buffer keeps its dtype and shape; any other takes what its last writer gives it.
   bool declared = false;
   /// While planning: the real shape is only known once the steps run.
@@ -59,8 +56,14 @@ class Buffers final : public BufferLookup {
   void release(const std::string& name);
   void swap(const job::Text& first, const job::Text& second);
 
-  /// From now on, only rank 0 reads the buffers.
-  void view_results_through(ResultExchange& results) { results_ = &results; }
+  /// Makes source() read a split buffer through a view, which can fetch other ranks' elements.
+  using ShardedView =
+      std::function<SourcePtr(std::string_view name, const std::shared_ptr<Source>& value)>;
+  void set_sharded_view(ShardedView view) { sharded_view_ = std::move(view); }
+
+  /// Whether some buffer has a value that was made for the buffer `name`. Swaps may have moved it
+  /// since, and a buffer that the plan has no more use for has let go of it.
+  bool holds(const std::string& name, const Source& value) const;
 
   /// Changes whenever an existing buffer's type does.
   size_t epoch() const { return epoch_; }
@@ -77,7 +80,8 @@ class Buffers final : public BufferLookup {
 
   std::map<std::string, Buffer, std::less<>> buffers_;
   size_t epoch_ = 0;
-  ResultExchange* results_ = nullptr;
+  ShardedView sharded_view_;
+  std::set<std::string> swapped_names_;
 };
 
 }  // namespace kerndock::engine

@@ -5,29 +5,26 @@
 
 namespace kerndock::engine {
 
-/// Holds buffers, as the steps left them, to the job's checks. The references run at most once.
+/// Compares buffers, as the steps have left them, with what a job's checks expect.
 class Checker {
  public:
-  Checker(const Plan& plan, platform::ThreadPool& pool, const Observer& observer);
-  ~Checker();
-  Checker(const Checker&) = delete;
-  Checker& operator=(const Checker&) = delete;
+  /// Gives what the ops' host references compute for a buffer.
+  using Reference = std::function<SourcePtr(const std::string& buffer)>;
+
+  Checker(const Plan& plan, Reference reference, platform::ThreadPool& pool,
+          const Observer& observer)
+      : plan_(plan), reference_(std::move(reference)), pool_(pool), observer_(observer) {}
 
   CheckReport run(const PlannedCheck& check, const Buffers& buffers);
+  std::vector<CheckReport> run_all(const Buffers& buffers);
 
  private:
-  class ReferenceRun;
-
   SourcePtr unrounded(const PlannedCheck& check, const Buffers& buffers, const TensorType& wide);
 
   const Plan& plan_;
+  Reference reference_;
   platform::ThreadPool& pool_;
   const Observer& observer_;
-  std::unique_ptr<ReferenceRun> reference_;
 };
-
-/// Each of the plan's checks.
-std::vector<CheckReport> run_checks(const Plan& plan, const Buffers& buffers,
-                                    platform::ThreadPool& pool, const Observer& observer);
 
 }  // namespace kerndock::engine

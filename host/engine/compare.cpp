@@ -116,11 +116,6 @@ class WithoutOverflow final : public Source {
 
 }  // namespace
 
-std::optional<DType> wider_float(DType dtype) {
-  const DType wide = is_complex(dtype) ? DType::complex128 : DType::float64;
-  return is_exact(dtype) || dtype == wide ? std::nullopt : std::optional(wide);
-}
-
 SourcePtr without_overflow(SourcePtr rounded, SourcePtr unrounded) {
   const TensorType wide{unrounded->type().dtype, rounded->type().shape};
   return std::make_shared<WithoutOverflow>(recast(std::move(rounded), wide), std::move(unrounded));

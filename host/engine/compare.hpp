@@ -12,10 +12,6 @@ struct Tolerance {
   bool equal_nan = false;
 };
 
-/// The dtype that holds what would overflow `dtype`: float64 or complex128. Gives nothing for those
-/// two themselves, and for the integers.
-std::optional<DType> wider_float(DType dtype);
-
 /// The elements of `rounded` in the wider dtype of `unrounded`, except that a finite number which
 /// rounding has made infinite has its finite value again.
 SourcePtr without_overflow(SourcePtr rounded, SourcePtr unrounded);

@@ -21,8 +21,8 @@ std::optional<Error> loss_among(std::span<Lane* const> lanes) {
 /// Past the end if there is none.
 size_t first_unwritten(const Buffer& buffer) {
   if (buffer.initial && buffer.initial->kind == InitialBuffer::Kind::undefined) return 0;
-  if (buffer.spread && !buffer.spread->unwritten.empty())
-    return buffer.spread->unwritten.begin()->first;
+  const SpreadPtr value = sharded_value_of(buffer);
+  if (value && !value->unwritten.empty()) return value->unwritten.begin()->first;
   if (!buffer.memory) return SIZE_MAX;
   device::Device& device = *buffer.memory.get_deleter().device;
   const auto offset = device.first_undefined(buffer.memory.get(), buffer.type.bytes());
@@ -57,7 +57,7 @@ void find_unwritten(const RunContext& context, const Buffers& buffers) {
     if (buffer == nullptr) continue;
     const size_t index = context.cluster.least(first_unwritten(*buffer));
     if (index >= buffer->type.size()) continue;
-    context.report.findings.push_back(
+    context.outcome.findings.push_back(
         {device::FindingKind::uninitialized,
          {},
          0,

@@ -70,23 +70,17 @@ void prepare(const std::vector<device::Device*>& devices, size_t memory,
 /// Undoes the steps that have run, so that the job can start again, or refuses if it cannot.
 /// The run that failed is the last one counted, and may be the only one of its step.
 void undo_run(const RunContext& context, const Error& cause, double peak) {
-  Report& report = context.report;
+  RunOutcome& outcome = context.outcome;
   for_each_action(context.plan.steps, [&](const PlannedStep& step) {
     const bool has_failed = std::string_view(cause.what()).starts_with(step.label);
-    const size_t finished_runs = report.steps[step.number].runs - (has_failed ? 1 : 0);
+    const size_t finished_runs = outcome.steps[step.number].runs - (has_failed ? 1 : 0);
     if (step.action->undo_runs() || finished_runs == 0) return;
     throw device_error(
         "{}\nThe job cannot start again streamed, as {} has run and may have done more than write "
         "buffers. With a memory limit under {}, it streams from the start.",
         cause.what(), step.label, format_bytes(static_cast<size_t>(peak)));
   });
-  for (StepReport& step : report.steps) {
-    step.runs = 0;
-    step.ms.reset();
-  }
-  report.findings.clear();
-  report.failure.clear();
-  report.ms.reset();
+  outcome = RunOutcome(context.plan);
 }
 
 std::unique_ptr<Runner> start_streaming(const RunContext& context, Devices& devices, size_t memory,
@@ -103,7 +97,7 @@ std::unique_ptr<Runner> start_streaming(const RunContext& context, Devices& devi
     device->give_back_memory();
     memory = std::min(memory, device->free_memory());
   }
-  context.report.streamed = true;
+  context.outcome.streamed = true;
   return make_streaming_runner({lanes, opened.size(), context.cluster.least(memory), scratch},
                                context);
 }
@@ -115,7 +109,34 @@ std::unique_ptr<Executor> run(const RunContext& context, std::unique_ptr<Runner>
   return executor;
 }
 
+/// A job's reference steps, run on emu's memory.
+struct ReferenceRun {
+  ReferenceRun(const Plan& plan, platform::ThreadPool& pool, const Observer& observer)
+      : memory(device::open(device::emu_info(), pool)),
+        outcome(plan),
+        context{plan, pool, observer, Mode::references, outcome, alone},
+        executor(context, make_whole_runner(*memory, context)) {
+    at("the reference", [&] { executor.run(); });
+  }
+
+  std::unique_ptr<device::Device> memory;
+  RunOutcome outcome;
+  Cluster alone;
+  RunContext context;
+  Executor executor;
+};
+
 }  // namespace
+
+std::function<SourcePtr(const std::string& buffer)> reference_results(const Plan& plan,
+                                                                      platform::ThreadPool& pool,
+                                                                      const Observer& observer) {
+  std::shared_ptr<ReferenceRun> finished;
+  return [&plan, &pool, &observer, finished](const std::string& buffer) mutable {
+    if (!finished) finished = std::make_shared<ReferenceRun>(plan, pool, observer);
+    return finished->executor.buffers().source(buffer);
+  };
+}
 
 std::unique_ptr<Executor> execute(const RunContext& context, Devices& devices,
                                   std::optional<size_t> memory_limit,
@@ -140,7 +161,7 @@ std::unique_ptr<Executor> execute(const RunContext& context, Devices& devices,
     return run(context, make_overflow_runner(std::move(resident), make_streaming, scratch, context),
                sinks);
   } catch (const Error& error) {
-    if (context.report.streamed || std::ranges::none_of(opened, &device::Device::ran_out)) throw;
+    if (context.outcome.streamed || std::ranges::none_of(opened, &device::Device::ran_out)) throw;
     undo_run(context, error, peak_per_part);
     context.observer.log(LogLevel::debug,
                          fmt::format("starting again, streamed: {}", error.what()));

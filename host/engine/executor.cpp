@@ -4,6 +4,7 @@
 
 #include "engine/diagnosis.hpp"
 #include "engine/graphs/kept_graphs.hpp"
+#include "engine/split/remote.hpp"
 
 namespace kerndock::engine {
 
@@ -12,6 +13,7 @@ Executor::Executor(const RunContext& context, std::unique_ptr<Runner> runner)
       runner_(std::move(runner)),
       buffers_(*context.plan.buffers),
       bound_(context.plan.step_count) {
+  buffers_.set_sharded_view(shared_view);
   const Lane* lane = runner_->only_lane();
   if (lane != nullptr && context.mode == Mode::kernels && lane->device().can_record())
     recorder_.emplace(*runner_, context);
@@ -42,7 +44,7 @@ void Executor::run_to_the_end(const Sinks& sinks) {
     first += steps.size();
   }
   runner_->finish(buffers_, sinks);
-  if (kept != nullptr) kept->learn(plan, context_.report, *recorder_);
+  if (kept != nullptr) kept->learn(plan, context_.outcome, *recorder_);
 }
 
 void Executor::run(std::span<const PlannedStep> steps, Replayer::Effects* effects) {
@@ -61,7 +63,7 @@ void Executor::run(const PlannedStep& step, Replayer::Effects* effects) {
   if (context_.mode == Mode::references && !context_.plan.reference_steps.contains(&step)) return;
   if (!step.action) return run_repeat(step, effects);
   const Bound& bound = bind(step);
-  ++context_.report.steps[step.number].runs;
+  ++context_.outcome.steps[step.number].runs;
   if (effects != nullptr) effects->steps.push_back(step.number);
   runner_->run(step, bound.work, bound.buffers, buffers_);
 }
@@ -82,7 +84,7 @@ RepeatGraphs* Executor::graphs_for(const PlannedStep& step) {
         run(steps, effects);
       },
       [this, &step](Replayer::Effects* effects) { swap_buffers(step, effects); }};
-  return &graphs_.try_emplace(&step, step, std::move(body), *recorder_, buffers_, context_.report)
+  return &graphs_.try_emplace(&step, step, std::move(body), *recorder_, buffers_, context_.outcome)
               .first->second;
 }
 
@@ -117,8 +119,8 @@ void Executor::run_repeat(const PlannedStep& step, Replayer::Effects* effects) {
   }
   --depth_;
   if (repeat.index) locals_.pop_back();
-  if (repeat.condition && goes_on && context_.report.failure.empty()) {
-    context_.report.failure =
+  if (repeat.condition && goes_on && context_.outcome.failure.empty()) {
+    context_.outcome.failure =
         fmt::format("{}: \"{}\" is still true at the cap of {} passes; raise \"repeat\"",
                     repeat.condition->place, repeat.condition->expression.text(), count);
   }

@@ -34,6 +34,17 @@ void describe(const Plan& plan, Report& report) {
   });
 }
 
+void add_outcome(const RunOutcome& outcome, Report& report) {
+  for (size_t number = 0; number < outcome.steps.size(); ++number) {
+    report.steps[number].runs = outcome.steps[number].runs;
+    report.steps[number].ms = outcome.steps[number].ms;
+  }
+  report.findings = outcome.findings;
+  report.ms = outcome.ms;
+  report.streamed = outcome.streamed;
+  report.failure = outcome.failure;
+}
+
 /// The start of a list of a run's files. A job that is given as text may have no file.
 JobFiles job_file_of(const RunRequest& request) {
   if (request.text) return {};
@@ -88,13 +99,11 @@ class Host::Run {
     const bool has_findings = any_rank_has_findings();
     if (!outputs_) return results_.lend(executor_->buffers(), host_.pool_);
 
-    executor_->buffers().view_results_through(results_);
-    report_.checks = run_checks(*plan_, executor_->buffers(), host_.pool_, observer_);
-    mark_unverified_checks(*plan_, report_);
-    end_phase("checks");
+    results_.take_over(executor_->buffers());
+    run_checks();
     if (has_findings || report_.exit_status() != 0) spare_inputs();
     observer_.activity("writing the outputs");
-    outputs_->write(executor_->buffers(), host_.pool_);
+    outputs_->write(executor_->buffers(), host_.pool_, ResultExchange::write_together);
     results_.finish();
     turn_.lock();
     report_.outputs = outputs_->commit();
@@ -117,18 +126,33 @@ class Host::Run {
     report_.devices = host_.devices_.chosen();
     host_.graphs_.follow_reloads(host_.plugins_.reloads());
     end_phase("device");
+    outcome_.emplace(*plan_);
     context_.emplace(RunContext{*plan_, host_.pool_, observer_,
-                                request_.sanitize ? Mode::sanitized : Mode::kernels, report_,
-                                host_.cluster_, &host_.graphs_});
+                                request_.sanitize ? Mode::sanitized : Mode::kernels, *outcome_,
+                                host_.cluster_, &host_.graphs_, report_.trace.get()});
     const Sinks sinks = [this](const std::string& buffer, const TensorType& type) {
       return host_.cluster_.size == 1 ? outputs_->sink(buffer, type) : nullptr;
     };
-    executor_ =
-        execute(*context_, host_.devices_, request_.memory_limit, host_.options_.scratch, sinks);
+    try {
+      executor_ =
+          execute(*context_, host_.devices_, request_.memory_limit, host_.options_.scratch, sinks);
+    } catch (...) {
+      add_outcome(*outcome_, report_);
+      throw;
+    }
+    add_outcome(*outcome_, report_);
     for (auto& [name, type] : report_.buffers) {
       if (const Buffer* buffer = executor_->buffers().find(name)) type = buffer->type;
     }
     end_phase("steps");
+  }
+
+  void run_checks() {
+    Checker checker(*plan_, reference_results(*plan_, host_.pool_, observer_), host_.pool_,
+                    observer_);
+    report_.checks = checker.run_all(executor_->buffers());
+    mark_unverified_checks(*plan_, report_);
+    end_phase("checks");
   }
 
   bool any_rank_has_findings() const {
@@ -166,6 +190,7 @@ class Host::Run {
   ResultExchange results_;
   std::optional<Plan> plan_;
   std::optional<Outputs> outputs_;
+  std::optional<RunOutcome> outcome_;
   std::optional<RunContext> context_;
   std::unique_ptr<Executor> executor_;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/source.hpp"
+
 namespace kerndock::engine {
 
 InputGuard::InputGuard(device::Device& device, const Work& work,

@@ -37,7 +37,7 @@ class KernelWork final : public Work {
   /// Keeps what a part's arguments are worked out from, since the part may run much later.
   void allow_parts(const Scope& scope, Buffers buffers, size_t total_rows) {
     const size_t margin = if_known([&] { return scope.count(spec_.split->halo); }).value_or(0);
-    if (total_rows > 0) allow_split(*this, total_rows, margin);
+    if (total_rows > 0) allow_split(total_rows, margin);
     scope_.emplace(scope.with(buffers_.emplace(std::move(buffers)), {}));
   }
 
@@ -73,7 +73,7 @@ class KernelWork final : public Work {
                                  0);  // the driver loads a kernel at its first use
   }
 
-  void run(device::Device& device, std::span<const Placement> placements) override {
+  void run(device::Device& device, Addresses addresses) override {
     device::Module& code = module_.on(device);
     for (const auto& [name, operand] : symbols_) {
       const std::span<std::byte> variable = code.symbol(module_.variable(name).mangled);
@@ -82,9 +82,9 @@ class KernelWork final : public Work {
         throw input_error("symbols.{0}: \"{1}\" has {2} bytes, and {0} holds only {3}", name,
                           operands[operand].buffer, bytes, variable.size());
       }
-      device.copy(variable.data(), placements[operand].data, bytes);
+      device.copy(variable.data(), addresses[operand], bytes);
     }
-    if (launch_) code.launch(kernel_.info.name, *launch_, arguments_.pointers(placements));
+    if (launch_) code.launch(kernel_.info.name, *launch_, arguments_.pointers(addresses));
   }
 
   /// A pointer does not tell whether it is both read and written, so each buffer counts once.

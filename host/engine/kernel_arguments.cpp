@@ -204,10 +204,10 @@ KernelArguments::KernelArguments(const std::vector<job::KernelArg>& args,
   for (std::vector<std::byte>& parameter : parameters_) pointers_.push_back(parameter.data());
 }
 
-void* const* KernelArguments::pointers(std::span<const Placement> placements) {
+void* const* KernelArguments::pointers(Work::Addresses operands) {
   for (const auto& [parameter, offset, operand] : addresses_) {
-    std::memcpy(&parameters_[parameter][offset],
-                static_cast<const void*>(&placements[operand].data), pointer_size);
+    std::memcpy(&parameters_[parameter][offset], static_cast<const void*>(&operands[operand]),
+                pointer_size);
   }
   return pointers_.data();
 }

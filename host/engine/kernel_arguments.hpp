@@ -13,7 +13,7 @@ class KernelArguments {
                   const Scope& scope, const Buffers& buffers, Work& work);
 
   /// As cuLaunchKernel takes them, with the buffers' addresses filled in.
-  void* const* pointers(std::span<const Placement> placements);
+  void* const* pointers(Work::Addresses operands);
 
   /// The parameter that holds an operand's address, if one does.
   std::optional<size_t> parameter_of(size_t operand) const;

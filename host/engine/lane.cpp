@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/text.hpp"
 #include "device/nvtx.hpp"
 #include "device/transfer.hpp"
 #include "engine/findings.hpp"
@@ -19,7 +20,8 @@ constexpr size_t largest_guarded_input = size_t{8} << 20;
 Lane::Lane(device::Device& device, const RunContext& context)
     : device_(device),
       context_(context),
-      clock_(device, context.plan.step_count, context.report.trace.get()),
+      launcher_(device, {.by_reference = context.mode == Mode::references}),
+      clock_(device, context.plan.step_count, context.trace),
       has_run_(context.plan.step_count) {}
 
 std::map<size_t, int64_t> Lane::run(const PlannedStep& step, Work& work,
@@ -38,45 +40,26 @@ std::map<size_t, int64_t> Lane::run(const PlannedStep& step, Work& work,
 std::map<size_t, int64_t> Lane::launch(const PlannedStep& step, Work& work,
                                        const std::vector<std::byte*>& addresses,
                                        const std::set<size_t>& copies) {
-  std::vector<Placement> placements;
-  std::map<size_t, device::Memory> counters;
-  for (size_t index = 0; index < addresses.size(); ++index) {
-    placements.push_back({addresses[index]});
-    if (!work.operands[index].bounded) continue;
-    std::byte* counter = (counters[index] = device_.allocate(8, {"extent", 8})).get();
-    device_.fill(counter, std::array<std::byte, 8>{}, 1);
-    placements.back().extent = reinterpret_cast<int64_t*>(counter);
-  }
-
   // Waiting around the first run lets a fault name its step, and costs a loop nothing.
   const bool first_run = !has_run_[step.number];
   if (first_run && !unsettled_.empty()) settle();
   unsettled_.insert(step.number);
-  const bool by_reference = context_.mode == Mode::references || step.stands_in(device_.info());
-  if (first_run && !by_reference) work.warm_up(device_);
+  if (first_run) launcher_.prepare(work);
   const InputGuard guard(device_, work, addresses, inputs_to_guard(step, work, copies));
   clock_.start();
-  by_reference ? work.run_reference(placements) : work.run(device_, placements);
+  launcher_.enqueue(work, addresses);
   clock_.stop(step.number, step.name);
 
-  if (first_run || !counters.empty() || context_.mode == Mode::sanitized) settle();
+  const bool has_bounded_output = std::ranges::any_of(work.operands, &Operand::bounded);
+  if (first_run || has_bounded_output || context_.mode == Mode::sanitized) settle();
   collect_findings(step);
   for (const size_t operand : guard.changed())
     report_changed_input(step, work, operand, copies.contains(operand));
-  for (size_t index = 0; index < addresses.size() && by_reference; ++index) {
-    const Operand& operand = work.operands[index];
-    if (operand.written) device_.mark_defined(addresses[index], operand.type.bytes());
-  }
   warn_of(step, work);
 
   std::map<size_t, int64_t> extents;
-  for (const auto& [index, counter] : counters) {
-    const Operand& operand = work.operands[index];
-    device_.download(counter.get(), sizeof(int64_t), &extents[index]);
-    if (extents[index] < 0 || extents[index] > operand.type.shape[0]) {
-      throw device_error("it gives \"{}\" the extent {}, but planned at most {}", operand.buffer,
-                         extents[index], operand.type.shape[0]);
-    }
+  for (size_t index = 0; index < work.operands.size(); ++index) {
+    if (work.operands[index].bounded) extents[index] = launcher_.read_extent(work, index);
   }
   return extents;
 }
@@ -96,10 +79,8 @@ std::vector<size_t> Lane::inputs_to_guard(const PlannedStep& step, const Work& w
   };
   std::vector<size_t> inputs;
   for (size_t index = 0; index < work.operands.size(); ++index) {
-    const bool is_written = std::ranges::any_of(work.operands, [&](const Operand& other) {
-      return other.written && other.buffer == work.operands[index].buffer;
-    });
-    if (!is_written && (is_sanitized || copies.contains(index)) && is_worth_guarding(index))
+    if (work.writes_buffer_of(index)) continue;
+    if ((is_sanitized || copies.contains(index)) && is_worth_guarding(index))
       inputs.push_back(index);
   }
   return inputs;
@@ -141,8 +122,11 @@ void Lane::run_merged(std::span<const size_t> steps, const std::string& label,
 void Lane::warn_of(const PlannedStep& step, const Work& work) {
   if (has_run_[step.number]) return;
   has_run_[step.number] = true;
-  if (const std::string warning = work.warning(); !warning.empty())
-    context_.observer.log(LogLevel::warning, fmt::format("{}: {}", step.label, warning));
+  const std::vector<std::string> keys = ignored_launch_keys(work);
+  if (keys.empty()) return;
+  context_.observer.log(LogLevel::warning,
+                        fmt::format("{}: the op does not use the launch's \"{}\"", step.label,
+                                    join(keys, "\" and \"")));
 }
 
 void Lane::settle() {
@@ -160,7 +144,7 @@ void Lane::collect_findings(const PlannedStep& step) {
 }
 
 void Lane::report_findings() {
-  merge_findings(context_.report.findings, findings_, [](const device::Finding& one) {
+  merge_findings(context_.outcome.findings, findings_, [](const device::Finding& one) {
     return std::tie(one.kind, one.file, one.line, one.message);
   });
   findings_.clear();
@@ -169,10 +153,10 @@ void Lane::report_findings() {
 /// Lanes work side by side, so the slowest sets the time.
 void Lane::report_times() {
   device_.activate();
-  Report& report = context_.report;
-  report.ms = std::max(report.ms.value_or(0), clock_.total());
-  for (size_t step = 0; step < report.steps.size(); ++step) {
-    std::optional<double>& ms = report.steps[step].ms;
+  RunOutcome& outcome = context_.outcome;
+  outcome.ms = std::max(outcome.ms.value_or(0), clock_.total());
+  for (size_t step = 0; step < outcome.steps.size(); ++step) {
+    std::optional<double>& ms = outcome.steps[step].ms;
     if (const auto own = clock_.of_step(step)) ms = std::max(ms.value_or(0), *own);
   }
 }

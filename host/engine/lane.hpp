@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/launcher.hpp"
 #include "engine/plan.hpp"
-#include "engine/report.hpp"
 #include "engine/split/cluster.hpp"
 #include "engine/step_clock.hpp"
 
@@ -15,17 +15,39 @@ enum class Mode {
   references,  // of Plan::reference_steps, on emu's memory
 };
 
+/// What a run of a job's steps has come to so far. It is kept up to date even if the run fails.
+struct RunOutcome {
+  struct Step {
+    size_t runs = 0;
+    /// The time of all its runs, unless a graph or streaming has merged them with others'.
+    std::optional<double> ms;
+  };
+
+  explicit RunOutcome(const Plan& plan) : steps(plan.step_count) {}
+
+  /// One for each op and kernel, by PlannedStep::number.
+  std::vector<Step> steps;
+  std::vector<device::Finding> findings;
+  /// The device's time for all the steps.
+  std::optional<double> ms;
+  /// Whether the data went through the devices in chunks.
+  bool streamed = false;
+  /// Why the run failed although it came to its end: a repeat's `while` was still true at its cap.
+  std::string failure;
+};
+
 /// What a run needs, wherever its buffers are.
 struct RunContext {
   const Plan& plan;
   platform::ThreadPool& pool;
   const Observer& observer;
   Mode mode;
-  /// Has an entry for each step, and is kept up to date even if the run fails.
-  Report& report;
+  RunOutcome& outcome;
   const Cluster& cluster;
   /// Null if no graph is to outlast the run.
   KeptGraphs* kept_graphs = nullptr;
+  /// Null unless a timeline was asked for.
+  Trace* trace = nullptr;
 };
 
 /// One stream of a job's work on one device, used by one thread at a time.
@@ -35,6 +57,7 @@ class Lane {
 
   device::Device& device() const { return device_; }
   StepClock& clock() { return clock_; }
+  Launcher& launcher() { return launcher_; }
 
   /// Enqueues the work on the operands at `addresses`, and gives each bounded output's real first
   /// extent, by operand. Errors name the step. `copies` are the operands whose memory is a copy
@@ -70,6 +93,7 @@ class Lane {
 
   device::Device& device_;
   const RunContext& context_;
+  Launcher launcher_;
   StepClock clock_;
   std::vector<bool> has_run_;
   std::vector<device::Finding> findings_;

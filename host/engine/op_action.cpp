@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "engine/op_work.hpp"
+#include "engine/bound_op.hpp"
 #include "engine/tuned.hpp"
 
 namespace kerndock::engine {
@@ -58,7 +58,7 @@ class OpAction final : public Action {
         given, [](const loader::Given& one) { return one.type && one.type->size() == 0; });
     loader::LaunchRequest launch = evaluate(spec_.launch, scope, any_empty);
     at(place_, [&] { apply_config(config_, op_, launch); });
-    auto work = make_op_work(plugin_, op_, given, launch, place_);
+    auto work = std::make_unique<OpWork>(plugin_, op_, std::move(given), launch, place_);
     work->guessed = guessed;
     return work;
   }

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "engine/split/result_exchange.hpp"
-#include "platform/file_identity.hpp"
+#include "engine/output_plan.hpp"
 
 namespace kerndock::engine {
 namespace {
-
-using OutputsByFile = std::vector<std::vector<PlannedOutput*>>;
 
 bool is_large(const PlannedOutput& output) { return output.bytes > piece_bytes; }
 
@@ -16,61 +13,7 @@ size_t count_files(const std::vector<PlannedOutput>& outputs) {
   return outputs.empty() ? 0 : std::ranges::max(outputs, {}, &PlannedOutput::file).file + 1;
 }
 
-/// Refuses an output whose missing folder is the file of another output.
-void refuse_nesting(const std::map<platform::FileIdentity, size_t>& numbers,
-                    const OutputsByFile& files) {
-  for (const auto& [entry, number] : numbers) {
-    for (auto folder = std::filesystem::path(entry.below).parent_path(); folder.has_relative_path();
-         folder = folder.parent_path()) {
-      const auto found = numbers.find({entry.device, entry.number, folder.native()});
-      if (found == numbers.end()) continue;
-      const PlannedOutput& output = *files[number][0];
-      throw input_error("{}: {} needs a folder where \"{}\" is written; give one another name",
-                        output.spec->path.place, output.path.string(),
-                        files[found->second][0]->spec->buffer);
-    }
-  }
-}
-
 }  // namespace
-
-formats::WriteOptions write_options(const job::Output& spec, const Scope& scope) {
-  formats::WriteOptions options = spec.options;
-  if (options.key) options.key = scope.text({spec.path.place, *options.key});
-  for (std::string& name : options.columns) name = scope.text({spec.path.place, name});
-  return options;
-}
-
-std::array<double, 2> range_of(const job::Output& spec, const Scope& scope) {
-  return {to_double(scope.number(spec.range[0])), to_double(scope.number(spec.range[1]))};
-}
-
-void share_files(std::vector<PlannedOutput>& outputs, const Buffers& buffers) {
-  std::map<platform::FileIdentity, size_t> numbers;
-  OutputsByFile files;
-  for (PlannedOutput& output : outputs) {
-    output.file =
-        numbers.emplace(platform::entry_identity(output.path), files.size()).first->second;
-    files.resize(numbers.size());
-    files[output.file].push_back(&output);
-  }
-  refuse_nesting(numbers, files);
-  for (const auto& sharers : files) {
-    if (sharers.size() == 1) continue;
-    const bool lengths_are_open = std::ranges::any_of(sharers, [&](const PlannedOutput* output) {
-      return buffers.find(output->spec->buffer)->provisional;
-    });
-    std::vector<formats::Array> arrays;
-    for (PlannedOutput* output : sharers) {
-      output->options.shares_file = true;
-      output->bytes.reset();
-      Shape& shape = arrays.emplace_back(formats::Array{output->type, output->options}).type.shape;
-      if (lengths_are_open && !shape.empty()) shape[0] = 1;  // they are compared when written
-    }
-    at(sharers[1]->spec->path.place, [&] { formats::check_shared(sharers[0]->path, arrays); });
-    for (PlannedOutput* output : sharers) output->path = sharers[0]->path;  // one name a file
-  }
-}
 
 Outputs::Outputs(const Plan& plan) : plan_(plan), files_(count_files(plan.outputs)) {
   for (const PlannedOutput& output : plan.outputs) {
@@ -122,7 +65,8 @@ std::vector<std::filesystem::path> Outputs::spare_inputs() {
   return spared;
 }
 
-void Outputs::write(const Buffers& buffers, platform::ThreadPool& pool) {
+void Outputs::write(const Buffers& buffers, platform::ThreadPool& pool,
+                    const SharedWriter& write_together) {
   if (reserved_.valid()) reserved_.get();
   const Scope scope(*plan_.variables, buffers);
   for (File& file : files_) {
@@ -139,7 +83,7 @@ void Outputs::write(const Buffers& buffers, platform::ThreadPool& pool) {
     }
     if (!file.output) open(file);
     at(file.place(), [&] {
-      if (!ResultExchange::write_together(*file.output, *sources[0], arrays[0].options, pool))
+      if (!write_together(*file.output, *sources[0], arrays[0].options, pool))
         formats::write(*file.output, arrays, pool);
       if (!file.permit->is_granted()) file.output->close();
     });

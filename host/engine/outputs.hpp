@@ -9,15 +9,6 @@
 
 namespace kerndock::engine {
 
-/// With the vars in its names filled in, and no range yet.
-formats::WriteOptions write_options(const job::Output& spec, const Scope& scope);
-
-/// Of an output that has one.
-std::array<double, 2> range_of(const job::Output& spec, const Scope& scope);
-
-/// Numbers the outputs' files, and refuses outputs that name a file which cannot hold them all.
-void share_files(std::vector<PlannedOutput>& outputs, const Buffers& buffers);
-
 /// A job's output files, from before its steps until all of them are whole.
 class Outputs {
  public:
@@ -34,8 +25,13 @@ class Outputs {
   /// has read, and returns their paths.
   std::vector<std::filesystem::path> spare_inputs();
 
+  /// Has several ranks fill one file at once, and returns false if that does not apply to the file.
+  using SharedWriter = std::function<bool(platform::OutputFile&, const Source&,
+                                          const formats::WriteOptions&, platform::ThreadPool&)>;
+
   /// Fills the files that no sink has.
-  void write(const Buffers& buffers, platform::ThreadPool& pool);
+  void write(const Buffers& buffers, platform::ThreadPool& pool,
+             const SharedWriter& write_together);
 
   /// Gives the files their names. None is replaced until all of them are ready for it.
   std::vector<OutputReport> commit();

@@ -4,8 +4,7 @@
 #include <ranges>
 
 #include "core/text.hpp"
-#include "engine/compare.hpp"
-#include "engine/outputs.hpp"
+#include "engine/output_plan.hpp"
 #include "engine/step_planner.hpp"
 
 namespace kerndock::engine {
@@ -51,21 +50,6 @@ PlannedCheck plan_check(const job::Check& spec, const Buffers& buffers, const Sc
                       plural(buffer.type.size(), "element"), check.expected->type().size());
   }
   return check;
-}
-
-PlannedOutput plan_output(const job::Output& spec, const Buffers& buffers, const Scope& scope) {
-  const Buffer& buffer = buffers.get(spec.buffer, "outputs");
-  PlannedOutput output{&spec, scope.path(spec.path), write_options(spec, scope), buffer.type};
-  if (!spec.range.empty()) {
-    // A range that reads elements is evaluated again after the steps.
-    output.options.range =
-        if_known([&] { return range_of(spec, scope); }).value_or(std::array{0.0, 1.0});
-  }
-  output.bytes = at(spec.path.place, [&] {
-    return formats::check_writable(output.path, buffer.type, output.options);
-  });
-  if (buffer.provisional) output.bytes.reset();
-  return output;
 }
 
 void plan_results(Plan& plan, const Buffers& buffers, const Observer& observer) {
@@ -160,6 +144,11 @@ void check_variables(const Variables& variables, const Scope& scope) {
 }
 
 }  // namespace
+
+std::optional<DType> wider_float(DType dtype) {
+  const DType wide = is_complex(dtype) ? DType::complex128 : DType::float64;
+  return is_exact(dtype) || dtype == wide ? std::nullopt : std::optional(wide);
+}
 
 Plan make_plan(job::Job job, const Settings& settings, const PlanContext& context) {
   Plan plan{std::make_unique<const job::Job>(std::move(job))};

@@ -58,6 +58,10 @@ struct PlannedCheck {
   std::filesystem::path path;  // of the expected file
 };
 
+/// The dtype that holds what would overflow `dtype`: float64 or complex128. Gives nothing for those
+/// two themselves, and for the integers.
+std::optional<DType> wider_float(DType dtype);
+
 struct PlannedOutput {
   enum class Replaces { nothing, other_file, input };
 

@@ -161,11 +161,6 @@ void Call::set_part(size_t first_row, size_t total_rows) {
   total_rows_ = static_cast<int64_t>(total_rows);
 }
 
-void Call::set_memory(size_t arg, void* data, int64_t* extent) {
-  slots_[arg].arg.data = data;
-  slots_[arg].arg.extent = extent;
-}
-
 void Call::warm_up(device::Device& device) { plugin_->on(device).state(op_); }
 
 void Call::run(device::Device& device) {

@@ -56,8 +56,9 @@ class Call {
   /// Tells the op which rows of the whole it has.
   void set_part(size_t first_row, size_t total_rows);
 
-  /// `extent` is where a bounded output's real first extent goes.
-  void set_memory(size_t arg, void* data, int64_t* extent = nullptr);
+  void set_memory(size_t arg, void* data) { slots_[arg].arg.data = data; }
+  /// Tells the op where to write the real first extent of a bounded output.
+  void set_extent_counter(size_t arg, int64_t* counter) { slots_[arg].arg.extent = counter; }
 
   /// Does the work of a first run that should not be timed.
   void warm_up(device::Device& device);

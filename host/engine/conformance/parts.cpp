@@ -1,8 +1,9 @@
 #include "engine/conformance/parts.hpp"
 
 #include <deque>
+#include <set>
 
-#include "engine/op_work.hpp"
+#include "engine/bound_op.hpp"
 #include "engine/split/reduction.hpp"
 #include "engine/split/spread.hpp"
 
@@ -65,16 +66,15 @@ std::vector<SourcePtr> inputs_of_part(const Work& part, std::vector<SourcePtr> i
 std::optional<std::vector<Result>> run_in_parts(const loader::PluginPtr& plugin,
                                                 const loader::Op& op, const TestCase& test,
                                                 device::Device& device, const TrialSetup& setup) {
-  const std::string place = "plan";
-  const std::unique_ptr<Work> whole = make_op_work(plugin, op, test.given, {}, place);
-  const size_t rows = whole->rows.value_or(0);
+  const OpWork whole(plugin, op, test.given, {}, "plan");
+  const size_t rows = whole.rows.value_or(0);
   if (rows < 2) return std::nullopt;
   std::vector<SourcePtr> inputs;
   for (size_t index = 0; index < op.args.size(); ++index) {
     if (op.args[index].is_tensor()) inputs.push_back(test.inputs[index]);
   }
   std::deque<Assembly> outputs;
-  for (const Operand& operand : whole->operands) {
+  for (const Operand& operand : whole.operands) {
     if (operand.written) outputs.emplace_back(operand, rows);
   }
 
@@ -82,9 +82,9 @@ std::optional<std::vector<Result>> run_in_parts(const loader::PluginPtr& plugin,
   const size_t middle = rows / 3;
   for (const Range own : {Range{0, middle}, Range{middle, middle + 1}, Range{middle + 1, rows}}) {
     if (own.size() == 0) continue;
-    const Range window = own.grown(whole->halo, rows);
+    const Range window = own.grown(whole.halo, rows);
     at(fmt::format("as the part with rows {} to {}", window.first, window.end - 1), [&] {
-      const std::unique_ptr<Work> part = whole->for_rows(window.first, window.size());
+      const std::unique_ptr<Work> part = whole.for_rows(window.first, window.size());
       const std::vector<Result> written =
           run_part_trial(*part, inputs_of_part(*part, inputs, window.first, rows), device, setup);
       for (size_t index = 0; index < written.size(); ++index)

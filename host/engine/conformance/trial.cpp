@@ -1,10 +1,11 @@
 #include "engine/conformance/trial.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <deque>
 
 #include "core/error.hpp"
+#include "engine/bound_op.hpp"
+#include "engine/launcher.hpp"
 
 namespace kerndock::engine {
 namespace {
@@ -27,6 +28,7 @@ class GuardedTensor {
     device.synchronize();
   }
 
+  const std::string& name() const { return name_; }
   std::byte* data() const { return memory_.get() + offset_; }
 
   bool is_untouched() const {
@@ -65,16 +67,25 @@ class GuardedTensor {
   device::Memory memory_;
 };
 
-void shrink(Result& result, const Result& extent) {
-  int64_t rows = 0;
-  std::memcpy(&rows, extent.bytes.data(), sizeof rows);
-  if (result.type.size() == 0) return;
-  if (rows < 0 || rows > result.type.shape[0]) {
-    throw device_error("it does not give {} an extent from 0 to {}", result.name,
-                       result.type.shape[0]);
+Launcher launcher_for(device::Device& device, const TrialSetup& setup) {
+  return {device, {.by_reference = setup.by_reference, .extent_fill = setup.poison}};
+}
+
+/// Records the op into a graph, and launches that. The graph must be kept until it has run.
+std::unique_ptr<device::Graph> replay(Launcher& launcher, Work& work, Work::Addresses addresses,
+                                      const std::map<size_t, GuardedTensor>& tensors,
+                                      device::Device& device) {
+  std::unique_ptr<device::Graph> graph = device.record([&] { launcher.enqueue(work, addresses); });
+  if (!graph) throw device_error("it is declared capturable, but cannot be recorded into a graph");
+  device.synchronize_all();
+  for (const auto& [index, tensor] : tensors) {
+    if (tensor.is_untouched()) continue;
+    throw device_error(
+        "it writes {} while it is only being recorded; enqueue all work on the call's stream",
+        tensor.name());
   }
-  result.type.shape[0] = rows;
-  result.bytes.resize(result.type.bytes());
+  graph->launch();
+  return graph;
 }
 
 }  // namespace
@@ -84,13 +95,15 @@ std::vector<Result> run_part_trial(Work& part, const std::vector<SourcePtr>& inp
   device.activate();
   device.set_sanitizing(false);
   std::deque<GuardedTensor> tensors;
-  std::vector<Placement> placements;
+  std::vector<std::byte*> addresses;
   for (const Operand& operand : part.operands) {
     const Source* contents = inputs[tensors.size()].get();
-    placements.push_back(
-        {tensors.emplace_back(device, operand.buffer, operand.type, contents, setup).data()});
+    tensors.emplace_back(device, operand.buffer, operand.type, contents, setup);
+    addresses.push_back(tensors.back().data());
   }
-  setup.by_reference ? part.run_reference(placements) : part.run(device, placements);
+  Launcher launcher = launcher_for(device, setup);
+  launcher.prepare(part);
+  launcher.enqueue(part, addresses);
   device.synchronize();
   std::vector<Result> results;
   for (size_t index = 0; index < tensors.size(); ++index) {
@@ -106,46 +119,30 @@ std::vector<Result> run_trial(const loader::PluginPtr& plugin, const std::string
   const loader::Op& op = plugin->op(op_name);
   device.activate();
   device.set_sanitizing(setup.sanitized);
-  loader::Call call(plugin, op, test.given, {.tunables = setup.tunables}, "plan");
+  OpWork work(plugin, op, test.given, {.tunables = setup.tunables}, "plan");
   const size_t first_output =
       std::ranges::find(op.args, loader::ArgKind::out, &loader::Arg::kind) - op.args.begin();
 
-  std::map<size_t, GuardedTensor> tensors;
-  std::map<size_t, GuardedTensor> extents;
+  std::map<size_t, GuardedTensor> tensors;  // by argument
+  std::vector<std::byte*> addresses(work.operands.size());
   for (size_t index = 0; index < op.args.size(); ++index) {
     const loader::Arg& arg = op.args[index];
     if (!arg.is_tensor() || index == setup.in_place_of) continue;
+    // In place, the first output starts with the contents of the input whose memory it is.
     const size_t filled_as = index == first_output ? setup.in_place_of.value_or(index) : index;
-    const auto tensor = tensors
-                            .try_emplace(index, device, arg.name, call.type(index),
-                                         test.inputs[filled_as].get(), setup)
-                            .first;
-    std::byte* extent = nullptr;
-    if (arg.bounded) {
-      extent = extents
-                   .try_emplace(index, device, "the extent of " + arg.name,
-                                TensorType{DType::int64, {}}, nullptr, setup)
-                   .first->second.data();
-    }
-    call.set_memory(filled_as, tensor->second.data());
-    call.set_memory(index, tensor->second.data(), reinterpret_cast<int64_t*>(extent));
+    const TensorType& type = work.call()->type(index);
+    tensors.try_emplace(index, device, arg.name, type, test.inputs[filled_as].get(), setup);
+    addresses[work.operand_of(filled_as)] = tensors.at(index).data();
+    addresses[work.operand_of(index)] = tensors.at(index).data();
   }
 
+  Launcher launcher = launcher_for(device, setup);
+  launcher.prepare(work);
   std::unique_ptr<device::Graph> graph;
   if (setup.replayed) {
-    graph = device.record([&] { call.run(device); });
-    if (!graph)
-      throw device_error("it is declared capturable, but cannot be recorded into a graph");
-    device.synchronize_all();
-    for (const auto& [index, tensor] : tensors) {
-      if (tensor.is_untouched()) continue;
-      throw device_error(
-          "it writes {} while it is only being recorded; enqueue all work on the call's stream",
-          op.args[index].name);
-    }
-    graph->launch();
+    graph = replay(launcher, work, addresses, tensors, device);
   } else {
-    setup.by_reference ? call.run_reference() : call.run(device);
+    launcher.enqueue(work, addresses);
   }
   for (const device::Finding& finding : device.take_findings()) {
     throw device_error("{}:{}: {}", finding.file, finding.line, finding.message);
@@ -155,7 +152,10 @@ std::vector<Result> run_trial(const loader::PluginPtr& plugin, const std::string
   std::vector<Result> results;
   for (const auto& [index, tensor] : tensors) {
     Result result = tensor.read(op.args[index].is_written());
-    if (op.args[index].bounded) shrink(result, extents.at(index).read(true));
+    if (op.args[index].bounded && result.type.size() > 0) {
+      result.type.shape[0] = launcher.read_extent(work, work.operand_of(index));
+      result.bytes.resize(result.type.bytes());
+    }
     if (op.args[index].is_written()) results.push_back(std::move(result));
   }
   return results;

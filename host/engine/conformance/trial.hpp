@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/action.hpp"
+#include "engine/bound_step.hpp"
 #include "engine/conformance/cases.hpp"
 
 namespace kerndock::engine {

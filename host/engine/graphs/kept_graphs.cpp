@@ -61,12 +61,12 @@ void JobGraphs::run(const Plan& plan, size_t first, Recorder& recorder,
     std::ranges::fill(std::span(small_up_to_).subspan(first, kept.length), std::nullopt);
 }
 
-void JobGraphs::learn(const Plan& plan, const Report& report, const Recorder& recorder) {
+void JobGraphs::learn(const Plan& plan, const RunOutcome& outcome, const Recorder& recorder) {
   for (size_t index = 0; index < plan.steps.size(); ++index) {
     const PlannedStep& step = plan.steps[index];
     if (!step.action || !step.replayable) continue;
     if (!recorder.can_record(step)) refused_.insert(index);
-    const std::optional<double>& ms = report.steps[step.number].ms;
+    const std::optional<double>& ms = outcome.steps[step.number].ms;
     if (!ms) continue;
     small_up_to_[index].reset();
     if (*ms < longest_small_step_ms)

@@ -23,7 +23,7 @@ class JobGraphs {
            const std::function<void()>& run_steps);
 
   /// After a run that came to its end.
-  void learn(const Plan& plan, const Report& report, const Recorder& recorder);
+  void learn(const Plan& plan, const RunOutcome& outcome, const Recorder& recorder);
 
  private:
   struct Kept {

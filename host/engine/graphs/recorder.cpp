@@ -21,7 +21,7 @@ std::unique_ptr<device::Graph> Recorder::run(const Stretch& stretch,
   gather(backlog, run_steps);
   for (const Backlog::Run& run : backlog.runs) {
     context_.observer.activity(run.step->label);
-    at(run.step->label, [&] { run.work->warm_up(lane_.device()); });
+    at(run.step->label, [&] { lane_.launcher().prepare(*run.work); });
   }
   std::unique_ptr<device::Graph> graph = lane_.device().record(
       [&] {
@@ -56,11 +56,8 @@ void Recorder::gather(Backlog& backlog, const std::function<void()>& run_steps) 
 
 void Recorder::enqueue(const Backlog::Run& run) {
   context_.observer.activity(run.step->label);
-  std::vector<Placement> placements;
-  placements.reserve(run.addresses.size());
-  for (std::byte* address : run.addresses) placements.push_back({address});
   try {
-    run.work->run(lane_.device(), placements);
+    lane_.launcher().enqueue(*run.work, run.addresses);
   } catch (const Error& error) {
     refused_.insert(run.step);
     context_.observer.log(LogLevel::debug,

@@ -42,7 +42,7 @@ std::unique_ptr<Replayer> RepeatGraphs::make_replayer(std::span<const PlannedSte
     body_.run(steps, effects);
     if (steps.size() == repeat_.body.size()) body_.swap(effects);
   };
-  return std::make_unique<Replayer>(repeat_, steps, pass, recorder_, buffers_, report_);
+  return std::make_unique<Replayer>(repeat_, steps, pass, recorder_, buffers_, outcome_);
 }
 
 }  // namespace kerndock::engine

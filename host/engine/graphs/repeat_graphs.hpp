@@ -15,12 +15,12 @@ class RepeatGraphs {
   };
 
   RepeatGraphs(const PlannedStep& repeat, Body body, Recorder& recorder, Buffers& buffers,
-               Report& report)
+               RunOutcome& outcome)
       : repeat_(repeat),
         body_(std::move(body)),
         recorder_(recorder),
         buffers_(buffers),
-        report_(report) {}
+        outcome_(outcome) {}
   RepeatGraphs(const RepeatGraphs&) = delete;
   RepeatGraphs& operator=(const RepeatGraphs&) = delete;
 
@@ -40,7 +40,7 @@ class RepeatGraphs {
   Body body_;
   Recorder& recorder_;
   Buffers& buffers_;
-  Report& report_;
+  RunOutcome& outcome_;
   std::vector<Part> parts_;
   std::optional<size_t> refusals_;  // the recorder's, when the body was divided
 };

@@ -16,21 +16,21 @@ constexpr size_t most_recordings = 12;
 /// So that progress shows, and a timeout finds the host awake.
 constexpr size_t most_replays_at_once = 64;
 
-size_t runs_in(const Report& report) {
+size_t runs_in(const RunOutcome& outcome) {
   size_t runs = 0;
-  for (const StepReport& step : report.steps) runs += step.runs;
+  for (const RunOutcome::Step& step : outcome.steps) runs += step.runs;
   return runs;
 }
 
 }  // namespace
 
 Replayer::Replayer(const PlannedStep& repeat, std::span<const PlannedStep> steps, Pass pass,
-                   Recorder& recorder, Buffers& buffers, Report& report)
+                   Recorder& recorder, Buffers& buffers, RunOutcome& outcome)
     : stretch_(steps),
       pass_(std::move(pass)),
       recorder_(recorder),
       buffers_(buffers),
-      report_(report) {
+      outcome_(outcome) {
   for (const PlannedStep& step : steps) add_names_of(step);
   if (steps.size() < repeat.body.size()) return;
   add_names_of(repeat);
@@ -76,9 +76,9 @@ void Replayer::run_plainly() {
 void Replayer::run_trial() {
   StepClock& clock = recorder_.lane().clock();
   const double ms_before = clock.total();
-  const size_t runs_before = runs_in(report_);
+  const size_t runs_before = runs_in(outcome_);
   run_plainly();
-  steps_per_pass_ = runs_in(report_) - runs_before;
+  steps_per_pass_ = runs_in(outcome_) - runs_before;
   pays_ = steps_per_pass_ > 0 && steps_per_pass_ <= stretch_.steps.size() + most_unrolled_steps &&
           clock.total() - ms_before < longest_small_step_ms * static_cast<double>(steps_per_pass_);
   // Another program on the GPU can make any one pass slow.
@@ -132,7 +132,7 @@ size_t Replayer::replay(const Recording& recording, const Key& key, size_t most)
     } while (++replays < std::min(most / passes, most_replays_at_once) && key_for(passes) == key);
   });
   for (const std::string& name : writes_) buffers_.get(name, {}).initial.reset();
-  for (const size_t step : recording.effects.steps) report_.steps[step].runs += replays;
+  for (const size_t step : recording.effects.steps) outcome_.steps[step].runs += replays;
   return replays * passes;
 }
 

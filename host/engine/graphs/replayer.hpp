@@ -18,7 +18,7 @@ class Replayer {
 
   /// If the stretch is all of the body, a pass includes the repeat's swaps.
   Replayer(const PlannedStep& repeat, std::span<const PlannedStep> steps, Pass pass,
-           Recorder& recorder, Buffers& buffers, Report& report);
+           Recorder& recorder, Buffers& buffers, RunOutcome& outcome);
 
   /// Runs between 1 and `most` passes, and says how many.
   size_t advance(size_t most);
@@ -44,7 +44,7 @@ class Replayer {
   Pass pass_;
   Recorder& recorder_;
   Buffers& buffers_;
-  Report& report_;
+  RunOutcome& outcome_;
   std::set<std::string> names_;  // of all the buffers whose types matter
   std::set<std::string> operand_names_;
   std::set<std::string> writes_;

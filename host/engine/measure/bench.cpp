@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/checks.hpp"
+#include "engine/execution.hpp"
 #include "engine/measure/watched_run.hpp"
 
 namespace kerndock::engine {
@@ -53,7 +54,9 @@ BenchRun bench(Host& host, const RunRequest& request) {
     result.steps.push_back(bench_step(encounter, device, stopwatch));
   });
   run.executor().run();
-  result.checks = run_checks(plan, run.executor().buffers(), host.pool(), host.observer());
+  Checker checker(plan, reference_results(plan, host.pool(), host.observer()), host.pool(),
+                  host.observer());
+  result.checks = checker.run_all(run.executor().buffers());
   result.failure = run.failure();
   return result;
 }

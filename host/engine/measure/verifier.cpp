@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/execution.hpp"
 #include "engine/measure/data_flow.hpp"
 
 namespace kerndock::engine {
@@ -28,7 +29,10 @@ bool is_job_output(const std::string& buffer, const Plan& plan) {
 
 Verifier::Verifier(const Plan& plan, std::span<const PlannedStep> rest, const PlannedStep& step,
                    platform::ThreadPool& pool, const Observer& observer)
-    : plan_(plan), pool_(pool), checker_(plan, pool, observer), is_repeated_(&step != rest.data()) {
+    : plan_(plan),
+      pool_(pool),
+      checker_(plan, reference_results(plan, pool, observer), pool, observer),
+      is_repeated_(&step != rest.data()) {
   const std::set<std::string> affected = affected_by(step, rest);
   // Checks and outputs are about the end of the job.
   if (&rest.back() == &plan.steps.back()) {

@@ -1,8 +1,5 @@
 #include "engine/measure/watched_run.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "engine/measure/checkpoint.hpp"
 
 namespace kerndock::engine {
@@ -41,8 +38,7 @@ struct Rerun {
     device::Memory contents;
   };
   std::vector<Saved> saved;
-  std::vector<device::Memory> extents;
-  std::vector<Placement> placements;
+  std::vector<std::byte*> addresses;
 };
 
 }  // namespace
@@ -69,16 +65,9 @@ Encounter::Encounter(const PlannedStep& planned, Work& bound, const std::vector<
       run_(std::move(run)),
       runner_(runner) {}
 
-/// Under this name or, in place, under another.
-bool Encounter::is_read(size_t operand) const {
-  return std::ranges::any_of(work.operands, [&](const Operand& other) {
-    return other.read && other.buffer == work.operands[operand].buffer;
-  });
-}
-
 void Encounter::run_on_spoiled_outputs() {
   for (size_t index = 0; index < operands_.size(); ++index) {
-    if (is_read(index) || !work.operands[index].written) continue;
+    if (work.reads_buffer_of(index) || !work.operands[index].written) continue;
     Buffer& buffer = *operands_[index];
     if (!buffer.is_placed()) buffer.memory = buffer.room_on(device_, work.operands[index].buffer);
     spoil(buffer, device_);
@@ -89,7 +78,7 @@ void Encounter::run_on_spoiled_outputs() {
 Repeatable Encounter::run_repeatably() {
   const auto rerun = std::make_shared<Rerun>();
   for (size_t index = 0; index < operands_.size(); ++index) {
-    if (!is_read(index) || !work.operands[index].written) continue;
+    if (!work.reads_buffer_of(index) || !work.operands[index].written) continue;
     Buffer& buffer = *operands_[index];
     place_for_reruns(buffer, work.operands[index].buffer, device_, pool_);
     rerun->saved.push_back(
@@ -97,26 +86,23 @@ Repeatable Encounter::run_repeatably() {
   }
   run();
   // The clock reads its marks now, before a Stopwatch clears them.
-  runner_.only_lane()->clock().total();
-  for (size_t index = 0; index < operands_.size(); ++index) {
-    rerun->placements.push_back({operands_[index]->memory.get()});
-    if (!work.operands[index].bounded) continue;
-    rerun->extents.push_back(device_.allocate(sizeof(int64_t), {"extent", sizeof(int64_t)}));
-    rerun->placements.back().extent = reinterpret_cast<int64_t*>(rerun->extents.back().get());
-  }
-  return {[rerun, &device = device_] {
-            for (const auto& [address, contents] : rerun->saved)
-              device.copy(address, contents.get(), contents.get_deleter().bytes);
-            for (const device::Memory& extent : rerun->extents)
-              device.fill(extent.get(), std::array<std::byte, sizeof(int64_t)>{}, 1);
-          },
-          [rerun, &bound = work, &device = device_] { bound.run(device, rerun->placements); }};
+  Lane& lane = *runner_.only_lane();
+  lane.clock().total();
+  for (const Buffer* buffer : operands_) rerun->addresses.push_back(buffer->memory.get());
+  const auto restore = [rerun, &device = device_] {
+    for (const auto& [address, contents] : rerun->saved)
+      device.copy(address, contents.get(), contents.get_deleter().bytes);
+  };
+  const auto run_again = [rerun, &bound = work, &launcher = lane.launcher()] {
+    launcher.enqueue(bound, rerun->addresses);
+  };
+  return {restore, run_again};
 }
 
 WatchedRun::WatchedRun(const Plan& plan, device::Device& device, platform::ThreadPool& pool,
                        const Observer& observer, Watcher watcher)
-    : report_{.steps = std::vector<StepReport>(plan.step_count)},
-      context_{plan, pool, observer, Mode::kernels, report_, alone_},
+    : outcome_(plan),
+      context_{plan, pool, observer, Mode::kernels, outcome_, alone_},
       executor_(context_, std::make_unique<WatchedRunner>(device, context_, std::move(watcher))) {}
 
 }  // namespace kerndock::engine

@@ -29,8 +29,6 @@ class Encounter {
   Repeatable run_repeatably();
 
  private:
-  bool is_read(size_t operand) const;
-
   const std::vector<Buffer*>& operands_;
   device::Device& device_;
   platform::ThreadPool& pool_;
@@ -49,10 +47,10 @@ class WatchedRun {
 
   Executor& executor() { return executor_; }
   /// Why the run failed although it came to its end, if it did.
-  const std::string& failure() const { return report_.failure; }
+  const std::string& failure() const { return outcome_.failure; }
 
  private:
-  Report report_;
+  RunOutcome outcome_;
   Cluster alone_;
   RunContext context_;
   Executor executor_;

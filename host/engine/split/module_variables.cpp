@@ -18,8 +18,8 @@ ModuleVariables::Snapshot ModuleVariables::snapshot_for(const PlannedStep& step,
   }
   for (const auto& [name, index] : work.symbols()) {
     const Operand& operand = work.operands[index];
-    const Buffer& buffer = *buffers.find(operand.buffer);
-    if (buffer.spread && !buffer.spread->on_host) settle();
+    const SpreadPtr value = sharded_value_of(*buffers.find(operand.buffer));
+    if (value && !value->on_host) settle();
     std::string bytes = *values.at(name);  // A shorter buffer leaves the rest as it was.
     if (operand.type.bytes() > bytes.size()) continue;  // The step's run refuses this.
     if (operand.type.size() > 0)

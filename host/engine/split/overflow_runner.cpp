@@ -22,7 +22,8 @@ class OverflowRunner final : public Runner {
     if (streaming_ || is_gathering_) return current().run(step, work, operands, buffers);
     std::vector<Contents> before;
     before.reserve(operands.size());
-    for (const Buffer* buffer : operands) before.push_back({buffer->initial, buffer->spread});
+    for (const Buffer* buffer : operands)
+      before.push_back({buffer->initial, sharded_value_of(*buffer)});
     try {
       return resident_->run(step, work, operands, buffers);
     } catch (const Error& error) {
@@ -62,12 +63,6 @@ class OverflowRunner final : public Runner {
                                [](Lane* lane) { return lane->device().ran_out(); });
   }
 
-  static bool is_accessed(const Work& work, size_t operand, bool Operand::* access) {
-    return std::ranges::any_of(work.operands, [&](const Operand& other) {
-      return other.buffer == work.operands[operand].buffer && other.*access;
-    });
-  }
-
   /// On one device, a step begins once all its buffers are there.
   static bool has_begun(const std::vector<Buffer*>& operands) {
     return std::ranges::all_of(operands, &Buffer::is_placed);
@@ -84,7 +79,7 @@ class OverflowRunner final : public Runner {
       const auto& [initial, spread] = before[index];
       if (!work.operands[index].read || initial) continue;
       if (spread ? !spread->on_host && std::ranges::any_of(spread->pieces, was_taken)
-                 : has_begun(operands) && is_accessed(work, index, &Operand::written)) {
+                 : has_begun(operands) && work.writes_buffer_of(index)) {
         return false;
       }
     }
@@ -97,8 +92,8 @@ class OverflowRunner final : public Runner {
     const bool begun = has_begun(operands);
     for (size_t index = 0; index < operands.size(); ++index) {
       Buffer& buffer = *operands[index];
-      const bool is_read = is_accessed(work, index, &Operand::read);
-      if (!is_read || (begun && is_accessed(work, index, &Operand::written))) buffer.memory.reset();
+      const bool is_read = work.reads_buffer_of(index);
+      if (!is_read || (begun && work.writes_buffer_of(index))) buffer.memory.reset();
       buffer.initial = is_read ? before[index].initial : std::nullopt;
       buffer.spread = is_read ? before[index].spread : nullptr;
     }

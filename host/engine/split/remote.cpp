@@ -59,7 +59,8 @@ void borrow(Spread& value, const std::function<Range(size_t)>& need,
   }
 }
 
-SourcePtr shared_view(const SpreadPtr& value) {
+SourcePtr shared_view(std::string_view /*buffer*/, const std::shared_ptr<Source>& source) {
+  const auto value = std::static_pointer_cast<Spread>(source);
   return value->owners.empty() ? SourcePtr(value) : std::make_shared<SharedView>(value);
 }
 

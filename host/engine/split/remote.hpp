@@ -17,6 +17,6 @@ void borrow(Spread& value, const std::function<Range(size_t rank)>& need,
             const std::function<void()>& settle);
 
 /// For an expression that all ranks evaluate alike: each read borrows.
-SourcePtr shared_view(const SpreadPtr& value);
+SourcePtr shared_view(std::string_view buffer, const std::shared_ptr<Source>& source);
 
 }  // namespace kerndock::engine

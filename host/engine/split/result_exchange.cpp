@@ -93,8 +93,13 @@ class ResultExchange::View final : public Source {
   SpreadPtr value_;
 };
 
-SourcePtr ResultExchange::view(const std::string& buffer, const SpreadPtr& value) {
-  return value->owners.empty() ? SourcePtr(value) : std::make_shared<View>(*this, buffer, value);
+void ResultExchange::take_over(Buffers& buffers) {
+  buffers.set_sharded_view(
+      [this](std::string_view name, const std::shared_ptr<Source>& source) -> SourcePtr {
+        const auto value = std::static_pointer_cast<Spread>(source);
+        if (value->owners.empty()) return value;
+        return std::make_shared<View>(*this, std::string(name), value);
+      });
 }
 
 bool ResultExchange::write_together(platform::OutputFile& file, const Source& source,
@@ -110,7 +115,7 @@ void ResultExchange::lend(const Buffers& buffers, platform::ThreadPool& pool) co
     std::string verb;
     std::string buffer;
     words >> verb >> std::quoted(buffer);
-    const Spread& value = *buffers.get(buffer, {}).spread;
+    const Spread& value = *sharded_value_of(buffers.get(buffer, {}));
     Cluster::Parcels answers(cluster_.size);
     if (verb == "read") {
       Range wanted;

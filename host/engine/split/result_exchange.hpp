@@ -13,8 +13,9 @@ class ResultExchange {
  public:
   explicit ResultExchange(const Cluster& cluster) : cluster_(cluster) {}
 
-  /// On rank 0. Any thread may read the view.
-  SourcePtr view(const std::string& buffer, const SpreadPtr& value);
+  /// On rank 0. From now on it alone reads the buffers, on any of its threads, through views that
+  /// ask the other ranks for their elements.
+  void take_over(Buffers& buffers);
   /// On rank 0. If `source` is such a view, and the format stores elements as they are, fills the
   /// file with each rank writing its own. Otherwise it does nothing, and gives false.
   static bool write_together(platform::OutputFile& file, const Source& source,

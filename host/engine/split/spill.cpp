@@ -32,9 +32,10 @@ void take_as_piece(Buffer& buffer) {
   piece.element_size = size_of(buffer.type.dtype);
   piece.held = piece.valid = piece.own = {0, buffer.type.size()};
   buffer.initial.reset();
-  buffer.spread = std::make_shared<Spread>(buffer.type);
-  buffer.spread->note_unwritten(piece, piece.own);
-  buffer.spread->pieces.push_back(std::move(piece));
+  const auto value = std::make_shared<Spread>(buffer.type);
+  value->note_unwritten(piece, piece.own);
+  value->pieces.push_back(std::move(piece));
+  buffer.spread = value;
 }
 
 void spill(Spread& value, const std::filesystem::path& scratch, platform::ThreadPool& pool) {
@@ -86,7 +87,7 @@ void spill_to_host(Buffers& buffers, const std::filesystem::path& scratch,
         take_as_piece(buffer);
     }
     buffer.memory.reset();
-    if (buffer.spread) spill(*buffer.spread, scratch, pool);
+    if (buffer.spread) spill(*sharded_value_of(buffer), scratch, pool);
   }
 }
 

@@ -87,4 +87,9 @@ class Spread final : public Source {
 
 using SpreadPtr = std::shared_ptr<Spread>;
 
+/// A buffer's value in a split job. It is null until a step has needed the buffer.
+inline SpreadPtr sharded_value_of(const Buffer& buffer) {
+  return std::static_pointer_cast<Spread>(buffer.spread);
+}
+
 }  // namespace kerndock::engine

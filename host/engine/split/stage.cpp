@@ -7,24 +7,15 @@
 
 namespace kerndock::engine {
 
-Stage::Stage(std::span<Task> tasks, const Keep& keep) : tasks_(tasks) {
-  std::map<const Spread*, long> holders;
+Stage::Stage(std::span<Task> tasks, const IsLive& is_live, const Keep& keep) : tasks_(tasks) {
   for (const Task& task : tasks) {
     halo_ += task.halo();
     for (const Task::Use& use : task.uses()) {
       made_.insert(use.after.get());
-      for (const Spread* value : {use.before.get(), use.after.get()}) {
-        ++holders[value];
-        last_user_[value] = &task;
-      }
-    }
-  }
-  // Whoever else holds a value, a buffer or a later task, will want it.
-  for (const Task& task : tasks) {
-    for (const Task::Use& use : task.uses()) {
-      if (use.after && use.role == Role::rows && use.after.use_count() > holders[use.after.get()]) {
+      last_user_[use.before.get()] = &task;
+      last_user_[use.after.get()] = &task;
+      if (use.after && use.role == Role::rows && is_live(use))
         kept_[use.after.get()] = keep(*use.after, task.elements(use, task.own_rows()));
-      }
     }
   }
   measure();

@@ -11,7 +11,10 @@ class Stage {
   /// Gives memory on the host for this rank's elements of a value that is needed after the stage.
   using Keep = std::function<std::byte*(Spread&, Range elements)>;
 
-  Stage(std::span<Task> tasks, const Keep& keep);
+  /// Says whether anything after the stage reads the value that a task makes for a buffer.
+  using IsLive = std::function<bool(const Task::Use&)>;
+
+  Stage(std::span<Task> tasks, const IsLive& is_live, const Keep& keep);
 
   size_t rows() const { return tasks_.front().rows(); }
   size_t halo() const { return halo_; }

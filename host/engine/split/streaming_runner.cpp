@@ -30,11 +30,13 @@ class StreamingRunner final : public Runner {
 
   void run(const PlannedStep& step, const std::shared_ptr<Work>& work,
            const std::vector<Buffer*>& operands, Buffers& buffers) override {
+    buffers_ = &buffers;
     auto snapshot = variables_.snapshot_for(step, *work, buffers, [this] { settle(); });
     Task task(step, work, operands, context_, variables_, std::move(snapshot));
     const bool writes_variables = task.writes_variables();
-    if (!waiting_.empty() && !can_join(task)) run_waiting();
+    const size_t due = waiting_.empty() || can_join(task) ? 0 : waiting_.size();
     waiting_.push_back(std::move(task));
+    run_first(due);
     if (!writes_variables && std::ranges::none_of(work->operands, &Operand::bounded)) return;
     run_stage(waiting_);
     if (writes_variables) variables_.read_back(*work);
@@ -53,11 +55,11 @@ class StreamingRunner final : public Runner {
               return use.after && use.after == buffer->spread && use.role == Role::rows;
             });
         if (makes_it && sinks)
-          sinks_[buffer->spread.get()] = sinks(output.spec->buffer, buffer->type);
+          sinks_[sharded_value_of(*buffer).get()] = sinks(output.spec->buffer, buffer->type);
       }
     }
     run_waiting();
-    context_.report.ms = (Trace::now() - start_) / 1e3;
+    context_.outcome.ms = (Trace::now() - start_) / 1e3;
     for (Lane* lane : lanes_) {
       lane->device().activate();
       lane->clock().total();  // which completes the trace
@@ -86,9 +88,21 @@ class StreamingRunner final : public Runner {
     return 10 * halo * row_bytes <= layout_.memory / 2;
   }
 
-  void run_waiting() {
-    if (!waiting_.empty()) run_stage(waiting_);
-    waiting_.clear();
+  void run_waiting() { run_first(waiting_.size()); }
+
+  void run_first(size_t count) {
+    if (count > 0) run_stage(std::span(waiting_).first(count));
+    waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<ptrdiff_t>(count));
+  }
+
+  /// A value is live after some of the waiting tasks if a later one reads it, or if a buffer still
+  /// has it. The executor makes each buffer let go after the plan's last use of it.
+  bool is_live_after(std::span<const Task> tasks, const Task::Use& made) const {
+    const std::span<const Task> later(&tasks.back() + 1, &waiting_.back() + 1);
+    const auto reads_it = [&](const Task& task) {
+      return std::ranges::count(task.uses(), made.after, &Task::Use::before) > 0;
+    };
+    return std::ranges::any_of(later, reads_it) || buffers_->holds(made.buffer, *made.after);
   }
 
   std::byte* keep(Spread& value, Range held) {
@@ -101,7 +115,9 @@ class StreamingRunner final : public Runner {
 
   /// Only an op knows how much scratch memory it takes, so what does not fit is tried smaller.
   void run_stage(std::span<Task> tasks) {
-    Stage stage(tasks, [this](Spread& value, Range held) { return keep(value, held); });
+    Stage stage(
+        tasks, [&](const Task::Use& made) { return is_live_after(tasks, made); },
+        [this](Spread& value, Range held) { return keep(value, held); });
     stage.borrow_inputs();
     const size_t margin = std::min(2 * stage.halo(), stage.rows() - 1);
     const auto bytes_for = [&](size_t rows) {
@@ -153,6 +169,7 @@ class StreamingRunner final : public Runner {
   std::deque<Lane> owned_;
   std::vector<Lane*> lanes_;
   std::vector<Task> waiting_;
+  const Buffers* buffers_ = nullptr;
   std::map<const Spread*, std::byte*> sinks_;
   double start_ = Trace::now();
 };

@@ -9,11 +9,11 @@ namespace kerndock::engine {
 namespace {
 
 SpreadPtr value_of(Buffer& buffer) {
-  if (!buffer.spread) {
-    buffer.spread = std::make_shared<Spread>(buffer.type);
-    buffer.spread->on_host = buffer.initial;
-  }
-  return buffer.spread;
+  if (buffer.spread) return sharded_value_of(buffer);
+  const auto value = std::make_shared<Spread>(buffer.type);
+  value->on_host = buffer.initial;
+  buffer.spread = value;
+  return value;
 }
 
 }  // namespace
@@ -177,11 +177,12 @@ void Task::apply_extents(Buffers& buffers) {
     if (!work_->operands[index].bounded) continue;
     const int64_t extent = std::stoll(cluster_->gather(std::to_string(extents_[index]))[0]);
     Buffer& buffer = buffers.set_first_extent(work_->operands[index].buffer, extent);
+    Spread& longer = *sharded_value_of(buffer);
     auto shorter = std::make_shared<Spread>(buffer.type);
-    shorter->on_host = std::move(buffer.spread->on_host);
-    shorter->pieces = std::move(buffer.spread->pieces);
-    shorter->owners = std::move(buffer.spread->owners);
-    shorter->unwritten = std::move(buffer.spread->unwritten);
+    shorter->on_host = std::move(longer.on_host);
+    shorter->pieces = std::move(longer.pieces);
+    shorter->owners = std::move(longer.owners);
+    shorter->unwritten = std::move(longer.unwritten);
     shorter->cluster = cluster_;
     buffer.spread = std::move(shorter);
   }

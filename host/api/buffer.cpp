@@ -6,23 +6,25 @@
 
 namespace kerndock::api {
 
-void upload(Host& host, std::span<const std::byte> from, bool pinned, std::byte* to) {
-  if (!pinned) return device::upload(host.device(), from, to, host.pool());
-  host.device().copy(to, from.data(), from.size());
-  host.device().synchronize();
+void upload(Host& host, device::Stream& stream, std::span<const std::byte> from, bool pinned,
+            std::byte* to) {
+  if (!pinned) return device::upload(stream, from, to, host.pool());
+  stream.copy(to, from.data(), from.size());
+  stream.synchronize();
 }
 
-void download(Host& host, const std::byte* from, std::span<std::byte> to, bool pinned) {
-  if (!pinned) return device::download(host.device(), from, to, host.pool());
-  host.device().copy(to.data(), from, to.size());
-  host.device().synchronize();
+void download(Host& host, device::Stream& stream, const std::byte* from, std::span<std::byte> to,
+              bool pinned) {
+  if (!pinned) return device::download(stream, from, to, host.pool());
+  stream.copy(to.data(), from, to.size());
+  stream.synchronize();
 }
 
 Buffer::Buffer(HostPtr host, TensorType type) : host_(std::move(host)), type_(std::move(type)) {
   device::Device& device = host_->device();
-  const device::Visit visit(device);
-  device::Memory memory = device.allocate(type_.bytes(), {"buffer", size_of(type_.dtype)});
-  device.synchronize();  // so that any stream may use it
+  const device::ContextGuard guard(device);
+  device::Memory memory = device.stream().allocate(type_.bytes(), {"buffer", size_of(type_.dtype)});
+  device.stream().synchronize();  // so that any stream may use it
   memory_ = std::move(memory);
   tensor_ = {.struct_size = sizeof tensor_,
              .dtype = loader::to_abi(type_.dtype),
@@ -44,27 +46,31 @@ std::byte* Buffer::range(size_t offset, size_t bytes) const {
 void Buffer::upload(size_t offset, const void* from, size_t bytes, void* stream) {
   std::byte* to = range(offset, bytes);
   if (bytes == 0) return;
-  const device::Visit visit(host_->device(), stream);
+  const device::ContextGuard guard(host_->device());
   const bool pinned = check_host_memory(host_->device(), non_null(from, "from"), bytes);
-  api::upload(*host_, {static_cast<const std::byte*>(from), bytes}, pinned, to);
+  api::upload(*host_, *host_->borrow_stream(stream), {static_cast<const std::byte*>(from), bytes},
+              pinned, to);
 }
 
 void Buffer::download(size_t offset, void* to, size_t bytes, void* stream) {
   const std::byte* from = range(offset, bytes);
   if (bytes == 0) return;
-  const device::Visit visit(host_->device(), stream);
+  const device::ContextGuard guard(host_->device());
   const bool pinned = check_host_memory(host_->device(), non_null(to, "to"), bytes);
-  api::download(*host_, from, {static_cast<std::byte*>(to), bytes}, pinned);
+  api::download(*host_, *host_->borrow_stream(stream), from, {static_cast<std::byte*>(to), bytes},
+                pinned);
 }
 
 void Buffer::release() {
-  const device::Visit visit(host_->device());
+  const device::ContextGuard guard(host_->device());
   const device::Memory memory = std::move(memory_);
-  host_->device().synchronize_all();
+  host_->device().synchronize();
 }
 
 void Buffer::release_after(void* stream) {
-  const device::Visit visit(host_->device(), stream);
+  const device::ContextGuard guard(host_->device());
+  const std::unique_ptr<device::Stream> borrowed = host_->borrow_stream(stream);
+  device::move_to(memory_, *borrowed);
   memory_.reset();
 }
 

@@ -4,10 +4,12 @@
 
 namespace kerndock::api {
 
-/// Copy between the caller's host memory and the device, after the work on the stream of this
-/// thread's Visit. They are done when they return.
-void upload(Host& host, std::span<const std::byte> from, bool pinned, std::byte* to);
-void download(Host& host, const std::byte* from, std::span<std::byte> to, bool pinned);
+/// These copy between the caller's host memory and the device, after the work on the stream. They
+/// have ended when they return.
+void upload(Host& host, device::Stream& stream, std::span<const std::byte> from, bool pinned,
+            std::byte* to);
+void download(Host& host, device::Stream& stream, const std::byte* from, std::span<std::byte> to,
+              bool pinned);
 
 /// What a kerndock_buffer_handle is.
 class Buffer {

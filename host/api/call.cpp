@@ -35,8 +35,9 @@ Call::Call(HostPtr host, std::string_view op)
 
 Call::~Call() {
   guarded([&] {
-    const device::Visit visit(host_->device());
+    const device::ContextGuard guard(host_->device());
     launcher_.reset();
+    stream_.reset();
     const auto turn = host_->turn();  // this may be the last user of a plugin that was replaced
     plan_.reset();
     plugin_.reset();
@@ -116,7 +117,7 @@ void Call::plan_anew() {
     engine::apply_config(*best, op_, launch);
     plan = make_plan(launch);
   }
-  const device::Visit visit(host_->device());
+  const device::ContextGuard guard(host_->device());
   launcher_->prepare(*plan);
   plan_ = std::move(plan);
   tuned_ = best.has_value();
@@ -164,12 +165,20 @@ std::pair<std::map<std::string, int64_t>, bool> Call::configuration() {
   return {values, tuned_};
 }
 
+device::Stream& Call::borrow_stream(void* handle) {
+  if (!stream_ || handle != stream_handle_) {
+    stream_ = host_->borrow_stream(handle);
+    stream_handle_ = handle;
+  }
+  return *stream_;
+}
+
 void Call::launch(void* stream) {
   prepare();
-  const device::Visit visit(host_->device(), stream);
-  if (on_device_) return launcher_->enqueue(*plan_, addresses_);
+  const device::ContextGuard guard(host_->device());
+  if (on_device_) return launcher_->enqueue(borrow_stream(stream), *plan_, addresses_);
   arguments_.require_outputs();
-  Crossing(*host_, *launcher_, arguments_, *plan_).run([&](int64_t count) {
+  Crossing(*host_, *launcher_, arguments_, *plan_).run(borrow_stream(stream), [&](int64_t count) {
     return make_plan(plan_->call()->launch(), count);
   });
 }
@@ -177,19 +186,19 @@ void Call::launch(void* stream) {
 void Call::run(void* stream) {
   launch(stream);
   if (!on_device_) return;
-  const device::Visit visit(host_->device(), stream);
-  at(op_.full_name, [&] { host_->device().synchronize(); });
+  const device::ContextGuard guard(host_->device());
+  at(op_.full_name, [&] { borrow_stream(stream).synchronize(); });
 }
 
 double Call::elapsed_milliseconds() {
-  const device::Visit visit(host_->device());
+  const device::ContextGuard guard(host_->device());
   return launcher_->elapsed_milliseconds();
 }
 
 int64_t Call::extent(std::string_view name) {
   const size_t index = find_output(name);
   if (!plan_) throw input_error("{} has not been launched with these arguments", op_.full_name);
-  const device::Visit visit(host_->device());
+  const device::ContextGuard guard(host_->device());
   return launcher_->extent(*plan_, index);
 }
 

@@ -38,6 +38,7 @@ class Call {
                                             std::optional<int64_t> count = {}) const;
   void plan_anew();
   void discard_plan();
+  device::Stream& borrow_stream(void* handle);
 
   HostPtr host_;
   loader::PluginPtr plugin_;
@@ -47,6 +48,9 @@ class Call {
   uint32_t flags_ = 0;
   std::optional<CallLauncher> launcher_;
   std::unique_ptr<engine::OpWork> plan_;
+  /// The stream of the last launch, and the handle that the application gave for it.
+  std::unique_ptr<device::Stream> stream_;
+  void* stream_handle_ = nullptr;
   bool tuned_ = false;
   bool prepared_ = false;   // nothing has changed since prepare()
   bool on_device_ = false;  // and every tensor is on the device, at its place in addresses_

@@ -1,10 +1,24 @@
 #include "api/crossing.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "api/buffer.hpp"
+#include "core/round_up.hpp"
+#include "device/staging_pool.hpp"
 
 namespace kerndock::api {
+namespace {
+
+/// What one trip through a staging slot takes, each range being rounded up to the alignment.
+constexpr size_t slot_bytes = size_t{3} << 20;
+constexpr size_t range_alignment = 256;
+/// From this size on, sending while the next range is packed gains more than a copy's start costs.
+constexpr size_t bytes_worth_a_copy = size_t{64} << 10;
+
+size_t room_for(size_t bytes) { return round_up(bytes, range_alignment); }
+
+}  // namespace
 
 Crossing::Crossing(Host& host, CallLauncher& launcher, const Arguments& arguments,
                    engine::OpWork& plan)
@@ -13,35 +27,35 @@ Crossing::Crossing(Host& host, CallLauncher& launcher, const Arguments& argument
     const auto& [bound, view, first_alias, value] = arguments[index];
     if (!bound || !view.on_host || view.bytes == 0) continue;
     if (first_alias == index) {
-      cargo_.push_back({view.data, view.bytes, view.pinned});
+      ranges_.push_back({view.data, view.bytes, view.pinned});
       owners_.push_back(index);
     }
-    Cargo& piece = cargo_[std::ranges::find(owners_, first_alias) - owners_.begin()];
-    piece.read = piece.read || plan.op().args[index].is_read();
-    piece.written = piece.written || plan.op().args[index].is_written();
+    HostRange& range = ranges_[std::ranges::find(owners_, first_alias) - owners_.begin()];
+    range.read = range.read || plan.op().args[index].is_read();
+    range.written = range.written || plan.op().args[index].is_written();
   }
 }
 
-void Crossing::run(const PlanChunk& plan_chunk) {
-  if (host_.device().is_captured()) {
+void Crossing::run(device::Stream& stream, const BindChunk& bind_chunk) {
+  if (stream.is_captured()) {
     throw input_error("{} cannot be captured with host memory; give it device memory",
                       plan_.op().full_name);
   }
-  host_.device().synchronize();
-  if (fits_one_ferry()) {
-    host_.ferries().carry(cargo_, [&](auto places) { enqueue(plan_, places); });
+  stream.synchronize();
+  if (fits_one_slot()) {
+    run_staged(ranges_, plan_, 0);
   } else if (can_go_in_chunks()) {
-    go_in_chunks(plan_chunk);
+    run_in_chunks(bind_chunk);
   } else {
-    go_whole();
+    run_whole(stream);
   }
 }
 
 /// On emu, memory of the arrays' own sizes lets an overrun be caught.
-bool Crossing::fits_one_ferry() const {
+bool Crossing::fits_one_slot() const {
   size_t room = 0;
-  for (const Cargo& piece : cargo_) room += Ferries::room_for(piece.bytes);
-  return room <= Ferries::capacity && host_.device().info().kind == device::Kind::cuda &&
+  for (const HostRange& range : ranges_) room += room_for(range.bytes);
+  return room <= slot_bytes && host_.device().info().kind == device::Kind::cuda &&
          std::ranges::none_of(plan_.op().args, &loader::Arg::bounded);
 }
 
@@ -51,28 +65,27 @@ bool Crossing::can_go_in_chunks() const {
     return !arg.bounded && (arg.ranks.empty() || std::ranges::count(arg.ranks, 1) > 0);
   };
   size_t bytes = 0;
-  for (const Cargo& piece : cargo_) bytes += piece.bytes;
-  return bytes > Ferries::capacity && plan_.op().elementwise && !launcher_.timed() &&
+  for (const HostRange& range : ranges_) bytes += range.bytes;
+  return bytes > slot_bytes && plan_.op().elementwise && !launcher_.timed() &&
          std::ranges::all_of(plan_.op().args, allows_a_row);
 }
 
-void Crossing::go_in_chunks(const PlanChunk& plan_chunk) {
+void Crossing::run_in_chunks(const BindChunk& bind_chunk) {
   const size_t total = arguments_[owners_[0]].view.type.size();
   size_t element_bytes = 0;
-  for (const Cargo& piece : cargo_) element_bytes += piece.bytes / total;
-  const size_t length = Ferries::capacity / element_bytes / Ferries::alignment * Ferries::alignment;
-  const auto full = plan_chunk(static_cast<int64_t>(length));
-  const auto last = plan_chunk(static_cast<int64_t>((total - 1) % length + 1));
+  for (const HostRange& range : ranges_) element_bytes += range.bytes / total;
+  const size_t length = slot_bytes / element_bytes / range_alignment * range_alignment;
+  const auto full = bind_chunk(static_cast<int64_t>(length));
+  const auto last = bind_chunk(static_cast<int64_t>((total - 1) % length + 1));
 
   const auto carry = [&](size_t first, size_t count) {
-    std::vector<Cargo> chunk = cargo_;
-    for (Cargo& piece : chunk) {
-      const size_t element = piece.bytes / total;
-      piece.data += first * element;
-      piece.bytes = count * element;
+    std::vector<HostRange> chunk = ranges_;
+    for (HostRange& range : chunk) {
+      const size_t element = range.bytes / total;
+      range.data += first * element;
+      range.bytes = count * element;
     }
-    host_.ferries().carry(
-        chunk, [&](auto places) { enqueue(count == length ? *full : *last, places, first); });
+    run_staged(chunk, count == length ? *full : *last, first);
   };
   // Emu needs the cores for its kernels.
   platform::ThreadPool alone(1);
@@ -80,30 +93,71 @@ void Crossing::go_in_chunks(const PlanChunk& plan_chunk) {
   (on_gpu ? host_.pool() : alone).for_ranges(total, length, carry);
 }
 
-void Crossing::go_whole() {
+void Crossing::run_staged(std::span<const HostRange> ranges, engine::OpWork& plan, size_t first) {
+  const device::ContextGuard guard(host_.device());
+  host_.device().staging().with_slot([&](device::StagingPool::Slot& slot) {
+    std::byte* const memory = slot.on_device(slot_bytes, {"the caller's arrays"});
+    std::byte* const pinned = slot.pinned(slot_bytes);
+    const std::unique_ptr<device::Stream> stream = host_.borrow_stream(slot.stream().handle());
+    std::vector<std::byte*> places;
+    size_t offset = 0;
+    size_t unsent = 0;  // The bytes just before `offset`: small neighbours go in one copy.
+    const auto send = [&] {
+      stream->copy(memory + offset - unsent, pinned + offset - unsent, unsent);
+      unsent = 0;
+    };
+    for (const HostRange& range : ranges) {
+      places.push_back(memory + offset);
+      const bool is_packed = range.read && !range.pinned;
+      if (!is_packed || unsent >= bytes_worth_a_copy) send();
+      if (is_packed) std::memcpy(pinned + offset, range.data, range.bytes);
+      if (range.read && range.pinned) stream->copy(memory + offset, range.data, range.bytes);
+      offset += room_for(range.bytes);
+      if (is_packed) unsent += room_for(range.bytes);
+    }
+    send();
+    enqueue(*stream, plan, places, first);
+
+    const auto landing_of = [&](size_t index) {
+      return ranges[index].pinned ? ranges[index].data : pinned + (places[index] - memory);
+    };
+    for (size_t index = 0; index < ranges.size(); ++index) {
+      if (ranges[index].written)
+        stream->copy(landing_of(index), places[index], ranges[index].bytes);
+    }
+    stream->synchronize();
+    for (size_t index = 0; index < ranges.size(); ++index) {
+      const HostRange& range = ranges[index];
+      if (range.written && !range.pinned) std::memcpy(range.data, landing_of(index), range.bytes);
+    }
+  });
+}
+
+void Crossing::run_whole(device::Stream& stream) {
   std::vector<device::Memory> memory;
   std::vector<std::byte*> places;
-  for (size_t index = 0; index < cargo_.size(); ++index) {
-    const Cargo& piece = cargo_[index];
+  for (size_t index = 0; index < ranges_.size(); ++index) {
+    const HostRange& range = ranges_[index];
     const device::Label label{plan_.op().args[owners_[index]].name,
                               size_of(plan_.call()->type(owners_[index]).dtype)};
-    places.push_back(memory.emplace_back(host_.device().allocate(piece.bytes, label)).get());
-    if (piece.read) upload(host_, {piece.data, piece.bytes}, piece.pinned, places.back());
+    places.push_back(memory.emplace_back(stream.allocate(range.bytes, label)).get());
+    if (range.read) upload(host_, stream, {range.data, range.bytes}, range.pinned, places.back());
   }
-  enqueue(plan_, places);
-  host_.device().synchronize();
-  for (size_t index = 0; index < cargo_.size(); ++index) {
-    const Cargo& piece = cargo_[index];
-    if (!piece.written) continue;
-    size_t bytes = piece.bytes;
+  enqueue(stream, plan_, places, 0);
+  stream.synchronize();
+  for (size_t index = 0; index < ranges_.size(); ++index) {
+    const HostRange& range = ranges_[index];
+    if (!range.written) continue;
+    size_t bytes = range.bytes;
     if (const size_t owner = owners_[index]; plan_.op().args[owner].bounded) {
       bytes = bytes / plan_.call()->type(owner).shape[0] * launcher_.extent(plan_, owner);
     }
-    download(host_, places[index], {piece.data, bytes}, piece.pinned);
+    download(host_, stream, places[index], {range.data, bytes}, range.pinned);
   }
 }
 
-void Crossing::enqueue(engine::OpWork& plan, std::span<std::byte* const> places, size_t first) {
+void Crossing::enqueue(device::Stream& stream, engine::OpWork& plan,
+                       std::span<std::byte* const> places, size_t first) {
   std::vector<std::byte*> addresses(plan.operands.size());
   for (size_t index = 0; index < arguments_.size(); ++index) {
     const auto& [bound, view, first_alias, value] = arguments_[index];
@@ -112,7 +166,7 @@ void Crossing::enqueue(engine::OpWork& plan, std::span<std::byte* const> places,
         view.on_host ? places[std::ranges::find(owners_, first_alias) - owners_.begin()]
                      : view.data + first * size_of(view.type.dtype);
   }
-  launcher_.enqueue(plan, addresses);
+  launcher_.enqueue(stream, plan, addresses);
 }
 
 }  // namespace kerndock::api

@@ -4,31 +4,49 @@
 
 namespace kerndock::api {
 
-/// One launch of an op some of whose tensors are host memory.
+/// One launch of an op some of whose tensors are in host memory. There are three ways to do it:
+///
+/// - Arrays that fit one staging slot together go there, and the op runs on the slot's stream.
+/// - Larger arrays of an elementwise op go through slots in chunks, on all the pool's threads.
+/// - Any others get device memory of their own, and go whole.
 class Crossing {
  public:
-  /// Plans the op for tensors of this many elements in a row.
-  using PlanChunk = std::function<std::unique_ptr<engine::OpWork>(int64_t count)>;
+  /// Binds the op for tensors that are this many elements in a row.
+  using BindChunk = std::function<std::unique_ptr<engine::OpWork>(int64_t count)>;
 
   Crossing(Host& host, CallLauncher& launcher, const Arguments& arguments, engine::OpWork& plan);
 
-  /// After the work on the Visit's stream. It is done when it returns.
-  void run(const PlanChunk& plan_chunk);
+  /// Runs the op after the work on the stream. It has ended when this returns.
+  void run(device::Stream& stream, const BindChunk& bind_chunk);
 
  private:
-  bool fits_one_ferry() const;
+  /// One of the caller's arrays, or a chunk of it.
+  struct HostRange {
+    std::byte* data = nullptr;
+    size_t bytes = 0;
+    bool pinned = false;
+    bool read = false;
+    bool written = false;
+  };
+
+  bool fits_one_slot() const;
   bool can_go_in_chunks() const;
-  void go_in_chunks(const PlanChunk& plan_chunk);
-  void go_whole();
-  /// With the cargo at `places`, and the device's own tensors taken from their element `first` on.
-  void enqueue(engine::OpWork& plan, std::span<std::byte* const> places, size_t first = 0);
+  void run_in_chunks(const BindChunk& bind_chunk);
+  void run_whole(device::Stream& stream);
+  /// Takes the ranges through one staging slot. They start at their arrays' element `first`.
+  void run_staged(std::span<const HostRange> ranges, engine::OpWork& plan, size_t first);
+  /// Enqueues the op with the ranges at `places` on the device. Tensors that were on the device
+  /// already are taken from their element `first` on.
+  void enqueue(device::Stream& stream, engine::OpWork& plan, std::span<std::byte* const> places,
+               size_t first);
 
   Host& host_;
   CallLauncher& launcher_;
   const Arguments& arguments_;
   engine::OpWork& plan_;
-  std::vector<Cargo> cargo_;
-  std::vector<size_t> owners_;  // for each piece of cargo, the first argument that it is
+  std::vector<HostRange> ranges_;
+  /// For each range, the first of the op's arguments that it is.
+  std::vector<size_t> owners_;
 };
 
 }  // namespace kerndock::api

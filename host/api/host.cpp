@@ -32,7 +32,7 @@ const HostPtr& host_of(kerndock_host_handle handle) { return non_null(handle, "h
 
 HostPtr Host::open(const kerndock_host_options& options) {
   const device::Choice choice = device::choose(options.device != nullptr ? options.device : "auto");
-  const device::Visit visit(choice.devices[0]);
+  const device::ContextGuard guard(choice.devices[0]);
   auto host = std::make_shared<Host>(options, choice);
   watch_for_exit();
   if (!choice.remark.empty()) host->log(LogLevel::info, "running on emu: " + choice.remark);
@@ -45,7 +45,6 @@ Host::Host(const kerndock_host_options& options, const device::Choice& choice)
       observer_{.log = [this](LogLevel level, const std::string& text) { log(level, text); }},
       jobs_(options_for_jobs(options, choice, scratch_.path()), observer_),
       device_(device::open(choice.devices[0], jobs_.pool())),
-      ferries_(*device_),
       plugins_(loader::SearchPath(jobs_.options().plugin_dirs, jobs_.options().plugin_dirs_option),
                scratch_.path() / "calls", observer_) {}
 
@@ -69,7 +68,7 @@ void Host::add_static_plugin(kerndock_entry_function entry) {
   // An object of their own, since a plugin holds on to each device that it has run on.
   const loader::PluginPtr for_jobs = make_static_plugin(entry);
   const std::scoped_lock lock(job_mutex_);
-  const device::Visit visit(device_->info());
+  const device::ContextGuard guard(device_->info());
   jobs_.plugins().add(for_jobs);
 }
 
@@ -81,8 +80,8 @@ device::Event& Host::last_launch_of(const loader::Op& op) {
 
 engine::Report Host::run(const engine::RunRequest& request, bool may_record) {
   const std::scoped_lock lock(job_mutex_);
-  const device::Visit visit(device_->info());
-  jobs_.device().allow_recording(may_record);
+  const device::ContextGuard guard(device_->info());
+  jobs_.device().share_with_application(may_record);
   engine::Report report = jobs_.run(request);
   watch_new_plugins();
   return report;

@@ -3,7 +3,6 @@
 #include <kerndock/host.h>
 
 #include "api/exit.hpp"
-#include "api/ferry.hpp"
 #include "api/plugins.hpp"
 #include "api/tunings.hpp"
 #include "engine/host.hpp"
@@ -16,15 +15,18 @@ class Host {
  public:
   static std::shared_ptr<Host> open(const kerndock_host_options& options);
 
-  /// Within a Visit.
+  /// Within a ContextGuard.
   Host(const kerndock_host_options& options, const device::Choice& choice);
   ~Host();
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
 
   device::Device& device() { return *device_; }
+  /// Wraps one of the application's streams. Null means the default stream.
+  std::unique_ptr<device::Stream> borrow_stream(void* handle) {
+    return device_->stream().borrow(handle);
+  }
   platform::ThreadPool& pool() { return jobs_.pool(); }
-  Ferries& ferries() { return ferries_; }
   Tunings& tunings() { return tunings_; }
   const Observer& observer() const { return observer_; }
   void end_logging();
@@ -35,17 +37,17 @@ class Host {
   /// Held while a plugin's code runs on the device, or a plugin comes or goes.
   [[nodiscard]] std::unique_lock<std::mutex> turn() { return std::unique_lock(turn_); }
 
-  /// Calls `body` with the Plugins, during a turn and a Visit.
+  /// Calls `body` with the Plugins, during a turn and a ContextGuard.
   template <class Body>
   auto with_plugins(Body body) {
-    const device::Visit visit(*device_);
+    const device::ContextGuard guard(*device_);
     const auto held = turn();
     return body(plugins_);
   }
 
   void add_static_plugin(kerndock_entry_function entry);
 
-  /// The end of the op's last launch, on whichever stream. During a turn and a Visit.
+  /// The end of the op's last launch, on whichever stream. During a turn and a ContextGuard.
   device::Event& last_launch_of(const loader::Op& op);
 
   engine::Report run(const engine::RunRequest& request, bool may_record);
@@ -53,7 +55,7 @@ class Host {
  private:
   void log(LogLevel level, const std::string& message);
 
-  std::optional<device::Visit> closing_;  // the first member, so that it outlasts the others
+  std::optional<device::ContextGuard> closing_;  // the first member, so that it outlasts the others
   std::mutex log_mutex_;
   kerndock_log_function log_;
   void* log_user_;
@@ -63,7 +65,6 @@ class Host {
   engine::Host jobs_;
   std::unique_ptr<device::Device> device_;
   std::mutex turn_;
-  Ferries ferries_;
   Tunings tunings_;
   std::map<std::string, std::unique_ptr<device::Event>> last_launches_;
   Plugins plugins_;

@@ -7,11 +7,8 @@
 
 namespace kerndock::api {
 
-CallLauncher::CallLauncher(Host& host, const loader::Op& op)
-    : host_(host), op_(op), launcher_(host.device()) {}
-
 CallLauncher::~CallLauncher() {
-  if (extents_written_) guarded([&] { extents_written_->wait(); });
+  if (extents_written_) guarded([&] { extents_written_->synchronize(); });
 }
 
 void CallLauncher::prepare(engine::OpWork& bound) {
@@ -24,36 +21,37 @@ void CallLauncher::prepare(engine::OpWork& bound) {
     host_.observer().log(LogLevel::info, op_.full_name + ": on emu its reference stands in");
   {
     const auto turn = host_.turn();
-    at(op_.full_name, [&] { launcher_.prepare(bound); });
+    at(op_.full_name, [&] { launcher_.prepare(device.stream(), bound); });
     if (op_.create != nullptr && !stands_in) state_in_use_ = &host_.last_launch_of(op_);
   }
   if (std::ranges::any_of(op_.args, &loader::Arg::bounded))
     extents_written_ = device.make_event(false);
   // A later launch may be on any stream, and has to find the state and the extents' counters.
-  if (state_in_use_ != nullptr || extents_written_) device.synchronize();
+  if (state_in_use_ != nullptr || extents_written_) device.stream().synchronize();
   ready_ = true;
 }
 
-void CallLauncher::enqueue(engine::OpWork& bound, engine::Work::Addresses addresses) {
+void CallLauncher::enqueue(device::Stream& stream, engine::OpWork& bound,
+                           engine::Work::Addresses addresses) {
   device::Device& device = host_.device();
   // An event that is recorded into a graph is of no use outside it.
   const bool uses_events =
-      (timed_ || state_in_use_ != nullptr || extents_written_) && !device.is_captured();
+      (timed_ || state_in_use_ != nullptr || extents_written_) && !stream.is_captured();
   const auto turn = host_.turn();
   was_timed_ = false;
-  if (uses_events && state_in_use_ != nullptr) state_in_use_->hold_stream();
+  if (uses_events && state_in_use_ != nullptr) stream.wait_for(*state_in_use_);
   if (uses_events && timed_) {
     if (!stop_) {
       start_ = device.make_event(true);
       stop_ = device.make_event(true);
     }
-    start_->record();
+    stream.record(*start_);
   }
-  at(op_.full_name, [&] { launcher_.enqueue(bound, addresses); });
+  at(op_.full_name, [&] { launcher_.enqueue(stream, bound, addresses); });
   if (uses_events) {
-    if (timed_) stop_->record();
-    if (state_in_use_ != nullptr) state_in_use_->record();
-    if (extents_written_) extents_written_->record();
+    if (timed_) stream.record(*stop_);
+    if (state_in_use_ != nullptr) stream.record(*state_in_use_);
+    if (extents_written_) stream.record(*extents_written_);
     was_timed_ = timed_;
   }
   if (std::exchange(has_run_, true)) return;
@@ -75,7 +73,7 @@ int64_t CallLauncher::extent(const engine::OpWork& bound, size_t argument) {
   if (!has_run_) throw input_error("{} has not been launched with these arguments", op_.full_name);
   const Shape& shape = bound.call()->type(argument).shape;
   if (!op_.args[argument].bounded) return shape.empty() ? 1 : shape[0];
-  extents_written_->wait();
+  extents_written_->synchronize();
   return at(op_.full_name,
             [&] { return launcher_.read_extent(bound, bound.operand_of(argument)); });
 }

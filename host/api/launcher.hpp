@@ -9,10 +9,10 @@ namespace kerndock::api {
 
 /// Launches one call's op on the application's streams. It adds to a launcher what only they need:
 /// events for timing, and an order among the launches of an op that has state. Every function needs
-/// a Visit.
+/// a ContextGuard.
 class CallLauncher {
  public:
-  CallLauncher(Host& host, const loader::Op& op);
+  CallLauncher(Host& host, const loader::Op& op) : host_(host), op_(op) {}
   ~CallLauncher();
   CallLauncher(const CallLauncher&) = delete;
   CallLauncher& operator=(const CallLauncher&) = delete;
@@ -23,8 +23,8 @@ class CallLauncher {
   /// Does what the first run of a newly bound op would, and a capture would not allow.
   void prepare(engine::OpWork& bound);
 
-  /// Enqueues a run on the stream of the thread's Visit. Any number of threads may call it at once.
-  void enqueue(engine::OpWork& bound, engine::Work::Addresses addresses);
+  /// Enqueues a run on a borrowed stream. Any number of threads may call it at once.
+  void enqueue(device::Stream& stream, engine::OpWork& bound, engine::Work::Addresses addresses);
 
   /// These two wait for the last run.
   double elapsed_milliseconds();

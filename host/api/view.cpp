@@ -87,7 +87,7 @@ void View::assign(const kerndock_tensor& tensor, device::Device& device) {
                       name_of(type.dtype));
   }
   if (same_memory) return;
-  const device::Visit visit(device);
+  const device::ContextGuard guard(device);
   pinned = on_host && check_host_memory(device, data, bytes);
   if (!on_host) check_device_memory(device, data, bytes);
 }

@@ -26,7 +26,7 @@ void read_type(kerndock_dtype dtype, int32_t rank, const int64_t* shape, TensorT
 int32_t kind_code(const device::Info& info);
 
 /// Refuses what the caller gives as host memory if it is a GPU's, and says whether it is pinned.
-/// Within a Visit.
+/// Within a ContextGuard.
 bool check_host_memory(device::Device& device, const void* address, size_t bytes);
 
 }  // namespace kerndock::api

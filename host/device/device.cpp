@@ -8,10 +8,47 @@
 #include "device/emu/emu_device.hpp"
 
 namespace kerndock::device {
+namespace {
+
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  driver().cuCtxGetCurrent(&context);
+  return context;
+}
+
+}  // namespace
 
 void Release::operator()(std::byte* address) const {
-  device->release(address, bytes);
-  device->used_ -= bytes;
+  stream->release(address, bytes);
+  stream->device().used_ -= bytes;
+}
+
+Memory Stream::allocate(size_t bytes, const Label& label) {
+  // Claiming the bytes first keeps threads that allocate at once within the limit together.
+  const size_t used_before = device_.used_.fetch_add(bytes);
+  const bool is_allowed = bytes <= device_.limit_ - std::min(used_before, device_.limit_);
+  try {
+    std::byte* address = is_allowed ? acquire(bytes, label) : nullptr;
+    if (address != nullptr) return {address, Release{this, bytes}};
+  } catch (...) {
+    device_.used_ -= bytes;
+    throw;
+  }
+  device_.used_ -= bytes;
+  device_.ran_out_ = true;
+  throw device_error("{} is out of memory: \"{}\" needs {}, and {} of {} are free",
+                     device_.info().id(), label.name, format_exact_bytes(bytes),
+                     format_bytes(device_.free_memory()), format_bytes(device_.limit_));
+}
+
+size_t Stream::mark() {
+  if (marks_in_use_ == marks_.size()) marks_.push_back(device_.make_event(true));
+  record(*marks_[marks_in_use_]);
+  return marks_in_use_++;
+}
+
+double Stream::milliseconds(size_t from, size_t to) {
+  return marks_[to]->milliseconds_since(*marks_[from]);
 }
 
 void Module::check_shared(Device& device, const std::string& kernel, size_t bytes) {
@@ -22,16 +59,10 @@ void Module::check_shared(Device& device, const std::string& kernel, size_t byte
                     bytes, device.info().id(), most);
 }
 
-Memory Device::allocate(size_t bytes, const Label& label) {
-  std::byte* address = bytes <= Device::free_memory() ? acquire(bytes, label) : nullptr;
-  if (address == nullptr) {
-    ran_out_ = true;
-    throw device_error("{} is out of memory: \"{}\" needs {}, and {} of {} are free", info_.id(),
-                       label.name, format_exact_bytes(bytes), format_bytes(free_memory()),
-                       format_bytes(limit_));
-  }
-  used_ += bytes;
-  return {address, Release{this, bytes}};
+/// The streams are blocking, so that work which an op leaves on the default stream stays in order.
+Stream& Device::stream(size_t index) {
+  while (streams_.size() <= index) streams_.push_back(make_stream(true));
+  return *streams_[index];
 }
 
 void Device::set_memory_limit(std::optional<size_t> bytes) {
@@ -41,19 +72,35 @@ void Device::set_memory_limit(std::optional<size_t> bytes) {
 
 size_t Device::free_memory() { return limit_ - std::min<size_t>(used_, limit_); }
 
-size_t Device::mark() {
-  if (marks_ == events_.size()) events_.push_back(make_event(true));
-  events_[marks_]->record();
-  return marks_++;
-}
-
-double Device::milliseconds(size_t from, size_t to) {
-  return events_[to]->milliseconds_since(*events_[from]);
+bool Device::holds(const void* address) {
+  const Location::Kind kind = locate(address, 1).kind;
+  return kind == Location::Kind::device || kind == Location::Kind::managed;
 }
 
 std::unique_ptr<Device> open(const Info& info, platform::ThreadPool& pool) {
-  if (info.kind == Kind::emu) return std::make_unique<EmuDevice>(info, pool);
-  return at(info.id(), [&] { return std::make_unique<CudaDevice>(info); });
+  return at(info.id(), [&] {
+    std::unique_ptr<Device> device;
+    if (info.kind == Kind::emu) {
+      device = std::make_unique<EmuDevice>(info, pool);
+    } else {
+      device = std::make_unique<CudaDevice>(info);
+    }
+    device->stream();
+    return device;
+  });
+}
+
+ContextGuard::ContextGuard(const Info& info) : on_gpu_(info.kind == Kind::cuda) {
+  if (on_gpu_) context_ = current_context();
+}
+
+ContextGuard::ContextGuard(Device& device) : ContextGuard(device.info()) {
+  if (on_gpu_ && context_ != static_cast<CudaDevice&>(device).context()) device.activate();
+}
+
+ContextGuard::~ContextGuard() {
+  if (on_gpu_ && current_context() != context_)
+    driver().cuCtxSetCurrent(static_cast<CUcontext>(context_));
 }
 
 }  // namespace kerndock::device

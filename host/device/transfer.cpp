@@ -24,36 +24,36 @@ class DeviceSource final : public Source {
 
 }  // namespace
 
-void upload(Device& device, const Source& source, size_t first, size_t count, std::byte* to,
+void upload(Stream& stream, const Source& source, size_t first, size_t count, std::byte* to,
             platform::ThreadPool& pool) {
-  device.synchronize();  // the memory may be another buffer's until the stream gets here
+  stream.synchronize();  // the memory may be another buffer's until the stream gets here
   const size_t element = size_of(source.type().dtype);
   pool.for_ranges(count, piece_bytes / element, [&](size_t done, size_t size) {
-    device.upload(to + done * element, size * element,
-                  [&](void* piece) { source.read(first + done, size, piece); });
+    stream.device().upload(to + done * element, size * element,
+                           [&](void* piece) { source.read(first + done, size, piece); });
   });
 }
 
-void upload(Device& device, std::span<const std::byte> from, std::byte* to,
+void upload(Stream& stream, std::span<const std::byte> from, std::byte* to,
             platform::ThreadPool& pool) {
-  device.synchronize();
+  stream.synchronize();
   pool.for_ranges(from.size(), piece_bytes, [&](size_t done, size_t size) {
-    device.upload(to + done, size, [&](void* piece) { std::memcpy(piece, &from[done], size); });
+    stream.device().upload(to + done, size,
+                           [&](void* piece) { std::memcpy(piece, &from[done], size); });
   });
 }
 
-void download(Device& device, const std::byte* from, std::span<std::byte> to,
+void download(Stream& stream, const std::byte* from, std::span<std::byte> to,
               platform::ThreadPool& pool) {
-  device.synchronize();
+  stream.synchronize();
   pool.for_ranges(to.size(), piece_bytes, [&](size_t done, size_t size) {
     platform::OutputFile::prefault(to.subspan(done, size));
-    device.download(from + done, size, &to[done]);
+    stream.device().download(from + done, size, &to[done]);
   });
 }
 
 SourcePtr device_source(const Memory& memory, TensorType type) {
-  return std::make_shared<DeviceSource>(*memory.get_deleter().device, memory.get(),
-                                        std::move(type));
+  return std::make_shared<DeviceSource>(stream_of(memory).device(), memory.get(), std::move(type));
 }
 
 }  // namespace kerndock::device

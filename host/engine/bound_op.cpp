@@ -73,9 +73,9 @@ void OpWork::set_extent_counter(size_t operand, int64_t* counter) {
   call_.set_extent_counter(arguments_[operand], counter);
 }
 
-void OpWork::run(device::Device& device, Addresses addresses) {
+void OpWork::run(device::Stream& stream, Addresses addresses) {
   set_addresses(addresses);
-  call_.run(device);
+  call_.run(stream);
 }
 
 void OpWork::run_reference(Addresses addresses) {

@@ -17,8 +17,8 @@ class OpWork final : public Work {
   size_t operand_of(size_t argument) const;
 
   std::unique_ptr<Work> for_rows(size_t first, size_t count) const override;
-  void warm_up(device::Device& device) override { call_.warm_up(device); }
-  void run(device::Device& device, Addresses addresses) override;
+  void warm_up(device::Stream& stream) override { call_.warm_up(stream); }
+  void run(device::Stream& stream, Addresses addresses) override;
   loader::Amounts amounts() const override { return call_.amounts(); }
 
   using Work::call;

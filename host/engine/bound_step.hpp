@@ -53,8 +53,8 @@ class Work {
   virtual std::unique_ptr<Work> for_rows(size_t first, size_t count) const = 0;
 
   /// Loads code and creates state, so that the time of the first run is the kernel's own.
-  virtual void warm_up(device::Device& device) = 0;
-  virtual void run(device::Device& device, Addresses addresses) = 0;
+  virtual void warm_up(device::Stream& stream) = 0;
+  virtual void run(device::Stream& stream, Addresses addresses) = 0;
 
   /// The least that one run moves through memory, and what it computes.
   virtual loader::Amounts amounts() const = 0;

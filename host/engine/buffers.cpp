@@ -88,9 +88,11 @@ void Buffers::swap(const job::Text& first, const job::Text& second) {
   std::swap(a, b);
   if (a.spread || b.spread) swapped_names_.insert({first.text, second.text});
   if (a.memory)
-    a.memory.get_deleter().device->relabel(a.memory.get(), {first.text, size_of(a.type.dtype)});
+    device::stream_of(a.memory).device().sanitizer().relabel(a.memory.get(),
+                                                             {first.text, size_of(a.type.dtype)});
   if (b.memory)
-    b.memory.get_deleter().device->relabel(b.memory.get(), {second.text, size_of(b.type.dtype)});
+    device::stream_of(b.memory).device().sanitizer().relabel(b.memory.get(),
+                                                             {second.text, size_of(b.type.dtype)});
 }
 
 bool Buffers::holds(const std::string& name, const Source& value) const {

@@ -20,10 +20,10 @@ struct Buffer {
   /// While planning: the real shape is only known once the steps run.
   bool provisional = false;
 
-  bool is_placed() const { return memory && memory.get_deleter().bytes >= type.bytes(); }
+  bool is_placed() const { return memory && device::size_of(memory) >= type.bytes(); }
   /// Memory that would hold it.
-  device::Memory room_on(device::Device& device, const std::string& name) const {
-    return device.allocate(type.bytes(), {name, size_of(type.dtype)});
+  device::Memory room_on(device::Stream& stream, const std::string& name) const {
+    return stream.allocate(type.bytes(), {name, size_of(type.dtype)});
   }
 };
 

@@ -21,23 +21,27 @@ const std::vector<device::Info>& Devices::chosen() {
   return chosen_ = std::move(choice.devices);
 }
 
-std::vector<device::Device*> Devices::open(size_t streams) {
+std::vector<device::Stream*> Devices::open(size_t streams_per_device) {
   const std::vector<device::Info>& infos = chosen();
-  std::vector<device::Device*> devices;
-  for (size_t index = 0; index < streams * infos.size(); ++index) {
-    if (index == opened_.size()) {
-      const device::Info& info = infos[index % infos.size()];
-      observer_.activity("opening " + info.id());
-      opened_.push_back(device::open(info, pool_));
-    }
-    devices.push_back(opened_[index].get());
+  while (opened_.size() < infos.size()) {
+    const device::Info& info = infos[opened_.size()];
+    observer_.activity("opening " + info.id());
+    opened_.push_back(device::open(info, pool_));
   }
-  devices[0]->activate();
-  return devices;
+  std::vector<device::Stream*> streams;
+  for (size_t index = 0; index < streams_per_device; ++index) {
+    for (const auto& device : opened_) {
+      if (index >= device->stream_count()) device->activate();
+      streams.push_back(&device->stream(index));
+    }
+  }
+  opened_[0]->activate();
+  return streams;
 }
 
 bool Devices::is_spent() {
-  return std::ranges::any_of(opened_, [](const auto& device) { return device->is_lost(); });
+  return std::ranges::any_of(opened_,
+                             [](const auto& device) { return device->stream().is_lost(); });
 }
 
 }  // namespace kerndock::engine

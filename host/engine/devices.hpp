@@ -15,9 +15,9 @@ class Devices {
   /// Starts the driver, but opens nothing.
   const std::vector<device::Info>& chosen();
 
-  /// Each chosen device, and then each again with a stream of its own, until it has `streams`.
-  /// The first is left active.
-  std::vector<device::Device*> open(size_t streams = 1);
+  /// Opens the chosen devices, and leaves the first active. Returns the first stream of each, then
+  /// the second of each, and so on.
+  std::vector<device::Stream*> open(size_t streams_per_device = 1);
 
   /// After a fault on a GPU, only a new process can use it again.
   bool is_spent();

@@ -24,8 +24,8 @@ size_t first_unwritten(const Buffer& buffer) {
   const SpreadPtr value = sharded_value_of(buffer);
   if (value && !value->unwritten.empty()) return value->unwritten.begin()->first;
   if (!buffer.memory) return SIZE_MAX;
-  device::Device& device = *buffer.memory.get_deleter().device;
-  const auto offset = device.first_undefined(buffer.memory.get(), buffer.type.bytes());
+  device::Sanitizer& sanitizer = device::stream_of(buffer.memory).device().sanitizer();
+  const auto offset = sanitizer.first_undefined(buffer.memory.get(), buffer.type.bytes());
   return offset ? *offset / size_of(buffer.type.dtype) : SIZE_MAX;
 }
 

@@ -59,11 +59,17 @@ void require_storable(const Plan& plan, const std::filesystem::path& scratch,
   }
 }
 
-void prepare(const std::vector<device::Device*>& devices, size_t memory,
+size_t streams_per_device(const RunContext& context, const std::vector<device::Stream*>& opened) {
+  if (context.mode == Mode::sanitized) return 1;
+  if (opened[0]->device().info().kind == device::Kind::emu) return 2;
+  return std::clamp<size_t>(context.pool.size() / opened.size(), 2, most_streams);
+}
+
+void prepare(const std::vector<device::Stream*>& streams, size_t memory,
              const RunContext& context) {
-  for (device::Device* device : devices) {
-    device->set_memory_limit(memory);
-    device->set_sanitizing(context.mode == Mode::sanitized);
+  for (device::Stream* stream : streams) {
+    stream->device().set_memory_limit(memory);
+    stream->device().sanitizer().set_enabled(context.mode == Mode::sanitized);
   }
 }
 
@@ -85,17 +91,17 @@ void undo_run(const RunContext& context, const Error& cause, double peak) {
 
 std::unique_ptr<Runner> start_streaming(const RunContext& context, Devices& devices, size_t memory,
                                         const std::filesystem::path& scratch) {
-  const std::vector<device::Device*> opened = devices.open();
-  if (context.cluster.size == 1) require_storable(context.plan, scratch, opened[0]->info());
-  const bool on_gpu = opened[0]->info().kind == device::Kind::cuda;
-  const size_t streams =
-      on_gpu ? std::clamp<size_t>(context.pool.size() / opened.size(), 2, most_streams) : 2;
-  const std::vector<device::Device*> lanes = devices.open(streams);
-  prepare(lanes, memory, context);
-  for (device::Device* device : opened) {
-    device->activate();
-    device->give_back_memory();
-    memory = std::min(memory, device->free_memory());
+  const std::vector<device::Stream*> opened = devices.open();
+  if (context.cluster.size == 1)
+    require_storable(context.plan, scratch, opened[0]->device().info());
+  const std::vector<device::Stream*> lanes = devices.open(streams_per_device(context, opened));
+  prepare(opened, memory, context);
+  for (device::Stream* stream : opened) {
+    device::Device& device = stream->device();
+    device.activate();
+    stream->synchronize();
+    device.trim_memory_pool();
+    memory = std::min(memory, device.free_memory());
   }
   context.outcome.streamed = true;
   return make_streaming_runner({lanes, opened.size(), context.cluster.least(memory), scratch},
@@ -115,7 +121,7 @@ struct ReferenceRun {
       : memory(device::open(device::emu_info(), pool)),
         outcome(plan),
         context{plan, pool, observer, Mode::references, outcome, alone},
-        executor(context, make_whole_runner(*memory, context)) {
+        executor(context, make_whole_runner(memory->stream(), context)) {
     at("the reference", [&] { executor.run(); });
   }
 
@@ -141,7 +147,7 @@ std::function<SourcePtr(const std::string& buffer)> reference_results(const Plan
 std::unique_ptr<Executor> execute(const RunContext& context, Devices& devices,
                                   std::optional<size_t> memory_limit,
                                   const std::filesystem::path& scratch, const Sinks& sinks) {
-  const std::vector<device::Device*> opened = devices.open();
+  const std::vector<device::Stream*> opened = devices.open();
   const Cluster& cluster = context.cluster;
   const size_t memory = cluster.least(budget(devices.chosen(), memory_limit));
   const size_t parts = cluster.least(opened.size()) * cluster.size;
@@ -156,12 +162,13 @@ std::unique_ptr<Executor> execute(const RunContext& context, Devices& devices,
       parts == 1 ? make_whole_runner(*opened[0], context) : make_shared_runner(opened, context);
   // Ranks have to take the same way, and only one of them would know that it ran out of memory.
   if (cluster.size > 1) return run(context, std::move(resident), sinks);
+  const auto ran_out = [](const device::Stream* stream) { return stream->device().ran_out(); };
   // The plan knows nothing of scratch memory, or of other programs on the GPU.
   try {
     return run(context, make_overflow_runner(std::move(resident), make_streaming, scratch, context),
                sinks);
   } catch (const Error& error) {
-    if (context.outcome.streamed || std::ranges::none_of(opened, &device::Device::ran_out)) throw;
+    if (context.outcome.streamed || std::ranges::none_of(opened, ran_out)) throw;
     undo_run(context, error, peak_per_part);
     context.observer.log(LogLevel::debug,
                          fmt::format("starting again, streamed: {}", error.what()));

@@ -15,7 +15,8 @@ Executor::Executor(const RunContext& context, std::unique_ptr<Runner> runner)
       bound_(context.plan.step_count) {
   buffers_.set_sharded_view(shared_view);
   const Lane* lane = runner_->only_lane();
-  if (lane != nullptr && context.mode == Mode::kernels && lane->device().can_record())
+  if (lane != nullptr && context.mode == Mode::kernels &&
+      lane->device().graph_recorder() != nullptr)
     recorder_.emplace(*runner_, context);
 }
 

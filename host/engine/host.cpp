@@ -205,7 +205,7 @@ Host::Host(HostOptions options, Observer observer, Cluster cluster)
 loader::ModuleContext Host::module_context(std::optional<std::filesystem::path> private_cache,
                                            const Observer& observer) {
   return {[this] { return devices_.chosen()[0]; },
-          [this]() -> device::Device& { return device(); },
+          [this]() -> device::Stream& { return device().stream(); },
           {options_.scratch, std::move(private_cache)},
           observer};
 }

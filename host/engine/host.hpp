@@ -64,7 +64,7 @@ class Host {
 
   const std::vector<device::Info>& chosen_devices() { return devices_.chosen(); }
   /// The first, opened if need be, and active.
-  device::Device& device() { return *devices_.open()[0]; }
+  device::Device& device() { return devices_.open()[0]->device(); }
   loader::PluginSet& plugins() { return plugins_; }
   platform::ThreadPool& pool() { return pool_; }
   const HostOptions& options() const { return options_; }

@@ -6,9 +6,9 @@
 
 namespace kerndock::engine {
 
-InputGuard::InputGuard(device::Device& device, const Work& work,
+InputGuard::InputGuard(device::Stream& stream, const Work& work,
                        const std::vector<std::byte*>& addresses, const std::vector<size_t>& watched)
-    : device_(device) {
+    : stream_(stream) {
   for (const size_t operand : watched) {
     const std::span memory(addresses[operand], work.operands[operand].type.bytes());
     inputs_.push_back({operand, memory, checksum_of(memory)});
@@ -24,12 +24,12 @@ std::vector<size_t> InputGuard::changed() const {
 }
 
 size_t InputGuard::checksum_of(std::span<const std::byte> memory) const {
-  device_.synchronize();
+  stream_.synchronize();
   size_t checksum = 0;
   std::string piece;
   for (size_t done = 0; done < memory.size(); done += piece.size()) {
     piece.resize(std::min(piece_bytes, memory.size() - done));
-    device_.download(&memory[done], piece.size(), piece.data());
+    stream_.device().download(&memory[done], piece.size(), piece.data());
     checksum = checksum * 31 + std::hash<std::string>()(piece);
   }
   return checksum;

@@ -9,7 +9,7 @@ namespace kerndock::engine {
 class InputGuard {
  public:
   /// `watched` are indexes of the work's operands, which lie at `addresses`.
-  InputGuard(device::Device& device, const Work& work, const std::vector<std::byte*>& addresses,
+  InputGuard(device::Stream& stream, const Work& work, const std::vector<std::byte*>& addresses,
              const std::vector<size_t>& watched);
 
   /// The watched operands whose bytes are no longer the same.
@@ -24,7 +24,7 @@ class InputGuard {
 
   size_t checksum_of(std::span<const std::byte> memory) const;
 
-  device::Device& device_;
+  device::Stream& stream_;
   std::vector<Input> inputs_;
 };
 

@@ -68,13 +68,13 @@ class KernelWork final : public Work {
     return mangled;
   }
 
-  void warm_up(device::Device& device) override {
-    module_.on(device).attribute(kernel_.info.name,
+  void warm_up(device::Stream& stream) override {
+    module_.on(stream).attribute(kernel_.info.name,
                                  0);  // the driver loads a kernel at its first use
   }
 
-  void run(device::Device& device, Addresses addresses) override {
-    device::Module& code = module_.on(device);
+  void run(device::Stream& stream, Addresses addresses) override {
+    device::Module& code = module_.on(stream);
     for (const auto& [name, operand] : symbols_) {
       const std::span<std::byte> variable = code.symbol(module_.variable(name).mangled);
       const size_t bytes = operands[operand].type.bytes();
@@ -82,9 +82,9 @@ class KernelWork final : public Work {
         throw input_error("symbols.{0}: \"{1}\" has {2} bytes, and {0} holds only {3}", name,
                           operands[operand].buffer, bytes, variable.size());
       }
-      device.copy(variable.data(), addresses[operand], bytes);
+      stream.copy(variable.data(), addresses[operand], bytes);
     }
-    if (launch_) code.launch(kernel_.info.name, *launch_, arguments_.pointers(addresses));
+    if (launch_) code.launch(stream, kernel_.info.name, *launch_, arguments_.pointers(addresses));
   }
 
   /// A pointer does not tell whether it is both read and written, so each buffer counts once.

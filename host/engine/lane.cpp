@@ -17,11 +17,11 @@ constexpr size_t largest_guarded_input = size_t{8} << 20;
 
 }  // namespace
 
-Lane::Lane(device::Device& device, const RunContext& context)
-    : device_(device),
+Lane::Lane(device::Stream& stream, const RunContext& context)
+    : stream_(stream),
       context_(context),
-      launcher_(device, {.by_reference = context.mode == Mode::references}),
-      clock_(device, context.plan.step_count, context.trace),
+      launcher_({.by_reference = context.mode == Mode::references}),
+      clock_(stream, context.plan.step_count, context.trace),
       has_run_(context.plan.step_count) {}
 
 std::map<size_t, int64_t> Lane::run(const PlannedStep& step, Work& work,
@@ -44,10 +44,10 @@ std::map<size_t, int64_t> Lane::launch(const PlannedStep& step, Work& work,
   const bool first_run = !has_run_[step.number];
   if (first_run && !unsettled_.empty()) settle();
   unsettled_.insert(step.number);
-  if (first_run) launcher_.prepare(work);
-  const InputGuard guard(device_, work, addresses, inputs_to_guard(step, work, copies));
+  if (first_run) launcher_.prepare(stream_, work);
+  const InputGuard guard(stream_, work, addresses, inputs_to_guard(step, work, copies));
   clock_.start();
-  launcher_.enqueue(work, addresses);
+  launcher_.enqueue(stream_, work, addresses);
   clock_.stop(step.number, step.name);
 
   const bool has_bounded_output = std::ranges::any_of(work.operands, &Operand::bounded);
@@ -72,7 +72,7 @@ std::vector<size_t> Lane::inputs_to_guard(const PlannedStep& step, const Work& w
   const bool is_sanitized = context_.mode == Mode::sanitized;
   if (!is_sanitized && copies.empty()) return {};
   const auto is_worth_guarding = [&](size_t index) {
-    if (device_.info().kind == device::Kind::emu) return true;
+    if (device().info().kind == device::Kind::emu) return true;
     if (work.module() != nullptr) return work.hidden_effects().may_write.contains(index);
     return !has_run_[step.number] &&
            (is_sanitized || work.operands[index].type.bytes() <= largest_guarded_input);
@@ -130,14 +130,14 @@ void Lane::warn_of(const PlannedStep& step, const Work& work) {
 }
 
 void Lane::settle() {
-  device_.activate();
-  device_.synchronize();
+  device().activate();
+  stream_.synchronize();
   unsettled_.clear();
 }
 
 void Lane::collect_findings(const PlannedStep& step) {
   if (context_.mode != Mode::sanitized) return;
-  for (device::Finding& finding : device_.take_findings()) {
+  for (device::Finding& finding : device().sanitizer().take_findings(stream_)) {
     finding.message = fmt::format("{}: {}", step.label, finding.message);
     findings_.push_back(std::move(finding));
   }
@@ -152,7 +152,7 @@ void Lane::report_findings() {
 
 /// Lanes work side by side, so the slowest sets the time.
 void Lane::report_times() {
-  device_.activate();
+  device().activate();
   RunOutcome& outcome = context_.outcome;
   outcome.ms = std::max(outcome.ms.value_or(0), clock_.total());
   for (size_t step = 0; step < outcome.steps.size(); ++step) {
@@ -161,27 +161,27 @@ void Lane::report_times() {
   }
 }
 
-void load(device::Device& device, const std::string& name, const InitialBuffer& contents,
+void load(device::Stream& stream, const std::string& name, const InitialBuffer& contents,
           size_t first, size_t count, std::byte* to, platform::ThreadPool& pool) {
   if (count == 0) return;
   const size_t element_size = size_of(contents.source->type().dtype);
   at(fmt::format("buffer \"{}\"", name), [&] {
     if (contents.kind == InitialBuffer::Kind::undefined) {
-      device.mark_undefined(to, count * element_size);
+      stream.device().sanitizer().mark_undefined(to, count * element_size);
     } else if (contents.kind == InitialBuffer::Kind::constant) {
       alignas(16) std::array<std::byte, 16> element{};
       contents.source->read(0, 1, element.data());
-      device.fill(to, std::span(element).first(element_size), count);
+      stream.fill(to, std::span(element).first(element_size), count);
     } else {
-      device::upload(device, *contents.source, first, count, to, pool);
+      device::upload(stream, *contents.source, first, count, to, pool);
     }
   });
 }
 
-void place(Buffer& buffer, const std::string& name, device::Device& device,
+void place(Buffer& buffer, const std::string& name, device::Stream& stream,
            platform::ThreadPool& pool) {
-  buffer.memory = buffer.room_on(device, name);
-  load(device, name, *buffer.initial, 0, buffer.type.size(), buffer.memory.get(), pool);
+  buffer.memory = buffer.room_on(stream, name);
+  load(stream, name, *buffer.initial, 0, buffer.type.size(), buffer.memory.get(), pool);
 }
 
 }  // namespace kerndock::engine

@@ -53,9 +53,10 @@ struct RunContext {
 /// One stream of a job's work on one device, used by one thread at a time.
 class Lane {
  public:
-  Lane(device::Device& device, const RunContext& context);
+  Lane(device::Stream& stream, const RunContext& context);
 
-  device::Device& device() const { return device_; }
+  device::Stream& stream() const { return stream_; }
+  device::Device& device() const { return stream_.device(); }
   StepClock& clock() { return clock_; }
   Launcher& launcher() { return launcher_; }
 
@@ -91,7 +92,7 @@ class Lane {
                             bool is_copy);
   void collect_findings(const PlannedStep& step);
 
-  device::Device& device_;
+  device::Stream& stream_;
   const RunContext& context_;
   Launcher launcher_;
   StepClock clock_;
@@ -101,11 +102,11 @@ class Lane {
 };
 
 /// Puts `count` of a declared buffer's elements, from `first` on, at `to`. Errors name the buffer.
-void load(device::Device& device, const std::string& name, const InitialBuffer& contents,
+void load(device::Stream& stream, const std::string& name, const InitialBuffer& contents,
           size_t first, size_t count, std::byte* to, platform::ThreadPool& pool);
 
 /// Gives a declared buffer memory on the device, and its contents there.
-void place(Buffer& buffer, const std::string& name, device::Device& device,
+void place(Buffer& buffer, const std::string& name, device::Stream& stream,
            platform::ThreadPool& pool);
 
 }  // namespace kerndock::engine

@@ -12,12 +12,12 @@ bool needs_stand_in(const loader::Op& op, const device::Info& device);
 /// user should be warned of them once. A kernel has none.
 std::vector<std::string> ignored_launch_keys(const Work& work);
 
-/// Runs bound steps on a device. Jobs, embedded calls, timing and `validate` all launch through it:
+/// Runs bound steps. Jobs, embedded calls, timing and `validate` all launch through one:
 ///
-///     Launcher launcher(device);
-///     launcher.prepare(step);
-///     launcher.enqueue(step, addresses);
-///     device.synchronize();
+///     Launcher launcher;
+///     launcher.prepare(stream, step);
+///     launcher.enqueue(stream, step, addresses);
+///     stream.synchronize();
 ///     rows = launcher.read_extent(step, operand);  // of a bounded output
 class Launcher {
  public:
@@ -28,23 +28,23 @@ class Launcher {
     std::byte extent_fill{0};
   };
 
-  explicit Launcher(device::Device& device) : device_(device) {}
-  Launcher(device::Device& device, Options options) : device_(device), options_(options) {}
+  Launcher() = default;
+  explicit Launcher(Options options) : options_(options) {}
 
   /// Does what a step's first run would otherwise do, which is neither to be timed nor recorded.
-  void prepare(Work& work);
+  /// The stream must outlast the launcher.
+  void prepare(device::Stream& stream, Work& work);
 
-  /// Enqueues one run of a prepared step.
-  void enqueue(Work& work, Work::Addresses addresses);
+  /// Enqueues one run of a prepared step, on that stream or on one borrowed through it.
+  void enqueue(device::Stream& stream, Work& work, Work::Addresses addresses);
 
   /// The number of rows that the last run gave a bounded output. That run must have ended.
   int64_t read_extent(const Work& work, size_t operand) const;
 
  private:
-  bool runs_reference(const Work& work) const;
+  bool runs_reference(const device::Stream& stream, const Work& work) const;
   int64_t* extent_counter(size_t operand) const;
 
-  device::Device& device_;
   Options options_;
   /// A counter for each operand, once a step has had a bounded output. They are kept from step to
   /// step, since an application's graph may hold their addresses.

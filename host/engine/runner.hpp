@@ -44,6 +44,6 @@ class Runner {
 };
 
 /// Keeps each buffer whole on one device, from the first step that needs it.
-std::unique_ptr<Runner> make_whole_runner(device::Device& device, const RunContext& context);
+std::unique_ptr<Runner> make_whole_runner(device::Stream& stream, const RunContext& context);
 
 }  // namespace kerndock::engine

@@ -9,26 +9,26 @@ constexpr size_t most_pending = 256;
 
 }  // namespace
 
-StepClock::StepClock(device::Device& device, size_t steps, Trace* trace)
-    : device_(device), trace_(trace), totals_(steps), merged_(steps) {
-  device.clear_marks();
-  if (trace != nullptr) track_ = trace->new_track(device.info().id());
+StepClock::StepClock(device::Stream& stream, size_t steps, Trace* trace)
+    : stream_(stream), trace_(trace), totals_(steps), merged_(steps) {
+  stream.clear_marks();
+  if (trace != nullptr) track_ = trace->new_track(stream.device().info().id());
 }
 
 void StepClock::start() {
   if (trace_ != nullptr) open_.enqueued = Trace::now();
-  open_.start = device_.mark();
+  open_.start = stream_.mark();
 }
 
 void StepClock::stop(std::optional<size_t> step, std::string_view name) {
-  pending_.push_back({step, std::string(trace_ != nullptr ? name : ""), open_.start, device_.mark(),
+  pending_.push_back({step, std::string(trace_ != nullptr ? name : ""), open_.start, stream_.mark(),
                       open_.enqueued});
   if (pending_.size() == most_pending) add_pending();
 }
 
 void StepClock::add_pending() {
   for (const Interval& interval : pending_) {
-    const double ms = device_.milliseconds(interval.start, interval.end);
+    const double ms = stream_.milliseconds(interval.start, interval.end);
     total_ += ms;
     if (interval.step) totals_[*interval.step] += ms;
     if (trace_ == nullptr) continue;
@@ -38,7 +38,7 @@ void StepClock::add_pending() {
     trace_->add({track_, interval.name, start, 1e3 * ms});
   }
   pending_.clear();
-  device_.clear_marks();
+  stream_.clear_marks();
 }
 
 double StepClock::total() {

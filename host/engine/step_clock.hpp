@@ -12,7 +12,7 @@ namespace kerndock::engine {
 class StepClock {
  public:
   /// `trace` may be null.
-  StepClock(device::Device& device, size_t steps, Trace* trace);
+  StepClock(device::Stream& stream, size_t steps, Trace* trace);
 
   void start();
   /// With no step, the time is that of several.
@@ -38,7 +38,7 @@ class StepClock {
 
   void add_pending();
 
-  device::Device& device_;
+  device::Stream& stream_;
   Trace* trace_;
   std::string track_;
   double track_end_ = 0;

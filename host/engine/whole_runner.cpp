@@ -5,8 +5,8 @@ namespace {
 
 class WholeRunner final : public Runner {
  public:
-  WholeRunner(device::Device& device, const RunContext& context)
-      : device_(device), context_(context), lane_(device, context) {}
+  WholeRunner(device::Stream& stream, const RunContext& context)
+      : stream_(stream), context_(context), lane_(stream, context) {}
   ~WholeRunner() override { lane_.report_findings(); }
   WholeRunner(const WholeRunner&) = delete;
   WholeRunner& operator=(const WholeRunner&) = delete;
@@ -49,17 +49,18 @@ class WholeRunner final : public Runner {
     buffer.memory.reset();
     at(step.label, [&] {
       if (!operand.read) {
-        buffer.memory = buffer.room_on(device_, operand.buffer);
-        return device_.mark_undefined(buffer.memory.get(), buffer.type.bytes());
+        buffer.memory = buffer.room_on(stream_, operand.buffer);
+        return stream_.device().sanitizer().mark_undefined(buffer.memory.get(),
+                                                           buffer.type.bytes());
       }
       const std::string activity = fmt::format("loading \"{}\"", operand.buffer);
       context_.observer.activity(activity);
-      lane_.clock().trace(activity, [&] { place(buffer, operand.buffer, device_, context_.pool); });
+      lane_.clock().trace(activity, [&] { place(buffer, operand.buffer, stream_, context_.pool); });
     });
     return buffer.memory.get();
   }
 
-  device::Device& device_;
+  device::Stream& stream_;
   const RunContext& context_;
   Lane lane_;
   Backlog* backlog_ = nullptr;
@@ -67,8 +68,8 @@ class WholeRunner final : public Runner {
 
 }  // namespace
 
-std::unique_ptr<Runner> make_whole_runner(device::Device& device, const RunContext& context) {
-  return std::make_unique<WholeRunner>(device, context);
+std::unique_ptr<Runner> make_whole_runner(device::Stream& stream, const RunContext& context) {
+  return std::make_unique<WholeRunner>(stream, context);
 }
 
 }  // namespace kerndock::engine

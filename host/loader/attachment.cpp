@@ -5,19 +5,19 @@
 
 namespace kerndock::loader {
 
-Attachment::Attachment(const Table& table, device::Device& device) : device_(device) {
+Attachment::Attachment(const Table& table, device::Stream& home) : home_(home) {
   if (table.attach == nullptr) return;
-  Frame(this).invoke(table.attach);
-  device.synchronize();  // later work may come on another stream
+  Frame(*this, home).invoke(table.attach);
+  home.synchronize();  // Later work may come on a borrowed stream.
 }
 
 Attachment::~Attachment() {
   try {
-    device_.activate();
-    device_.synchronize_all();  // an application may have launched it on any stream
+    home_.device().activate();
+    home_.device().synchronize();  // An application may have launched the plugin on any stream.
     for (const auto& [op, state] : states_) {
       if (op->destroy == nullptr) continue;
-      Frame frame(this);
+      Frame frame(*this, home_);
       frame.op_data = op->data;
       frame.state = state;
       frame.invoke(op->destroy);
@@ -26,11 +26,11 @@ Attachment::~Attachment() {
   }
 }
 
-void* Attachment::state(const Op& op) {
+void* Attachment::state(const Op& op, device::Stream& stream) {
   if (op.create == nullptr) return nullptr;
   if (const auto found = states_.find(&op); found != states_.end()) return found->second;
-  device_.on_default_stream([&] {
-    Frame frame(this);
+  stream.on_default_stream([&](device::Stream& default_stream) {
+    Frame frame(*this, default_stream);
     frame.op_data = op.data;
     frame.invoke(op.create);
     states_[&op] = frame.state;
@@ -40,32 +40,40 @@ void* Attachment::state(const Op& op) {
 
 device::Module& Attachment::module(kerndock_image image) {
   std::unique_ptr<device::Module>& module = modules_[image.data];
-  if (!module) module = device_.load({static_cast<const std::byte*>(image.data), image.size});
+  if (!module)
+    module = home_.device().load({static_cast<const std::byte*>(image.data), image.size});
   return *module;
 }
 
-void* Attachment::allocate(size_t bytes) {
-  device::Memory memory = device_.allocate(bytes, {"the plugin's own memory"});
+void* Attachment::allocate(size_t bytes, device::Stream& stream) {
+  device::Memory memory = stream.allocate(bytes, {"the plugin's own memory"});
+  device::move_to(memory, home_);  // The memory may outlast a borrowed stream.
   void* address = memory.get();
   allocations_[address] = std::move(memory);
   return address;
 }
 
-void Attachment::release(void* address) {
-  if (allocations_.erase(address) == 0) {
+void Attachment::release(void* address, device::Stream& stream) {
+  const auto found = allocations_.find(address);
+  if (found == allocations_.end())
     throw device_error("it frees memory that it did not allocate, or frees it twice");
-  }
+  device::move_to(found->second, stream);
+  allocations_.erase(found);
 }
 
-Frame::Frame(Attachment* on) : kerndock_call{sizeof(kerndock_call)}, attachment(on) {
+Frame::Frame() : kerndock_call{sizeof(kerndock_call)} {
   message.front() = '\0';
   error = message.data();
   error_size = message.size();
-  if (on == nullptr) return;
-  const device::Info& info = on->device().info();
+}
+
+Frame::Frame(Attachment& on, device::Stream& work_stream) : Frame() {
+  attachment = &on;
+  queue = &work_stream;
+  const device::Info& info = work_stream.device().info();
   device_kind = info.kind == device::Kind::cuda ? KERNDOCK_DEVICE_CUDA : KERNDOCK_DEVICE_EMU;
   device_index = info.index;
-  stream = on->device().stream();
+  stream = work_stream.handle();
   host = &services;
 }
 

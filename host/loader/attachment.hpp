@@ -12,26 +12,27 @@
 
 namespace kerndock::loader {
 
-/// What one loaded plugin keeps on one device: its ops' state, its code and its own allocations.
+/// What one loaded plugin keeps for one of a device's own streams: its ops' state, its code and its
+/// own allocations.
 class Attachment {
  public:
-  Attachment(const Table& table, device::Device& device);
+  Attachment(const Table& table, device::Stream& home);
   /// Waits for the device, so that no code is unloaded under running work.
   ~Attachment();
   Attachment(const Attachment&) = delete;
   Attachment& operator=(const Attachment&) = delete;
 
-  device::Device& device() const { return device_; }
+  device::Stream& home() const { return home_; }
 
-  /// Created when first asked for.
-  void* state(const Op& op);
+  /// An op's state, which is created on `stream` when it is first asked for.
+  void* state(const Op& op, device::Stream& stream);
 
   device::Module& module(kerndock_image image);
-  void* allocate(size_t bytes);
-  void release(void* address);
+  void* allocate(size_t bytes, device::Stream& stream);
+  void release(void* address, device::Stream& stream);
 
  private:
-  device::Device& device_;
+  device::Stream& home_;
   std::map<const Op*, void*> states_;
   std::map<const void*, std::unique_ptr<device::Module>> modules_;
   std::map<const void*, device::Memory> allocations_;
@@ -39,15 +40,17 @@ class Attachment {
 
 /// One call into a plugin. Services find their way back to it from the kerndock_call.
 struct Frame : kerndock_call {
-  /// With no attachment there is no device, and there are no services.
-  explicit Frame(Attachment* on = nullptr);
+  /// A call with no device and no services, as for a plan or a reference.
+  Frame();
+  Frame(Attachment& on, device::Stream& work_stream);
   Frame(const Frame&) = delete;
   Frame& operator=(const Frame&) = delete;
 
   /// Turns a status, a failed service or a stray exception into an Error.
   void invoke(kerndock_function function);
 
-  Attachment* attachment;
+  Attachment* attachment = nullptr;
+  device::Stream* queue = nullptr;
   std::vector<device::Memory> scratch;
   std::exception_ptr service_failure;
   std::array<char, 1024> message;

@@ -161,20 +161,21 @@ void Call::set_part(size_t first_row, size_t total_rows) {
   total_rows_ = static_cast<int64_t>(total_rows);
 }
 
-void Call::warm_up(device::Device& device) { plugin_->on(device).state(op_); }
+void Call::warm_up(device::Stream& stream) { plugin_->on(stream).state(op_, stream); }
 
-void Call::run(device::Device& device) {
+void Call::run(device::Stream& stream) {
   if (!has_work_) return;
-  Attachment& attachment = plugin_->on(device);
+  Attachment& attachment = plugin_->on(stream);
   // A capturable op keeps to the call's stream. Any other may count on CUDA's implicit order.
-  if (op_.capturable) return enqueue(attachment);
-  device.on_default_stream([&] { enqueue(attachment); });
+  if (op_.capturable) return enqueue(attachment, stream);
+  stream.on_default_stream(
+      [&](device::Stream& default_stream) { enqueue(attachment, default_stream); });
 }
 
-void Call::enqueue(Attachment& attachment) {
-  Frame frame(&attachment);
+void Call::enqueue(Attachment& attachment, device::Stream& stream) {
+  Frame frame(attachment, stream);
   describe(frame);
-  frame.state = attachment.state(op_);
+  frame.state = attachment.state(op_, stream);
   frame.invoke(op_.run);
   launch_read_ = frame.launch_read;
   preferred_block_ = frame.preferred_block;

@@ -61,8 +61,8 @@ class Call {
   void set_extent_counter(size_t arg, int64_t* counter) { slots_[arg].arg.extent = counter; }
 
   /// Does the work of a first run that should not be timed.
-  void warm_up(device::Device& device);
-  void run(device::Device& device);
+  void warm_up(device::Stream& stream);
+  void run(device::Stream& stream);
   /// The memory must be the host's.
   void run_reference();
 
@@ -81,7 +81,7 @@ class Call {
   void set_shape(size_t arg, const Shape& shape);
   void plan(std::span<const Given> given, std::string_view place);
   void describe(Frame& frame) const;
-  void enqueue(Attachment& attachment);
+  void enqueue(Attachment& attachment, device::Stream& stream);
 
   PluginPtr plugin_;
   const Op& op_;

@@ -87,21 +87,22 @@ const Op& Plugin::op(std::string_view name) const {
   return *found;
 }
 
-Attachment& Plugin::on(device::Device& device) {
+Attachment& Plugin::on(device::Stream& stream) {
+  device::Stream& home = stream.home();
   Attachment* attachment = latest_;
-  if (attachment != nullptr && &attachment->device() == &device) return *attachment;
+  if (attachment != nullptr && &attachment->home() == &home) return *attachment;
   const std::scoped_lock lock(mutex_);
   attachment = at(file_.empty() ? name_ : file_.string(),
-                  [&] { return &attachments_.try_emplace(&device, table_, device).first->second; });
+                  [&] { return &attachments_.try_emplace(&home, table_, home).first->second; });
   latest_ = attachment;
   return *attachment;
 }
 
 void Plugin::follow(Plugin& other) {
   const std::scoped_lock lock(mutex_, other.mutex_);
-  for (const auto& [device, attachment] : other.attachments_) {
-    device->activate();
-    attachments_.try_emplace(device, table_, *device);
+  for (const auto& [home, attachment] : other.attachments_) {
+    home->device().activate();
+    attachments_.try_emplace(home, table_, *home);
   }
 }
 

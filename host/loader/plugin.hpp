@@ -35,10 +35,10 @@ class Plugin {
   /// Refuses a name that is unknown, and an op that needs what this host lacks.
   const Op& op(std::string_view name) const;
 
-  /// `device` must be active.
-  Attachment& on(device::Device& device);
+  /// What the plugin keeps for the stream's home. The stream's device must be active.
+  Attachment& on(device::Stream& stream);
 
-  /// Attaches to each device that `other` has run on, or fails as a first run there would.
+  /// Attaches to each stream that `other` has run on, or fails as a first run there would.
   void follow(Plugin& other);
 
  private:
@@ -47,7 +47,7 @@ class Plugin {
   std::unique_ptr<PrivateCopy> copy_;
   Table table_;
   std::mutex mutex_;
-  std::map<device::Device*, Attachment> attachments_;
+  std::map<device::Stream*, Attachment> attachments_;
   std::atomic<Attachment*> latest_ = nullptr;  // spares a launch the lock
 };
 

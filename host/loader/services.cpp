@@ -26,37 +26,37 @@ struct Service<Body> {
   }
 };
 
-device::Device& device_of(Frame& frame) { return frame.attachment->device(); }
+device::Device& device_of(Frame& frame) { return frame.queue->device(); }
 Dim3 dim_of(kerndock_dim3 dim) { return {dim.x, dim.y, dim.z}; }
 
 void launch(Frame& frame, kerndock_image image, const char* kernel, const kerndock_launch* shape,
             void* const* arguments) {
   frame.attachment->module(image).launch(
-      kernel, {dim_of(shape->grid), dim_of(shape->block), shape->shared}, arguments);
+      *frame.queue, kernel, {dim_of(shape->grid), dim_of(shape->block), shape->shared}, arguments);
 }
 
 void scratch(Frame& frame, uint64_t bytes, void** address) {
-  *address = frame.scratch.emplace_back(device_of(frame).allocate(bytes, {"scratch"})).get();
+  *address = frame.scratch.emplace_back(frame.queue->allocate(bytes, {"scratch"})).get();
 }
 
 void allocate(Frame& frame, uint64_t bytes, void** address) {
-  *address = frame.attachment->allocate(bytes);
+  *address = frame.attachment->allocate(bytes, *frame.queue);
 }
 
-void release(Frame& frame, void* address) { frame.attachment->release(address); }
+void release(Frame& frame, void* address) { frame.attachment->release(address, *frame.queue); }
 
 void copy(Frame& frame, void* to, const void* from, uint64_t bytes) {
-  device_of(frame).copy(to, from, bytes);
+  frame.queue->copy(to, from, bytes);
 }
 
 void fill(Frame& frame, void* to, const void* element, uint64_t size, uint64_t count) {
   if (!std::has_single_bit(size) || size > 16 || count > SIZE_MAX / size) {
     throw device_error("it asks to fill with {} elements of {} bytes", count, size);
   }
-  device_of(frame).fill(to, {static_cast<const std::byte*>(element), size}, count);
+  frame.queue->fill(to, {static_cast<const std::byte*>(element), size}, count);
 }
 
-void synchronize(Frame& frame) { device_of(frame).synchronize(); }
+void synchronize(Frame& frame) { frame.queue->synchronize(); }
 
 void symbol(Frame& frame, kerndock_image image, const char* name, void** address, uint64_t* bytes) {
   const std::span<std::byte> variable = frame.attachment->module(image).symbol(name);

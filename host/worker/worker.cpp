@@ -53,7 +53,7 @@ Json describe(engine::Host& host, const Json& request) {
   if (request.value("attach", false)) {
     device::Device& device = host.device();
     host.observer().activity(fmt::format("attaching {} to {}", file, device.info().id()));
-    plugin->on(device);
+    plugin->on(device.stream());
   }
   return encode(*plugin);
 }

@@ -17,7 +17,7 @@ struct Emulated {
   static cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
   static cudaError_t cudaRuntimeGetVersion(int* version);
   static cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
-  static cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
+  static cudaError_t cudaDeviceSynchronize();
   static cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache /*config*/) { return cudaSuccess; }
 
   // Streams and events: emulated_device.cpp
@@ -26,7 +26,9 @@ struct Emulated {
     return cudaStreamCreate(stream);
   }
   static cudaError_t cudaStreamDestroy(cudaStream_t /*stream*/) { return cudaSuccess; }
-  static cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) { return cudaSuccess; }
+  static cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
+    return cudaDeviceSynchronize();
+  }
   static cudaError_t cudaStreamQuery(cudaStream_t /*stream*/) { return cudaSuccess; }
   static cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) {
     return cudaSuccess;

@@ -78,6 +78,9 @@ cudaError_t Emulated::cudaRuntimeGetVersion(int* version) {
   return cudaSuccess;
 }
 
+/// There is never work to wait for, but the host has to know of a wait while it records a graph.
+cudaError_t Emulated::cudaDeviceSynchronize() { return ask_host(&kerndock_host::synchronize); }
+
 cudaError_t Emulated::cudaStreamCreate(cudaStream_t* stream) {
   *stream = cudaStreamPerThread;
   return cudaSuccess;

@@ -49,8 +49,8 @@ kerndock_result kerndock_stream_create(kerndock_host_handle host, void** stream)
   return guarded([&] {
     void*& handle = result(stream, "stream");
     device::Device& device = host_of(host)->device();
-    const device::Visit visit(device);
-    handle = device.new_stream().release();
+    const device::ContextGuard guard(device);
+    handle = device.create_stream_handle();
   });
 }
 
@@ -58,16 +58,16 @@ void kerndock_stream_destroy(kerndock_host_handle host, void* stream) {
   ending(stream, [&] {
     device::Device& device = host_of(host)->device();
     if (device.was_reset()) return;
-    const device::Visit visit(device);
-    device.own_stream(stream).reset();
+    const device::ContextGuard guard(device);
+    device.destroy_stream_handle(stream);
   });
 }
 
 kerndock_result kerndock_stream_synchronize(kerndock_host_handle host, void* stream) {
   return guarded([&] {
     device::Device& device = host_of(host)->device();
-    const device::Visit visit(device, stream);
-    device.synchronize();
+    const device::ContextGuard guard(device);
+    host_of(host)->borrow_stream(stream)->synchronize();
   });
 }
 
@@ -75,10 +75,9 @@ kerndock_result kerndock_stream_follow(kerndock_host_handle host, void* stream, 
   return guarded([&] {
     device::Device& device = host_of(host)->device();
     if (stream == earlier) return;
-    const device::Visit on_earlier(device, earlier);
+    const device::ContextGuard guard(device);
     const std::unique_ptr<device::Event> event = device.make_event(false);
-    event->record();
-    const device::Visit on_later(device, stream);
-    event->hold_stream();
+    host_of(host)->borrow_stream(earlier)->record(*event);
+    host_of(host)->borrow_stream(stream)->wait_for(*event);
   });
 }

@@ -1,11 +1,12 @@
 #include "device/cuda/cuda_device.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
-#include <utility>
 
-#include "core/error.hpp"
+#include "core/source.hpp"
 #include "device/cuda/cuda_module.hpp"
+#include "device/cuda/cuda_stream.hpp"
 
 namespace kerndock::device {
 namespace {
@@ -13,24 +14,23 @@ namespace {
 /// An idle host keeps this share of a GPU's memory for its next job, and gives back the rest.
 constexpr size_t kept_share = 4;
 
-template <class Word>
-Word word_at(std::span<const std::byte> bytes, size_t offset = 0) {
-  Word word{};
-  std::memcpy(&word, bytes.subspan(offset).data(), sizeof word);
-  return word;
+/// For a smaller transfer, the driver's own staging is as fast as a pinned buffer of ours.
+constexpr size_t least_pinned_bytes = size_t{256} << 10;
+
+void transfer(StagingPool::Slot& slot, void* to, const void* from, size_t bytes) {
+  auto* const stream = static_cast<CUstream>(slot.stream().handle());
+  check(driver().cuMemcpyAsync(on_device(to), on_device(from), bytes, stream), "a transfer failed");
+  check(driver().cuStreamSynchronize(stream), "a transfer failed");
 }
 
 }  // namespace
 
-CudaDevice::CudaDevice(const Info& info) : Device(info) {
+CudaDevice::CudaDevice(const Info& info) : Device(info), sanitizer_(info.index) {
   const Driver& api = driver();
   check(api.cuDeviceGet(&handle_, info.index), "cannot open the GPU");
   check(api.cuDevicePrimaryCtxRetain(&context_, handle_), "cannot open the GPU");
   check(api.cuCtxGetId(context_, &context_id_), "cannot open the GPU");
   activate();
-  CUstream stream = nullptr;
-  check(api.cuStreamCreate(&stream, CU_STREAM_DEFAULT), "cannot make a stream");
-  stream_.reset(stream);
 
   CUmemPoolProps properties{};
   properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
@@ -56,12 +56,6 @@ void CudaDevice::activate() {
         "cannot use the GPU");
 }
 
-void CudaDevice::synchronize() { check(driver().cuStreamSynchronize(queue()), "the GPU failed"); }
-
-bool CudaDevice::is_lost() {
-  return was_reset() || driver().cuStreamSynchronize(queue()) != CUDA_SUCCESS;
-}
-
 int CudaDevice::attribute(int attribute) {
   int value = 0;
   check(driver().cuDeviceGetAttribute(&value, static_cast<CUdevice_attribute>(attribute), handle_),
@@ -73,19 +67,24 @@ std::unique_ptr<Module> CudaDevice::load(std::span<const std::byte> image) {
   return std::make_unique<CudaModule>(*this, image);
 }
 
-std::byte* CudaDevice::acquire(size_t bytes, const Label& label) {
-  bytes = std::max<size_t>(bytes, 1);
-  if (sanitizing_) {
-    auto memory = GuardedMemory::make(info().index, bytes, label, queue());
-    if (!memory) return nullptr;
-    std::byte* address = memory->data();
-    guarded_[address] = std::move(memory);
-    return address;
-  }
-  return recording_ ? acquire_for_graph(bytes) : from_pool(bytes, queue());
+std::unique_ptr<Stream> CudaDevice::make_stream(bool blocking) {
+  return std::make_unique<CudaStream>(*this, create_stream(blocking));
 }
 
-std::byte* CudaDevice::from_pool(size_t bytes, CUstream stream) {
+std::unique_ptr<Event> CudaDevice::make_event(bool timed) {
+  return std::make_unique<CudaEvent>(timed);
+}
+
+void CudaDevice::destroy_stream_handle(void* handle) {
+  driver().cuStreamDestroy(static_cast<CUstream>(handle));
+}
+
+void CudaDevice::share_with_application(bool may_record) {
+  may_record_ = may_record;
+  if (may_record) graph_recorder_.spare_the_default_stream();
+}
+
+std::byte* CudaDevice::allocate_from_pool(size_t bytes, CUstream stream) {
   CUdeviceptr address = 0;
   const CUresult result = driver().cuMemAllocFromPoolAsync(&address, bytes, pool_.get(), stream);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
@@ -93,23 +92,8 @@ std::byte* CudaDevice::from_pool(size_t bytes, CUstream stream) {
   return reinterpret_cast<std::byte*>(address);
 }
 
-void CudaDevice::give_back_memory() {
-  synchronize();
+void CudaDevice::trim_memory_pool() {
   check(driver().cuMemPoolTrimTo(pool_.get(), 0), "cannot trim the memory pool");
-}
-
-void CudaDevice::release(std::byte* address, size_t bytes) noexcept {
-  if (recording_) {
-    recording_->idle.emplace(std::max<size_t>(bytes, 1), address);
-    return;
-  }
-  const auto guarded = guarded_.find(address);
-  if (guarded == guarded_.end()) {
-    driver().cuMemFreeAsync(on_device(address), queue());
-    return;
-  }
-  inspect(*guarded->second);
-  guarded_.erase(guarded);
 }
 
 size_t CudaDevice::free_memory() {
@@ -119,85 +103,55 @@ size_t CudaDevice::free_memory() {
   return std::min(free_bytes, Device::free_memory());
 }
 
-bool CudaDevice::holds(const void* address) {
+Location CudaDevice::locate(const void* address, size_t bytes) {
+  std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                   CU_POINTER_ATTRIBUTE_RANGE_SIZE};
   unsigned type = 0;
-  driver().cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, on_device(address));
-  return type == CU_MEMORYTYPE_DEVICE;
+  unsigned managed = 0;
+  int index = 0;
+  CUdeviceptr start = 0;
+  size_t size = 0;
+  std::array<void*, names.size()> values{&type, &managed, &index, &start, &size};
+  check(driver().cuPointerGetAttributes(names.size(), names.data(), values.data(),
+                                        on_device(address)),
+        "cannot tell where some memory is");
+  if (managed != 0) return {Location::Kind::managed};
+  if (type == CU_MEMORYTYPE_DEVICE) return {Location::Kind::device, index};
+  const bool all_pinned = type == CU_MEMORYTYPE_HOST && on_device(address) >= start &&
+                          on_device(address) + bytes <= start + size;
+  return {all_pinned ? Location::Kind::pinned : Location::Kind::pageable};
 }
 
-void CudaDevice::relabel(const void* address, const Label& label) {
-  if (const auto found = guarded_.find(address); found != guarded_.end()) {
-    found->second->relabel(label);
-  }
-}
-
-void CudaDevice::copy(void* to, const void* from, size_t bytes) {
-  if (bytes == 0 || to == from) return;
-  check(driver().cuMemcpyAsync(on_device(to), on_device(from), bytes, queue()), "a copy failed");
-}
-
-void CudaDevice::fill(void* to, std::span<const std::byte> element, size_t count) {
-  if (count == 0) return;
-  const Driver& api = driver();
-  const size_t size = element.size();
-  const CUdeviceptr start = on_device(to);
-  constexpr std::string_view action = "a fill failed";
-  if (size == 1) {
-    return check(api.cuMemsetD8Async(start, word_at<uint8_t>(element), count, queue()), action);
-  }
-  if (size == 2) {
-    return check(api.cuMemsetD16Async(start, word_at<uint16_t>(element), count, queue()), action);
-  }
-  if (std::ranges::equal(element.first(size - 4), element.last(size - 4))) {  // all words alike
-    return check(api.cuMemsetD32Async(start, word_at<uint32_t>(element), count * size / 4, queue()),
-                 action);
-  }
-  // The driver fills with words only: write one element, then keep doubling it.
-  for (size_t offset = 0; offset < size; offset += 4) {
-    check(api.cuMemsetD32Async(start + offset, word_at<uint32_t>(element, offset), 1, queue()),
-          action);
-  }
-  for (size_t done = 1; done < count; done *= 2) {
-    copy(static_cast<std::byte*>(to) + done * size, to, std::min(done, count - done) * size);
-  }
+Resource CudaDevice::allocate_pinned(size_t bytes) {
+  void* address = nullptr;
+  check(driver().cuMemHostAlloc(&address, bytes, 0), "cannot pin host memory");
+  return {address, [](void* owned) { driver().cuMemFreeHost(owned); }};
 }
 
 void CudaDevice::upload(void* to, size_t bytes, const std::function<void(void*)>& produce) {
   activate();
-  staging_.upload(to, bytes, produce);
+  staging_.with_slot([&](StagingPool::Slot& slot) {
+    const bool pins = slot.is_pinned() || bytes >= least_pinned_bytes;
+    const auto pageable = std::make_unique_for_overwrite<std::byte[]>(pins ? 0 : bytes);
+    void* piece = pins ? slot.pinned(piece_bytes) : pageable.get();
+    produce(piece);
+    transfer(slot, to, piece, bytes);
+  });
 }
 
 void CudaDevice::download(const void* from, size_t bytes, void* to) {
   if (bytes == 0) return;
   activate();
-  staging_.download(from, bytes, to);
-}
-
-void CudaDevice::set_sanitizing(bool on) {
-  sanitizing_ = on;
-  findings_.clear();
-}
-
-void CudaDevice::inspect(GuardedMemory& memory) {
-  if (!sanitizing_ || is_lost()) return;
-  if (const auto damage = memory.inspect()) {
-    findings_.push_back({FindingKind::out_of_bounds, {}, 0, *damage});
-  }
-}
-
-std::vector<Finding> CudaDevice::take_findings() {
-  if (!sanitizing_) return {};
-  const CUresult result = driver().cuStreamSynchronize(queue());
-  if (result == CUDA_ERROR_ILLEGAL_ADDRESS) {
-    findings_.push_back(
-        {FindingKind::out_of_bounds, {}, 0, "a kernel read or wrote outside every buffer"});
-  } else if (result == CUDA_ERROR_MISALIGNED_ADDRESS) {
-    findings_.push_back({FindingKind::misaligned, {}, 0, "a kernel used a misaligned address"});
-  }
-  for (const auto& [address, memory] : guarded_) inspect(*memory);
-  for (Finding& finding : findings_) finding.message += "; --device emu shows the line and thread";
-  sanitizing_ = result == CUDA_SUCCESS;  // the error would be found again and again
-  return std::exchange(findings_, {});
+  staging_.with_slot([&](StagingPool::Slot& slot) {
+    if (!slot.is_pinned() && bytes < least_pinned_bytes) return transfer(slot, to, from, bytes);
+    std::byte* piece = slot.pinned(piece_bytes);
+    for (size_t done = 0; done < bytes; done += piece_bytes) {
+      const size_t size = std::min(piece_bytes, bytes - done);
+      transfer(slot, piece, static_cast<const std::byte*>(from) + done, size);
+      std::memcpy(static_cast<std::byte*>(to) + done, piece, size);
+    }
+  });
 }
 
 }  // namespace kerndock::device

@@ -102,13 +102,14 @@ void CudaModule::allow_shared(const std::string& kernel, size_t bytes) {
   function.allowed_shared = bytes;
 }
 
-void CudaModule::launch(const std::string& kernel, const Launch& launch, void* const* arguments) {
+void CudaModule::launch(Stream& stream, const std::string& kernel, const Launch& launch,
+                        void* const* arguments) {
   const Function& function = find(kernel);
   if (launch.shared > function.allowed_shared) allow_shared(kernel, launch.shared);
   const auto& [grid, block, shared] = launch;
   const CUresult result = driver().cuLaunchKernel(
       function.handle, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared,
-      static_cast<CUstream>(device_.stream()), const_cast<void**>(arguments), nullptr);
+      static_cast<CUstream>(stream.handle()), const_cast<void**>(arguments), nullptr);
   if (result == CUDA_SUCCESS) return;
   check_limits(launch);
   const int most_threads = attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);

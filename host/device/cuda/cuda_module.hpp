@@ -12,7 +12,8 @@ class CudaModule final : public Module {
   CudaModule(Device& device, std::span<const std::byte> image);
 
   std::vector<ptx::KernelInfo> kernels() override;
-  void launch(const std::string& kernel, const Launch& launch, void* const* arguments) override;
+  void launch(Stream& stream, const std::string& kernel, const Launch& launch,
+              void* const* arguments) override;
   std::span<std::byte> symbol(const std::string& name) override;
   int attribute(const std::string& kernel, int attribute) override;
 

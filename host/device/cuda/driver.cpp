@@ -97,10 +97,18 @@ void check(CUresult result, std::string_view action) {
                      bad_access ? "; to find the line, run with --device emu --sanitize" : "");
 }
 
-Stream make_stream() {
+OwnedStream create_stream(bool blocking) {
   CUstream stream = nullptr;
-  check(driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "cannot make a stream");
-  return Stream(stream);
+  check(driver().cuStreamCreate(&stream, blocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING),
+        "cannot make a stream");
+  return OwnedStream(stream);
+}
+
+OwnedEvent create_event(bool timed) {
+  CUevent event = nullptr;
+  check(driver().cuEventCreate(&event, timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING),
+        "cannot make an event");
+  return OwnedEvent(event);
 }
 
 }  // namespace kerndock::device

@@ -53,7 +53,6 @@
   X(cuMemsetD8Async, 3020)                \
   X(cuMemsetD16Async, 3020)               \
   X(cuMemsetD32Async, 3020)               \
-  X(cuPointerGetAttribute, 4000)          \
   X(cuPointerGetAttributes, 7000)         \
   X(cuMemGetAllocationGranularity, 10020) \
   X(cuMemAddressReserve, 10020)           \
@@ -105,9 +104,11 @@ struct EndWith {
 template <class Handle, auto End>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, EndWith<End>>;
 
-using Stream = Owned<CUstream, &Driver::cuStreamDestroy>;
+using OwnedStream = Owned<CUstream, &Driver::cuStreamDestroy>;
+using OwnedEvent = Owned<CUevent, &Driver::cuEventDestroy>;
 
-/// A stream that does not wait for the default one.
-Stream make_stream();
+/// A stream that keeps no order with the default one unless it is `blocking`.
+OwnedStream create_stream(bool blocking);
+OwnedEvent create_event(bool timed);
 
 }  // namespace kerndock::device

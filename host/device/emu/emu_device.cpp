@@ -3,12 +3,10 @@
 #include <cuda.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
-#include <cstring>
 
 #include "core/error.hpp"
-#include "core/source.hpp"
+#include "device/emu/emu_stream.hpp"
 #include "platform/pages.hpp"
 #include "ptx/fatbin.hpp"
 
@@ -48,34 +46,10 @@ void print(std::string_view text) {
   std::ignore = std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
-class EmuEvent final : public Event {
+class EmuModule final : public Module {
  public:
-  void record() override { moment_ = std::chrono::steady_clock::now(); }
-  void wait() override {}
-  void hold_stream() override {}
-  double milliseconds_since(Event& earlier) override {
-    const auto elapsed = moment_ - static_cast<EmuEvent&>(earlier).moment_;
-    return std::chrono::duration<double, std::milli>(elapsed).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point moment_;
-};
-
-}  // namespace
-
-Info emu_info() {
-  return {.kind = Kind::emu,
-          .name = fmt::format("PTX emulator on {} CPU cores", platform::core_count()),
-          .capability = capability,
-          .multiprocessors = multiprocessors,
-          .memory = platform::physical_memory()};
-}
-
-class EmuDevice::Code final : public Module {
- public:
-  Code(EmuDevice& device, std::span<const std::byte> image)
-      : device_(device), module_(ptx::find_ptx(image), device.memory_) {}
+  EmuModule(EmuDevice& device, std::span<const std::byte> image)
+      : device_(device), module_(ptx::find_ptx(image), device.memory()) {}
 
   std::vector<ptx::KernelInfo> kernels() override {
     std::vector<ptx::KernelInfo> all;
@@ -83,13 +57,21 @@ class EmuDevice::Code final : public Module {
     return all;
   }
 
-  void launch(const std::string& kernel, const Launch& launch, void* const* arguments) override {
+  void launch(Stream& stream, const std::string& kernel, const Launch& launch,
+              void* const* arguments) override {
     check_limits(launch);
     check_shared(device_, kernel, launch.shared);
-    module_.launch(
-        kernel,
-        {launch.grid, launch.block, launch.shared, arguments, device_.sanitizer_.get(), print},
-        device_.pool_);
+    if (!stream.is_captured()) return run(kernel, launch, arguments);
+    // A graph needs the arguments' bytes after the caller's have gone.
+    std::vector<std::string> copies;
+    for (const ptx::Parameter& parameter : module_.kernel(kernel).parameters)
+      copies.emplace_back(static_cast<const char*>(arguments[copies.size()]), parameter.size);
+    static_cast<EmuStream&>(stream).submit([this, kernel, launch, copies]() mutable {
+      std::vector<void*> pointers;
+      pointers.reserve(copies.size());
+      for (std::string& copy : copies) pointers.push_back(copy.data());
+      run(kernel, launch, pointers.data());
+    });
   }
 
   std::span<std::byte> symbol(const std::string& name) override { return module_.symbol(name); }
@@ -114,9 +96,29 @@ class EmuDevice::Code final : public Module {
   }
 
  private:
+  void run(const std::string& kernel, const Launch& launch, void* const* arguments) {
+    module_.launch(
+        kernel,
+        {launch.grid, launch.block, launch.shared, arguments, device_.sanitizer().state(), print},
+        device_.pool());
+  }
+
   EmuDevice& device_;
   ptx::Module module_;
 };
+
+}  // namespace
+
+Info emu_info() {
+  return {.kind = Kind::emu,
+          .name = fmt::format("PTX emulator on {} CPU cores", platform::core_count()),
+          .capability = capability,
+          .multiprocessors = multiprocessors,
+          .memory = platform::physical_memory()};
+}
+
+EmuDevice::EmuDevice(Info info, platform::ThreadPool& pool)
+    : Device(std::move(info)), pool_(pool), graph_recorder_(make_emu_graph_recorder()) {}
 
 int EmuDevice::attribute(int attribute) {
   for (const auto& [key, value] : attributes) {
@@ -126,96 +128,62 @@ int EmuDevice::attribute(int attribute) {
 }
 
 std::unique_ptr<Module> EmuDevice::load(std::span<const std::byte> image) {
-  return std::make_unique<Code>(*this, image);
+  return std::make_unique<EmuModule>(*this, image);
 }
 
-std::byte* EmuDevice::acquire(size_t bytes, const Label& label) {
-  return memory_.allocate(bytes, label.name, label.element_size);
-}
-
-void EmuDevice::release(std::byte* address, size_t bytes) noexcept {
-  mark_defined(address, bytes);  // the sanitizer keeps only what is undefined
-  memory_.release(address);
-}
-
-void EmuDevice::relabel(const void* address, const Label& label) {
-  memory_.relabel(address, label.name, label.element_size);
-}
-
-void EmuDevice::check_range(std::string_view action, const void* address, size_t bytes) {
-  if (memory_.contains(address, bytes)) return;
-  throw device_error("{} of {} bytes at {} is out of bounds", action, bytes,
-                     memory_.describe(address));
-}
-
-void EmuDevice::copy(void* to, const void* from, size_t bytes) {
-  if (bytes == 0 || to == from) return;
-  if (holds(to)) check_range("a copy", to, bytes);
-  if (holds(from)) check_range("a copy", from, bytes);
-  auto* target = static_cast<std::byte*>(to);
-  const auto* source = static_cast<const std::byte*>(from);
-  const bool overlap = std::less()(source, target + bytes) && std::less()(target, source + bytes);
-  pool_.for_ranges(bytes, overlap ? bytes : piece_bytes, [&](size_t first, size_t count) {
-    std::memmove(target + first, source + first, count);
-  });
-  if (sanitizer_ && holds(to)) sanitizer_->copy_state(to, from, bytes);
-}
-
-void EmuDevice::fill(void* to, std::span<const std::byte> element, size_t count) {
-  if (count == 0) return;
-  const size_t bytes = count * element.size();
-  check_range("a fill", to, bytes);
-  pool_.for_ranges(bytes, piece_bytes, [&](size_t first, size_t size) {
-    std::byte* piece = static_cast<std::byte*>(to) + first;
-    std::ranges::copy(element, piece);
-    for (size_t done = element.size(); done < size; done *= 2) {
-      std::memcpy(piece + done, piece, std::min(done, size - done));
-    }
-  });
-  mark_defined(to, bytes);
-}
-
-void EmuDevice::upload(void* to, size_t bytes, const std::function<void(void*)>& produce) {
-  produce(to);
-  mark_defined(to, bytes);
-}
-
-void EmuDevice::download(const void* from, size_t bytes, void* to) {
-  std::copy_n(static_cast<const std::byte*>(from), bytes, static_cast<std::byte*>(to));
+std::unique_ptr<Stream> EmuDevice::make_stream(bool /*blocking*/) {
+  return std::make_unique<EmuStream>(*this, nullptr);
 }
 
 std::unique_ptr<Event> EmuDevice::make_event(bool /*timed*/) {
   return std::make_unique<EmuEvent>();
 }
 
-Resource EmuDevice::pin(size_t bytes) {
+Resource EmuDevice::allocate_pinned(size_t bytes) {
   return {::operator new(bytes), [](void* owned) { ::operator delete(owned); }};
 }
 
-void EmuDevice::set_sanitizing(bool on) {
-  sanitizer_ = on ? std::make_unique<ptx::Sanitizer>() : nullptr;
+Location EmuDevice::locate(const void* address, size_t bytes) {
+  return {memory_.contains(address, bytes) ? Location::Kind::device : Location::Kind::pageable};
+}
+
+void EmuDevice::upload(void* to, size_t bytes, const std::function<void(void*)>& produce) {
+  produce(to);
+  sanitizer_.mark_defined(to, bytes);
+}
+
+void EmuDevice::download(const void* from, size_t bytes, void* to) {
+  std::copy_n(static_cast<const std::byte*>(from), bytes, static_cast<std::byte*>(to));
+}
+
+void EmuSanitizer::relabel(const void* address, const Label& label) {
+  memory_.relabel(address, label.name, label.element_size);
+}
+
+void EmuSanitizer::set_enabled(bool enabled) {
+  state_ = enabled ? std::make_unique<ptx::Sanitizer>() : nullptr;
   taken_.clear();
 }
 
-std::vector<Finding> EmuDevice::take_findings() {
-  if (!sanitizer_) return {};
-  std::vector<Finding> findings = sanitizer_->findings();
+std::vector<Finding> EmuSanitizer::take_findings(Stream& /*stream*/) {
+  if (!state_) return {};
+  std::vector<Finding> findings = state_->findings();
   std::erase_if(findings, [&](const Finding& finding) {
     return !taken_.emplace(finding.kind, finding.file, finding.line).second;
   });
   return findings;
 }
 
-void EmuDevice::mark_defined(const void* address, size_t bytes) {
-  if (sanitizer_) sanitizer_->mark_defined(address, bytes);
+void EmuSanitizer::mark_defined(const void* address, size_t bytes) {
+  if (state_) state_->mark_defined(address, bytes);
 }
 
-void EmuDevice::mark_undefined(const void* address, size_t bytes) {
-  if (sanitizer_) sanitizer_->mark_undefined(address, bytes);
+void EmuSanitizer::mark_undefined(const void* address, size_t bytes) {
+  if (state_) state_->mark_undefined(address, bytes);
 }
 
-std::optional<size_t> EmuDevice::first_undefined(const void* address, size_t bytes) {
-  return sanitizer_ ? sanitizer_->first_undefined(address, bytes) : std::nullopt;
+std::optional<size_t> EmuSanitizer::first_undefined(const void* address, size_t bytes) {
+  return state_ ? state_->first_undefined(address, bytes) : std::nullopt;
 }
 
 }  // namespace kerndock::device

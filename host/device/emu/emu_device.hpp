@@ -3,52 +3,65 @@
 #include <set>
 #include <tuple>
 
-#include "device/device.hpp"
-#include "ptx/module.hpp"
+#include "device/staging_pool.hpp"
 
 namespace kerndock::device {
 
-/// The PTX interpreter as a device. Its work is done by the time it is enqueued.
-class EmuDevice final : public Device {
+/// The interpreter's sanitizer, as a device offers it.
+class EmuSanitizer final : public Sanitizer {
  public:
-  EmuDevice(Info info, platform::ThreadPool& pool) : Device(std::move(info)), pool_(pool) {}
+  explicit EmuSanitizer(ptx::Memory& memory) : memory_(memory) {}
 
-  void activate() override {}
-  void* stream() override { return nullptr; }
-  void synchronize() override {}
-  int attribute(int attribute) override;
-  std::unique_ptr<Module> load(std::span<const std::byte> image) override;
+  /// Null unless it is enabled.
+  ptx::Sanitizer* state() const { return state_.get(); }
 
-  bool holds(const void* address) override { return memory_.contains(address, 1); }
+  void set_enabled(bool enabled) override;
+  std::vector<Finding> take_findings(Stream& stream) override;
   void relabel(const void* address, const Label& label) override;
-  void copy(void* to, const void* from, size_t bytes) override;
-  void fill(void* to, std::span<const std::byte> element, size_t count) override;
-  void upload(void* to, size_t bytes, const std::function<void(void*)>& produce) override;
-  void download(const void* from, size_t bytes, void* to) override;
-
-  std::unique_ptr<Event> make_event(bool timed) override;
-  Resource pin(size_t bytes) override;
-  Location locate(const void* address, size_t bytes) override {
-    return {memory_.contains(address, bytes) ? Location::Kind::device : Location::Kind::pageable};
-  }
-
-  void set_sanitizing(bool on) override;
-  std::vector<Finding> take_findings() override;
   void mark_defined(const void* address, size_t bytes) override;
   void mark_undefined(const void* address, size_t bytes) override;
   std::optional<size_t> first_undefined(const void* address, size_t bytes) override;
 
  private:
-  class Code;
+  ptx::Memory& memory_;
+  std::unique_ptr<ptx::Sanitizer> state_;
+  /// The kind, file and line of each finding that has been taken.
+  std::set<std::tuple<FindingKind, std::string, int>> taken_;
+};
 
-  std::byte* acquire(size_t bytes, const Label& label) override;
-  void release(std::byte* address, size_t bytes) noexcept override;
-  void check_range(std::string_view action, const void* address, size_t bytes);
+/// The PTX interpreter as a device. Its memory is the host's, and its streams do their work at
+/// once.
+class EmuDevice final : public Device {
+ public:
+  EmuDevice(Info info, platform::ThreadPool& pool);
 
+  ptx::Memory& memory() { return memory_; }
+  platform::ThreadPool& pool() const { return pool_; }
+
+  int attribute(int attribute) override;
+  void activate() override {}
+  void synchronize() override {}
+  bool was_reset() const override { return false; }
+
+  std::unique_ptr<Stream> make_stream(bool blocking) override;
+  std::unique_ptr<Event> make_event(bool timed) override;
+  std::unique_ptr<Module> load(std::span<const std::byte> image) override;
+
+  Location locate(const void* address, size_t bytes) override;
+  Resource allocate_pinned(size_t bytes) override;
+  StagingPool& staging() override { return staging_; }
+  void upload(void* to, size_t bytes, const std::function<void(void*)>& produce) override;
+  void download(const void* from, size_t bytes, void* to) override;
+
+  EmuSanitizer& sanitizer() override { return sanitizer_; }
+  GraphRecorder* graph_recorder() override { return graph_recorder_.get(); }
+
+ private:
   platform::ThreadPool& pool_;
   ptx::Memory memory_;
-  std::unique_ptr<ptx::Sanitizer> sanitizer_;
-  std::set<std::tuple<FindingKind, std::string, int>> taken_;
+  EmuSanitizer sanitizer_{memory_};
+  StagingPool staging_{*this};
+  std::unique_ptr<GraphRecorder> graph_recorder_;
 };
 
 }  // namespace kerndock::device

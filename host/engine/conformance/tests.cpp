@@ -133,7 +133,7 @@ class OpTest {
                    at("on emu", [&] { return trial_on_emu(test, {.sanitized = !test.is_large}); }),
                    on_gpu() ? "differs between the GPU and emu" : "differs from run to run");
     }
-    if (op_.capturable && device_.can_record()) {
+    if (op_.capturable && device_.graph_recorder() != nullptr) {
       require_same(trial(test, {.replayed = true}), plain, "differs when replayed from a graph");
     }
     for (const size_t input : shareable_inputs(test)) {

@@ -23,9 +23,9 @@ class GuardedTensor {
     offset_ = guard + (setup.skewed ? element : 0);
     before_.assign(offset_ + type_.bytes() + guard, setup.poison);
     if (contents != nullptr && type_.size() > 0) contents->read(0, type_.size(), &before_[offset_]);
-    memory_ = device.allocate(before_.size(), {name_, element});
-    device.copy(memory_.get(), before_.data(), before_.size());
-    device.synchronize();
+    memory_ = device.stream().allocate(before_.size(), {name_, element});
+    device.stream().copy(memory_.get(), before_.data(), before_.size());
+    device.stream().synchronize();
   }
 
   const std::string& name() const { return name_; }
@@ -67,17 +67,19 @@ class GuardedTensor {
   device::Memory memory_;
 };
 
-Launcher launcher_for(device::Device& device, const TrialSetup& setup) {
-  return {device, {.by_reference = setup.by_reference, .extent_fill = setup.poison}};
+Launcher launcher_for(const TrialSetup& setup) {
+  return Launcher({.by_reference = setup.by_reference, .extent_fill = setup.poison});
 }
 
 /// Records the op into a graph, and launches that. The graph must be kept until it has run.
 std::unique_ptr<device::Graph> replay(Launcher& launcher, Work& work, Work::Addresses addresses,
                                       const std::map<size_t, GuardedTensor>& tensors,
                                       device::Device& device) {
-  std::unique_ptr<device::Graph> graph = device.record([&] { launcher.enqueue(work, addresses); });
+  std::unique_ptr<device::Graph> graph = device.graph_recorder()->record(
+      device.stream(),
+      [&](device::Stream& captured) { launcher.enqueue(captured, work, addresses); }, nullptr);
   if (!graph) throw device_error("it is declared capturable, but cannot be recorded into a graph");
-  device.synchronize_all();
+  device.synchronize();
   for (const auto& [index, tensor] : tensors) {
     if (tensor.is_untouched()) continue;
     throw device_error(
@@ -93,7 +95,7 @@ std::unique_ptr<device::Graph> replay(Launcher& launcher, Work& work, Work::Addr
 std::vector<Result> run_part_trial(Work& part, const std::vector<SourcePtr>& inputs,
                                    device::Device& device, const TrialSetup& setup) {
   device.activate();
-  device.set_sanitizing(false);
+  device.sanitizer().set_enabled(false);
   std::deque<GuardedTensor> tensors;
   std::vector<std::byte*> addresses;
   for (const Operand& operand : part.operands) {
@@ -101,10 +103,10 @@ std::vector<Result> run_part_trial(Work& part, const std::vector<SourcePtr>& inp
     tensors.emplace_back(device, operand.buffer, operand.type, contents, setup);
     addresses.push_back(tensors.back().data());
   }
-  Launcher launcher = launcher_for(device, setup);
-  launcher.prepare(part);
-  launcher.enqueue(part, addresses);
-  device.synchronize();
+  Launcher launcher = launcher_for(setup);
+  launcher.prepare(device.stream(), part);
+  launcher.enqueue(device.stream(), part, addresses);
+  device.stream().synchronize();
   std::vector<Result> results;
   for (size_t index = 0; index < tensors.size(); ++index) {
     Result result = tensors[index].read(part.operands[index].written);
@@ -118,7 +120,7 @@ std::vector<Result> run_trial(const loader::PluginPtr& plugin, const std::string
                               const TrialSetup& setup) {
   const loader::Op& op = plugin->op(op_name);
   device.activate();
-  device.set_sanitizing(setup.sanitized);
+  device.sanitizer().set_enabled(setup.sanitized);
   OpWork work(plugin, op, test.given, {.tunables = setup.tunables}, "plan");
   const size_t first_output =
       std::ranges::find(op.args, loader::ArgKind::out, &loader::Arg::kind) - op.args.begin();
@@ -136,18 +138,18 @@ std::vector<Result> run_trial(const loader::PluginPtr& plugin, const std::string
     addresses[work.operand_of(index)] = tensors.at(index).data();
   }
 
-  Launcher launcher = launcher_for(device, setup);
-  launcher.prepare(work);
+  Launcher launcher = launcher_for(setup);
+  launcher.prepare(device.stream(), work);
   std::unique_ptr<device::Graph> graph;
   if (setup.replayed) {
     graph = replay(launcher, work, addresses, tensors, device);
   } else {
-    launcher.enqueue(work, addresses);
+    launcher.enqueue(device.stream(), work, addresses);
   }
-  for (const device::Finding& finding : device.take_findings()) {
+  for (const device::Finding& finding : device.sanitizer().take_findings(device.stream())) {
     throw device_error("{}:{}: {}", finding.file, finding.line, finding.message);
   }
-  device.synchronize();
+  device.stream().synchronize();
 
   std::vector<Result> results;
   for (const auto& [index, tensor] : tensors) {

@@ -57,7 +57,7 @@ void JobGraphs::run(const Plan& plan, size_t first, Recorder& recorder,
   kept.code.clear();
   for (const PlannedStep& step : stretch.steps) kept.code.push_back(step.action);
   // Other values have made the steps slow, so the next run is to time each again.
-  if (clock.total() - ms_before >= longest_small_step_ms * static_cast<double>(kept.length))
+  if (!recorder.are_small(clock.total() - ms_before, kept.length))
     std::ranges::fill(std::span(small_up_to_).subspan(first, kept.length), std::nullopt);
 }
 
@@ -69,7 +69,7 @@ void JobGraphs::learn(const Plan& plan, const RunOutcome& outcome, const Recorde
     const std::optional<double>& ms = outcome.steps[step.number].ms;
     if (!ms) continue;
     small_up_to_[index].reset();
-    if (*ms < longest_small_step_ms)
+    if (recorder.are_small(*ms, 1))
       small_up_to_[index] = std::max(2 * operand_bytes(step, plan), few_bytes);
   }
 }

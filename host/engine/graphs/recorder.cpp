@@ -9,6 +9,10 @@ Stretch::Stretch(std::span<const PlannedStep> in_order)
       label(fmt::format("{} to {}", steps.front().spec->place, steps.back().spec->place)),
       name(label) {}
 
+bool Recorder::are_small(double ms, size_t count) const {
+  return ms < lane_.device().graph_recorder()->longest_small_step_ms() * static_cast<double>(count);
+}
+
 bool Recorder::can_record(const PlannedStep& step) const {
   return step.replayable && !refused_.contains(&step) &&
          std::ranges::all_of(step.body, [&](const auto& inner) { return can_record(inner); });
@@ -21,11 +25,12 @@ std::unique_ptr<device::Graph> Recorder::run(const Stretch& stretch,
   gather(backlog, run_steps);
   for (const Backlog::Run& run : backlog.runs) {
     context_.observer.activity(run.step->label);
-    at(run.step->label, [&] { lane_.launcher().prepare(*run.work); });
+    at(run.step->label, [&] { lane_.launcher().prepare(lane_.stream(), *run.work); });
   }
-  std::unique_ptr<device::Graph> graph = lane_.device().record(
-      [&] {
-        for (const Backlog::Run& run : backlog.runs) enqueue(run);
+  std::unique_ptr<device::Graph> graph = lane_.device().graph_recorder()->record(
+      lane_.stream(),
+      [&](device::Stream& captured) {
+        for (const Backlog::Run& run : backlog.runs) enqueue(captured, run);
       },
       std::move(old));
   if (!graph) {
@@ -54,10 +59,10 @@ void Recorder::gather(Backlog& backlog, const std::function<void()>& run_steps) 
   runner_.hold_in(nullptr);
 }
 
-void Recorder::enqueue(const Backlog::Run& run) {
+void Recorder::enqueue(device::Stream& captured, const Backlog::Run& run) {
   context_.observer.activity(run.step->label);
   try {
-    lane_.launcher().enqueue(*run.work, run.addresses);
+    lane_.launcher().enqueue(captured, *run.work, run.addresses);
   } catch (const Error& error) {
     refused_.insert(run.step);
     context_.observer.log(LogLevel::debug,

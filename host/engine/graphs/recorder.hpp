@@ -4,10 +4,6 @@
 
 namespace kerndock::engine {
 
-/// In a graph a step costs under a microsecond instead of about eight. One that takes longer than
-/// this gains little, and is better off with its own time.
-inline constexpr double longest_small_step_ms = 0.04;
-
 /// Steps that follow each other, taken as one.
 struct Stretch {
   explicit Stretch(std::span<const PlannedStep> in_order);
@@ -27,6 +23,8 @@ class Recorder {
       : runner_(runner), lane_(*runner.only_lane()), context_(context) {}
 
   Lane& lane() const { return lane_; }
+  /// Whether steps are quick enough to gain from a graph, if `count` of them took `ms` together.
+  bool are_small(double ms, size_t count) const;
 
   /// As far as is known: an op may have declared itself capturable in error.
   bool can_record(const PlannedStep& step) const;
@@ -34,13 +32,13 @@ class Recorder {
   size_t refusals() const { return refused_.size(); }
 
   /// Runs as one graph whatever `run_steps` gives the runner, and returns the graph. If that cannot
-  /// be recorded, it runs plainly and there is none. `old` is as for Device::record.
+  /// be recorded, it runs plainly and there is none. `old` is as for GraphRecorder::record.
   std::unique_ptr<device::Graph> run(const Stretch& stretch, const std::function<void()>& run_steps,
                                      std::unique_ptr<device::Graph> old = nullptr);
 
  private:
   void gather(Backlog& backlog, const std::function<void()>& run_steps);
-  void enqueue(const Backlog::Run& run);
+  void enqueue(device::Stream& captured, const Backlog::Run& run);
 
   Runner& runner_;
   Lane& lane_;

@@ -80,7 +80,7 @@ void Replayer::run_trial() {
   run_plainly();
   steps_per_pass_ = runs_in(outcome_) - runs_before;
   pays_ = steps_per_pass_ > 0 && steps_per_pass_ <= stretch_.steps.size() + most_unrolled_steps &&
-          clock.total() - ms_before < longest_small_step_ms * static_cast<double>(steps_per_pass_);
+          recorder_.are_small(clock.total() - ms_before, steps_per_pass_);
   // Another program on the GPU can make any one pass slow.
   if (!pays_) next_trial_ *= 2;
 }

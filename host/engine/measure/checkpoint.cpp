@@ -7,19 +7,19 @@
 namespace kerndock::engine {
 
 void spoil(const Buffer& buffer, device::Device& device) {
-  device.fill(buffer.memory.get(), std::array{std::byte{0xff}}, buffer.type.bytes());
+  device.stream().fill(buffer.memory.get(), std::array{std::byte{0xff}}, buffer.type.bytes());
 }
 
 void place_for_reruns(Buffer& buffer, const std::string& name, device::Device& device,
                       platform::ThreadPool& pool) {
   if (buffer.is_placed() || !buffer.initial) return;
-  place(buffer, name, device, pool);
+  place(buffer, name, device.stream(), pool);
   if (buffer.initial->kind == InitialBuffer::Kind::undefined) spoil(buffer, device);
 }
 
 device::Memory copy_of(const Buffer& buffer, const std::string& name, device::Device& device) {
-  device::Memory copy = buffer.room_on(device, name);
-  device.copy(copy.get(), buffer.memory.get(), buffer.type.bytes());
+  device::Memory copy = buffer.room_on(device.stream(), name);
+  device.stream().copy(copy.get(), buffer.memory.get(), buffer.type.bytes());
   return copy;
 }
 

@@ -70,29 +70,29 @@ void summarise(Timing& timing, size_t rounds) {
 }  // namespace
 
 Stopwatch::Stopwatch(device::Device& device)
-    : device_(device),
-      filler_(device.allocate(device.attribute(l2_size_attribute), {"L2 filler"})) {
+    : stream_(device.stream()),
+      filler_(stream_.allocate(device.attribute(l2_size_attribute), {"L2 filler"})) {
   if (device.info().kind == device::Kind::cuda) {
     delay_ = device.load(std::as_bytes(std::span(delay_ptx)));
   }
 }
 
 double Stopwatch::sample(const Repeatable& work, CacheState cache) {
-  device_.clear_marks();
+  stream_.clear_marks();
   work.restore();
   if (cache == CacheState::cold) {
-    device_.fill(filler_.get(), std::array<std::byte, 1>{}, filler_.get_deleter().bytes);
+    stream_.fill(filler_.get(), std::array<std::byte, 1>{}, device::size_of(filler_));
   }
   if (delay_) {
     void* argument = &delay_ns_;
-    delay_->launch("delay", {}, &argument);
+    delay_->launch(stream_, "delay", {}, &argument);
   }
   const Elapsed enqueueing;
-  const size_t start = device_.mark();
+  const size_t start = stream_.mark();
   work.run();
-  const size_t end = device_.mark();
+  const size_t end = stream_.mark();
   enqueue_seconds_ = enqueueing.seconds();
-  return device_.milliseconds(start, end);
+  return stream_.milliseconds(start, end);
 }
 
 /// Gives a first idea of the time.
@@ -124,7 +124,7 @@ Timing Stopwatch::measure(const Repeatable& work, CacheState cache, const Precis
         rounds >= rounds_to_be_stable && timing.error <= precision.relative_error * timing.median;
     if (timing.is_stable || elapsed.seconds() >= precision.most_seconds) break;
   }
-  device_.clear_marks();
+  stream_.clear_marks();
   return timing;
 }
 

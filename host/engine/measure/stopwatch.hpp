@@ -35,7 +35,7 @@ struct Repeatable {
 /// Whether the L2 cache is emptied before each sample, or holds what the last one left.
 enum class CacheState : uint8_t { cold, warm };
 
-/// Times work by the device's own clock. It takes over the device's marks.
+/// Times work by the device's own clock. It takes over the marks of the device's first stream.
 class Stopwatch {
  public:
   explicit Stopwatch(device::Device& device);
@@ -46,7 +46,7 @@ class Stopwatch {
   double sample(const Repeatable& work, CacheState cache);
   double warm_up(const Repeatable& work);
 
-  device::Device& device_;
+  device::Stream& stream_;
   device::Memory filler_;
   std::unique_ptr<device::Module> delay_;  // only on a GPU
   uint64_t delay_ns_ = 0;

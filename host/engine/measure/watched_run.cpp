@@ -10,7 +10,7 @@ class WatchedRunner final : public Runner {
   WatchedRunner(device::Device& device, const RunContext& context, WatchedRun::Watcher watcher)
       : device_(device),
         pool_(context.pool),
-        inner_(make_whole_runner(device, context)),
+        inner_(make_whole_runner(device.stream(), context)),
         watcher_(std::move(watcher)) {}
 
   void run(const PlannedStep& step, const std::shared_ptr<Work>& work,
@@ -50,7 +50,7 @@ device::Device& device_to_measure(Host& host, const RunRequest& request) {
   }
   device::Device& device = host.device();
   device.set_memory_limit(request.memory_limit);
-  device.set_sanitizing(false);
+  device.sanitizer().set_enabled(false);
   return device;
 }
 
@@ -69,7 +69,8 @@ void Encounter::run_on_spoiled_outputs() {
   for (size_t index = 0; index < operands_.size(); ++index) {
     if (work.reads_buffer_of(index) || !work.operands[index].written) continue;
     Buffer& buffer = *operands_[index];
-    if (!buffer.is_placed()) buffer.memory = buffer.room_on(device_, work.operands[index].buffer);
+    if (!buffer.is_placed())
+      buffer.memory = buffer.room_on(device_.stream(), work.operands[index].buffer);
     spoil(buffer, device_);
   }
   run();
@@ -91,10 +92,10 @@ Repeatable Encounter::run_repeatably() {
   for (const Buffer* buffer : operands_) rerun->addresses.push_back(buffer->memory.get());
   const auto restore = [rerun, &device = device_] {
     for (const auto& [address, contents] : rerun->saved)
-      device.copy(address, contents.get(), contents.get_deleter().bytes);
+      device.stream().copy(address, contents.get(), device::size_of(contents));
   };
-  const auto run_again = [rerun, &bound = work, &launcher = lane.launcher()] {
-    launcher.enqueue(bound, rerun->addresses);
+  const auto run_again = [rerun, &bound = work, &lane] {
+    lane.launcher().enqueue(lane.stream(), bound, rerun->addresses);
   };
   return {restore, run_again};
 }

@@ -29,15 +29,15 @@ ModuleVariables::Snapshot ModuleVariables::snapshot_for(const PlannedStep& step,
   return values;
 }
 
-void ModuleVariables::install(const Work& work, const Snapshot& snapshot, device::Device& device) {
+void ModuleVariables::install(const Work& work, const Snapshot& snapshot, device::Stream& stream) {
   if (snapshot.empty()) return;
-  device::Module& instance = work.module()->on(device);
+  device::Module& instance = work.module()->on(stream);
   std::unique_lock lock(mutex_);
   Snapshot& installed = installed_[&instance];
   lock.unlock();
   for (const auto& [name, bytes] : snapshot) {
     if (installed[name] == bytes) continue;
-    device.copy(instance.symbol(name).data(), bytes->data(), bytes->size());
+    stream.copy(instance.symbol(name).data(), bytes->data(), bytes->size());
     installed[name] = bytes;
   }
   // The run that follows changes these in ways that the snapshot does not show.
@@ -55,11 +55,11 @@ void ModuleVariables::read_back(const Work& work) {
 }
 
 std::string ModuleVariables::download(loader::Module& module, const std::string& name) {
-  first_device_.activate();
-  const std::span<std::byte> variable = module.on(first_device_).symbol(name);
+  first_stream_.device().activate();
+  const std::span<std::byte> variable = module.on(first_stream_).symbol(name);
   std::string bytes(variable.size(), '\0');
-  first_device_.copy(bytes.data(), variable.data(), variable.size());
-  first_device_.synchronize();
+  first_stream_.copy(bytes.data(), variable.data(), variable.size());
+  first_stream_.synchronize();
   return bytes;
 }
 

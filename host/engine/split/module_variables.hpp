@@ -20,25 +20,25 @@ class ModuleVariables {
   /// The bytes of each variable that the job can change, by its mangled name.
   using Snapshot = std::map<std::string, std::shared_ptr<const std::string>>;
 
-  /// `first_device` is the one on which a step runs that is not split.
-  ModuleVariables(device::Device& first_device, const Cluster& cluster)
-      : first_device_(first_device), cluster_(cluster) {}
+  /// `first_stream` is the one on which a step runs that is not split.
+  ModuleVariables(device::Stream& first_stream, const Cluster& cluster)
+      : first_stream_(first_stream), cluster_(cluster) {}
 
   /// The values that a step's kernel is to find, its own `symbols` included; none for an op.
   /// `settle` is called if an earlier step has yet to compute one of those buffers.
   Snapshot snapshot_for(const PlannedStep& step, const Work& work, const Buffers& buffers,
                         const std::function<void()>& settle);
 
-  /// Enqueues the copies that an instance lacks. Threads may call it at once for different devices.
-  void install(const Work& work, const Snapshot& snapshot, device::Device& device);
+  /// Enqueues the copies that an instance lacks. Threads may call it at once for different streams.
+  void install(const Work& work, const Snapshot& snapshot, device::Stream& stream);
 
-  /// Takes the values from rank 0's first device, once a kernel that may write them has run there.
+  /// Takes the values from rank 0's first stream, once a kernel that may write them has run there.
   void read_back(const Work& work);
 
  private:
   std::string download(loader::Module& module, const std::string& name);
 
-  device::Device& first_device_;
+  device::Stream& first_stream_;
   const Cluster& cluster_;
   std::map<const loader::Module*, Snapshot> current_;
   std::mutex mutex_;

@@ -6,12 +6,12 @@ namespace kerndock::engine {
 
 /// Gives each device a share of every step's rows, which stays there between steps; only halos
 /// move.
-std::unique_ptr<Runner> make_shared_runner(const std::vector<device::Device*>& devices,
+std::unique_ptr<Runner> make_shared_runner(const std::vector<device::Stream*>& streams,
                                            const RunContext& context);
 
 struct StreamLayout {
   /// Streams for the work, the devices taking turns: the first `devices` are one of each.
-  std::vector<device::Device*> lanes;
+  std::vector<device::Stream*> lanes;
   size_t devices = 1;
   size_t memory = 0;  // that each device may use
   /// Where values that outlive a pass over the data wait.

@@ -8,9 +8,9 @@ namespace {
 
 class SharedRunner final : public Runner {
  public:
-  SharedRunner(const std::vector<device::Device*>& devices, const RunContext& context)
-      : context_(context), threads_(devices.size()), variables_(*devices[0], context.cluster) {
-    for (device::Device* device : devices) lanes_.emplace_back(*device, context);
+  SharedRunner(const std::vector<device::Stream*>& streams, const RunContext& context)
+      : context_(context), threads_(streams.size()), variables_(*streams[0], context.cluster) {
+    for (device::Stream* stream : streams) lanes_.emplace_back(*stream, context);
   }
   ~SharedRunner() override {
     for (Lane& lane : lanes_) lane.report_findings();
@@ -103,7 +103,7 @@ class SharedRunner final : public Runner {
         const Range needed = task.elements(use, window);
         if (!piece->memory || !piece->held.contains(needed)) {
           Piece made = at(task.step().label,
-                          [&] { return enlarged(*piece, needed, lanes_[lane].device(), use); });
+                          [&] { return enlarged(*piece, needed, lanes_[lane].stream(), use); });
           piece = &larger[lane].emplace_back(piece, std::move(made)).second;
         }
         lanes_[lane].clock().trace("bringing " + use.buffer,
@@ -119,13 +119,13 @@ class SharedRunner final : public Runner {
     return a.size() == 0 ? b : Range{std::min(a.first, b.first), std::max(a.end, b.end)};
   }
 
-  static Piece enlarged(const Piece& old, Range needed, device::Device& device,
+  static Piece enlarged(const Piece& old, Range needed, device::Stream& stream,
                         const Task::Use& use) {
-    Piece piece(device, use.buffer, use.type().dtype, hull(old.valid, needed));
+    Piece piece(stream, use.buffer, use.type().dtype, hull(old.valid, needed));
     piece.valid = old.valid;
     piece.own = old.own;
     if (old.valid.size() > 0) {
-      device.copy(piece.at(old.valid.first), old.at(old.valid.first),
+      stream.copy(piece.at(old.valid.first), old.at(old.valid.first),
                   old.valid.size() * old.element_size);
     }
     return piece;
@@ -160,9 +160,9 @@ class SharedRunner final : public Runner {
 
 }  // namespace
 
-std::unique_ptr<Runner> make_shared_runner(const std::vector<device::Device*>& devices,
+std::unique_ptr<Runner> make_shared_runner(const std::vector<device::Stream*>& streams,
                                            const RunContext& context) {
-  return std::make_unique<SharedRunner>(devices, context);
+  return std::make_unique<SharedRunner>(streams, context);
 }
 
 }  // namespace kerndock::engine

@@ -2,7 +2,7 @@
 
 namespace kerndock::engine {
 
-Piece::Piece(device::Device& on, const std::string& buffer, DType dtype, Range elements)
+Piece::Piece(device::Stream& on, const std::string& buffer, DType dtype, Range elements)
     : element_size(size_of(dtype)), held(elements) {
   // Messages count from the piece's start.
   const std::string name =
@@ -44,8 +44,8 @@ void Spread::read(size_t first, size_t count, void* to) const {
 
 void Spread::note_unwritten(const Piece& piece, Range elements) {
   const auto first_within = [&](size_t first, size_t end) {
-    const auto offset =
-        piece.device().first_undefined(piece.at(first), (end - first) * piece.element_size);
+    const auto offset = piece.device().sanitizer().first_undefined(
+        piece.at(first), (end - first) * piece.element_size);
     return offset ? first + *offset / piece.element_size : end;
   };
   for (size_t first = elements.first; (first = first_within(first, elements.end)) < elements.end;) {
@@ -63,7 +63,8 @@ void Spread::mark_unwritten(const Piece& piece, Range elements) const {
   for (; run != unwritten.end() && run->first < elements.end; ++run) {
     const Range part = elements.within({run->first, run->second});
     if (part.size() > 0)
-      piece.device().mark_undefined(piece.at(part.first), part.size() * piece.element_size);
+      piece.device().sanitizer().mark_undefined(piece.at(part.first),
+                                                part.size() * piece.element_size);
   }
 }
 

@@ -39,12 +39,13 @@ inline Range share(size_t total, size_t index, size_t parts) {
 /// Some of a buffer's elements on one device.
 struct Piece {
   Piece() = default;
-  Piece(device::Device& on, const std::string& buffer, DType dtype, Range elements);
+  Piece(device::Stream& on, const std::string& buffer, DType dtype, Range elements);
 
   std::byte* at(size_t element) const {
     return memory.get() + (element - held.first) * element_size;
   }
-  device::Device& device() const { return *memory.get_deleter().device; }
+  device::Stream& stream() const { return device::stream_of(memory); }
+  device::Device& device() const { return stream().device(); }
 
   device::Memory memory;
   size_t element_size = 0;

@@ -73,7 +73,7 @@ void Stage::run(std::span<Lane* const> lanes, size_t chunk_rows, const RunContex
 }
 
 void Stage::run_chunk(Lane& lane, Range own, Pieces& pieces, platform::ThreadPool& pool) {
-  device::Device& device = lane.device();
+  device::Stream& stream = lane.stream();
   const Range window = own.grown(halo_, rows());
   for (Task& task : tasks_) {
     const Range covered = task.reduces() ? own : window;
@@ -84,7 +84,7 @@ void Stage::run_chunk(Lane& lane, Range own, Pieces& pieces, platform::ThreadPoo
           piece != nullptr && (!piece->memory || !piece->held.contains(needed))) {
         *piece = {};
         *piece = at(task.step().label,
-                    [&] { return Piece(device, use.buffer, use.type().dtype, needed); });
+                    [&] { return Piece(stream, use.buffer, use.type().dtype, needed); });
         lane.clock().trace("loading " + use.buffer, [&] { use.load(*piece, needed, pool); });
       }
       if (use.after && use.loads())
@@ -100,7 +100,7 @@ void Stage::run_chunk(Lane& lane, Range own, Pieces& pieces, platform::ThreadPoo
         const size_t skipped = part.first - task.elements(use, task.own_rows()).first;
         lane.clock().trace("storing " + use.buffer, [&] {
           device::download(
-              device, piece.at(part.first),
+              stream, piece.at(part.first),
               {kept->second + skipped * piece.element_size, part.size() * piece.element_size},
               pool);
         });

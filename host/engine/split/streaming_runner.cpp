@@ -19,8 +19,8 @@ class StreamingRunner final : public Runner {
       : layout_(std::move(layout)),
         context_(context),
         variables_(*layout_.lanes[0], context.cluster) {
-    for (device::Device* device : layout_.lanes)
-      lanes_.push_back(&owned_.emplace_back(*device, context));
+    for (device::Stream* stream : layout_.lanes)
+      lanes_.push_back(&owned_.emplace_back(*stream, context));
   }
   ~StreamingRunner() override {
     for (Lane* lane : lanes_) lane->report_findings();
@@ -126,27 +126,29 @@ class StreamingRunner final : public Runner {
     size_t rows =
         std::max({chunk_bytes / std::max<size_t>(stage.bytes_per_row(), 1), 4 * margin, size_t{1}});
     rows = std::min(rows, stage.rows());
-    size_t streams = tasks.front().splits() ? lanes_.size() / layout_.devices : 1;
+    size_t lanes_per_device = tasks.front().splits() ? lanes_.size() / layout_.devices : 1;
     const auto shrink = [&] {
-      if (streams == 1 && rows == 1) return false;
-      streams > 1 && (streams > 4 || rows <= 4 * margin + 1) ? streams /= 2 : rows = (rows + 1) / 2;
+      if (lanes_per_device == 1 && rows == 1) return false;
+      lanes_per_device > 1 && (lanes_per_device > 4 || rows <= 4 * margin + 1)
+          ? lanes_per_device /= 2
+          : rows = (rows + 1) / 2;
       return true;
     };
 
     do {
-      if (bytes_for(rows) > layout_.memory / streams) continue;
+      if (bytes_for(rows) > layout_.memory / lanes_per_device) continue;
       const auto lanes =
-          std::span(lanes_).first(tasks.front().splits() ? streams * layout_.devices : 1);
-      for (Lane* lane : lanes) lane->device().set_memory_limit(layout_.memory / streams);
+          std::span(lanes_).first(tasks.front().splits() ? lanes_per_device * layout_.devices : 1);
+      for (Lane* lane : lanes) lane->device().set_memory_limit(layout_.memory);
       try {
         return stage.run(lanes, rows, context_);
       } catch (const Error&) {
-        if (lanes[0]->device().is_lost()) throw;
+        if (lanes[0]->stream().is_lost()) throw;
         const bool ran_out =
             std::ranges::any_of(lanes, [](Lane* lane) { return lane->device().ran_out(); });
         // Ranks have to agree on their stages, and only this one knows that it ran out.
         const bool can_halve = tasks.size() > 1 && context_.cluster.size == 1;
-        if (!ran_out || (!can_halve && streams == 1 && rows == 1)) throw;
+        if (!ran_out || (!can_halve && lanes_per_device == 1 && rows == 1)) throw;
       }
     } while (shrink());
 

@@ -21,7 +21,7 @@ SpreadPtr value_of(Buffer& buffer) {
 void Task::Use::load(const Piece& piece, Range elements, platform::ThreadPool& pool) const {
   const InitialBuffer contents =
       before->on_host && before->owners.empty() ? *before->on_host : InitialBuffer{before};
-  engine::load(piece.device(), buffer, contents, elements.first, elements.size(),
+  engine::load(piece.stream(), buffer, contents, elements.first, elements.size(),
                piece.at(elements.first), pool);
   before->mark_unwritten(piece, elements);
 }
@@ -110,27 +110,27 @@ std::shared_ptr<Work> Task::part(Range window) const {
 
 /// Gives a piece that is not loaded the contents that its part is to find.
 void Task::start_piece(const Use& use, const Piece& piece, bool is_first_part) const {
-  device::Device& device = piece.device();
+  device::Stream& stream = piece.stream();
   const size_t count = piece.held.size();
   if (!use.before) {
-    device.mark_undefined(piece.memory.get(), count * piece.element_size);
+    piece.device().sanitizer().mark_undefined(piece.memory.get(), count * piece.element_size);
   } else if (use.is_overwritten) {
-    device.fill(piece.memory.get(), Reduction::unset_element(use.type().dtype), count);
+    stream.fill(piece.memory.get(), Reduction::unset_element(use.type().dtype), count);
   } else if (is_first_part) {  // So a sum counts its earlier value once, as on one device.
     use.load(piece, piece.held, *pool_);
   } else {
-    device.fill(piece.memory.get(), std::array<std::byte, 1>{}, count * piece.element_size);
+    stream.fill(piece.memory.get(), std::array<std::byte, 1>{}, count * piece.element_size);
   }
 }
 
 void Task::run(Lane& lane, Work& part, Range own, Range window, const std::vector<Piece*>& pieces) {
-  device::Device& device = lane.device();
+  device::Stream& stream = lane.stream();
   for (size_t index = 0; index < uses_.size(); ++index) {
     const Use& use = uses_[index];
     if (use.loads()) continue;
     const Range needed = elements(use, window);
     Piece& piece = *pieces[index] =
-        at(step_->label, [&] { return Piece(device, use.buffer, use.type().dtype, needed); });
+        at(step_->label, [&] { return Piece(stream, use.buffer, use.type().dtype, needed); });
     start_piece(use, piece, own.first == 0);
   }
 
@@ -143,7 +143,7 @@ void Task::run(Lane& lane, Work& part, Range own, Range window, const std::vecto
         by_rows ? window.first * (operand.type.size() / rows()) : 0));
     if (!uses_[use_of_operand_[index]].after) copies.insert(index);
   }
-  at(step_->label, [&] { variables_->install(*work_, snapshot_, device); });
+  at(step_->label, [&] { variables_->install(*work_, snapshot_, stream); });
   if (auto extents = lane.run(*step_, part, addresses, copies); !extents.empty())
     extents_ = std::move(extents);
 

@@ -126,7 +126,7 @@ std::vector<ptx::KernelInfo> Module::read_image(const ModuleRequest& request,
     units_ = ptx::find_ptx(std::as_bytes(std::span(image_)));
   } catch (const Error&) {
     if (context.target().kind != device::Kind::cuda) throw;
-    return on(context.device()).kernels();
+    return on(context.stream()).kernels();
   }
   std::vector<ptx::KernelInfo> kernels;
   for (const std::string_view unit : units_) {
@@ -135,10 +135,10 @@ std::vector<ptx::KernelInfo> Module::read_image(const ModuleRequest& request,
   return kernels;
 }
 
-device::Module& Module::on(device::Device& device) {
+device::Module& Module::on(device::Stream& stream) {
   const std::scoped_lock lock(mutex_);
-  std::unique_ptr<device::Module>& module = loaded_[&device];
-  if (!module) module = device.load(std::as_bytes(std::span(image_)));
+  std::unique_ptr<device::Module>& module = loaded_[&stream.home()];
+  if (!module) module = stream.device().load(std::as_bytes(std::span(image_)));
   return *module;
 }
 

@@ -27,7 +27,7 @@ struct ModuleContext {
   /// The device that the job will run on, without opening it.
   std::function<device::Info()> target;
   /// Only the driver can list the kernels of machine code.
-  std::function<device::Device&()> device;
+  std::function<device::Stream&()> stream;
   Workplace place;
   const Observer& observer;
 };
@@ -47,8 +47,8 @@ class Module {
   /// See SourceModule::inputs. It is empty if the file was no source.
   const std::string& inputs() const { return inputs_; }
 
-  /// Loaded when first asked for. The device must outlast this.
-  device::Module& on(device::Device& device);
+  /// The instance for the stream's home, loaded when first asked for. The device must outlast this.
+  device::Module& on(device::Stream& stream);
   /// Makes on() load it anew on each device, so that its variables have their first values again.
   void reset_variables();
 
@@ -76,7 +76,7 @@ class Module {
   std::map<std::string, Kernel> kernels_;
   std::map<std::string, Variable> variables_;
   std::mutex mutex_;
-  std::map<const device::Device*, std::unique_ptr<device::Module>> loaded_;
+  std::map<const device::Stream*, std::unique_ptr<device::Module>> loaded_;
   /// Instances from before reset_variables(). A graph that is kept may still hold their kernels.
   std::vector<std::unique_ptr<device::Module>> retired_;
   std::map<const Kernel*, ptx::KernelEffects> effects_;

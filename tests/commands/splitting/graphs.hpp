@@ -8,10 +8,10 @@ class GraphTest : public PluginDeviceTest {
  protected:
   GraphTest() {
     environment["CUDACXX"] = KERNDOCK_NVCC;
+    // emu then records graphs too. Its small steps are far quicker than this, even when sanitized.
+    environment["KERNDOCK_EMU_GRAPH_MS"] = "10";
     install("waits", "plugins/waits.so");
   }
-
-  bool has_graphs() const { return !on_emu(); }
 
   /// A letter for each step: g if it ran in a graph, and p if it has a time of its own.
   static std::string ways_of(const Outcome& outcome) {
@@ -19,10 +19,6 @@ class GraphTest : public PluginDeviceTest {
     const Json report = outcome.json();
     for (const Json& step : report["steps"]) ways += step["ms"].is_null() ? 'g' : 'p';
     return ways;
-  }
-
-  std::string where_possible(const std::string& ways) const {
-    return has_graphs() ? ways : std::string(ways.size(), 'p');
   }
 
   static Json adding(const std::string& buffer, const Json& value = 1) {

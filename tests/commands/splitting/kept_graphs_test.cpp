@@ -8,11 +8,11 @@ class RepeatedRuns : public GraphTest {
   /// Which steps count as small follows from their times, and a step's first run may load its code.
   Outcome run_until_merged(Process& server, const Json& job, const std::string& ways) const {
     Outcome outcome;
-    for (int run = 0; run < 10 && (run < 2 || ways_of(outcome) != where_possible(ways)); ++run) {
+    for (int run = 0; run < 10 && (run < 2 || ways_of(outcome) != ways); ++run) {
       outcome = ask(server, {{"job", job}});
       EXPECT_THAT(outcome, passes());
     }
-    EXPECT_EQ(ways_of(outcome), where_possible(ways));
+    EXPECT_EQ(ways_of(outcome), ways);
     return outcome;
   }
 
@@ -38,7 +38,7 @@ TEST_P(RepeatedRuns, TheFirstRunHasTimesAndLaterGraphsFollowNewValuesAndShapes) 
         ask(server, {{"job", job}, {"set", {{"n", count}, {"amount", count + 2}}}});
     EXPECT_THAT(outcome, passes());
     if (count == 5003) {
-      EXPECT_EQ(ways_of(outcome), where_possible(twenty_merged));
+      EXPECT_EQ(ways_of(outcome), twenty_merged);
     }
   }
 }
@@ -121,7 +121,7 @@ TEST_P(RepeatedRuns, EachFileOfAFolderGetsItsOwnResult) {
   append(job["steps"], 20, adding("u"));
   const Outcome outcome = run_job(job.dump(), {"--each", "f=in/*.bin"});
   ASSERT_THAT(outcome, passes());
-  EXPECT_EQ(outcome.out.find("\"ms\":null") != std::string::npos, has_graphs());
+  EXPECT_THAT(outcome.out, mentions("\"ms\":null"));
   for (int file = 0; file < 40; ++file) {
     EXPECT_EQ(read("out/" + std::to_string(file) + ".bin"),
               std::string(file + 1, static_cast<char>(file + 20)));

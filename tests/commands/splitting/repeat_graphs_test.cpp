@@ -18,7 +18,7 @@ TEST_P(Graphs, ManySmallPassesAcrossPluginsAndKernelsCountEveryOne) {
   const nlohmann::json report = outcome.json();
   EXPECT_EQ(report["steps"][0]["runs"], 3003);
   EXPECT_EQ(report["steps"][2]["runs"], 1001);
-  EXPECT_EQ(report["steps"][0]["ms"].is_null(), has_graphs());
+  EXPECT_TRUE(report["steps"][0]["ms"].is_null());
   EXPECT_GT(report["ms"], 0);
 }
 
@@ -29,7 +29,7 @@ TEST_P(Graphs, AConditionIsStillTestedAfterEveryPass) {
       {"op": "core.copy", "args": {"x": "u", "out": "v"}}]}], "checks": [{"buffer": "u", "equals": 203}]})");
   ASSERT_THAT(outcome, passes());
   EXPECT_EQ(outcome.json()["steps"][1]["runs"], 203);
-  EXPECT_EQ(ways_of(outcome), where_possible("gg"));
+  EXPECT_EQ(ways_of(outcome), "gg");
 }
 
 TEST_P(Graphs, AStepThatUsesTheIndexRunsPlainlyAroundAnInnerRepeat) {
@@ -39,7 +39,7 @@ TEST_P(Graphs, AStepThatUsesTheIndexRunsPlainlyAroundAnInnerRepeat) {
     {"repeat": 50, "steps": [{"op": "vector.add_constant", "args": {"x": "u", "value": 1, "out": "u"}}]}]}],
     "checks": [{"buffer": "u", "equals": 545}]})");
   ASSERT_THAT(outcome, passes());
-  EXPECT_EQ(ways_of(outcome), where_possible("pg"));
+  EXPECT_EQ(ways_of(outcome), "pg");
 }
 
 TEST_P(Graphs, AnOpThatCannotBeRecordedRunsPlainlyBetweenGraphsWhateverItDeclares) {
@@ -53,7 +53,7 @@ TEST_P(Graphs, AnOpThatCannotBeRecordedRunsPlainlyBetweenGraphsWhateverItDeclare
     append(body, 5, adding("v"));
     const Outcome outcome = run_job(job.dump());
     ASSERT_THAT(outcome, passes());
-    EXPECT_EQ(ways_of(outcome), where_possible("ggggpggggg")) << op;
+    EXPECT_EQ(ways_of(outcome), "ggggpggggg") << op;
     const Json report = outcome.json();
     for (const Json& step : report["steps"]) EXPECT_EQ(step["runs"], 101);
   }
@@ -69,12 +69,20 @@ TEST_P(Graphs, AStretchIsReplayedBesideABufferThatChangesItsShapeInEveryPass) {
       {"repeat": 4, "steps": [{"op": "vector.add_constant", "args": {"x": "u", "value": "size(some)", "out": "u"}}]}]}],
     "checks": [{"buffer": "u", "equals": "50 * 4 + 4 * (59 + 59 + 58 + 56 + 52 + 45 + 30)", "rtol": 0}]})-");
   ASSERT_THAT(outcome, passes());
-  EXPECT_EQ(ways_of(outcome), where_possible("ggpg"));
+  EXPECT_EQ(ways_of(outcome), "ggpg");
 }
 
 TEST_P(Graphs, ASlowStartDoesNotKeepSmallStepsOutOfGraphs) {
-  scratch.write("k.cu", R"(__global__ void dawdle(float* x, float until) {
-    if (++*x <= until) for (int nap = 0; nap < 50; ++nap) __nanosleep(20000); })");
+  scratch.write("k.cu", R"(
+    __device__ long long nanoseconds() {
+      long long now;
+      asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+      return now;
+    }
+    __global__ void dawdle(float* x, float until) {
+      if (++*x > until) return;
+      for (const long long start = nanoseconds(); nanoseconds() - start < 11000000;) {}
+    })");
   for (const auto& [until, way] : {std::pair{5, "g"}, {300, "p"}}) {
     Json job = Json::parse(R"({"buffers": {"u": {"shape": 1}}, "steps": [{"repeat": 300, "steps": [
       {"module": "k.cu", "kernel": "dawdle", "args": ["u", "until"], "launch": {"grid": 1, "block": 1}}]}],
@@ -82,7 +90,7 @@ TEST_P(Graphs, ASlowStartDoesNotKeepSmallStepsOutOfGraphs) {
     job["vars"]["until"] = until;
     const Outcome outcome = run_job(job.dump());
     ASSERT_THAT(outcome, passes());
-    EXPECT_EQ(ways_of(outcome), where_possible(way)) << until;
+    EXPECT_EQ(ways_of(outcome), way) << until;
   }
 }
 
@@ -111,12 +119,12 @@ TEST_P(Graphs, EachStepSeesAllOfTheLastOnesResultWhetherOrNotItStartsEarly) {
       {"op": "core.copy", "args": {"x": "v", "out": "u"}},
       {"op": "vector.add_constant", "args": {"x": "u", "value": 1, "out": "u"}}]}],
     "checks": [{"buffer": "u", "equals": "i + 6 * passes", "rtol": 0}]})-");
-  job["vars"]["passes"] = on_emu() ? 10 : 2000;
+  job["vars"]["passes"] = on_emu() ? 40 : 2000;
   for (const int count : {1023, on_emu() ? 7 : 100'003}) {
     job["vars"]["n"] = count;
     const Outcome outcome = run_job(job.dump());
     ASSERT_THAT(outcome, passes());
-    EXPECT_EQ(ways_of(outcome), where_possible("gggggggg"));
+    EXPECT_EQ(ways_of(outcome), "gggggggg");
   }
 }
 
@@ -126,12 +134,11 @@ TEST_P(Graphs, AFaultInAGraphNamesTheStepsThatWereUnderWay) {
       run_job(R"({"buffers": {"u": {"shape": 1}}, "steps": [{"repeat": 200, "steps": [
     {"op": "vector.add_constant", "args": {"x": "u", "value": 1, "out": "u"}},
     {"module": "k.cu", "kernel": "check", "args": ["u"], "launch": {"grid": 1, "block": 1}}]}]})");
-  EXPECT_THAT(outcome, is_refused(4, "steps[0].steps[1] (check in k.cu): ",
-                                  on_emu() ? "" : "a sanitized run tells which"));
+  EXPECT_THAT(outcome,
+              is_refused(4, "steps[0].steps[1] (check in k.cu): ", "a sanitized run tells which"));
 }
 
 TEST_P(Graphs, ValidateFindsThatAnOpIsNotCapturableAsDeclared) {
-  if (!has_graphs()) GTEST_SKIP() << "emu records no graphs";
   EXPECT_THAT(
       faults_in(kerndock({"validate", "waits", "--json", "--device", device()})),
       testing::ElementsAre(testing::Pair("waits.mistaken", mentions("cannot be recorded"))));

@@ -1,7 +1,8 @@
-#include "device/cuda/guarded_memory.hpp"
+#include "device/cuda/cuda_sanitizer.hpp"
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/round_up.hpp"
@@ -89,6 +90,53 @@ std::optional<std::string> GuardedMemory::inspect() {
                                    : (static_cast<int64_t>(bytes_) + offset) / element;
   return fmt::format("a kernel wrote \"{}\"[{}], outside its {} elements", label_.name, index,
                      bytes_ / label_.element_size);
+}
+
+void CudaSanitizer::set_enabled(bool enabled) {
+  is_enabled_ = enabled;
+  findings_.clear();
+}
+
+std::byte* CudaSanitizer::allocate(size_t bytes, const Label& label, CUstream stream) {
+  auto memory = GuardedMemory::make(gpu_, bytes, label, stream);
+  if (!memory) return nullptr;
+  std::byte* address = memory->data();
+  guarded_[address] = std::move(memory);
+  return address;
+}
+
+bool CudaSanitizer::release(const std::byte* address, Stream& stream) {
+  const auto found = guarded_.find(address);
+  if (found == guarded_.end()) return false;
+  inspect(*found->second, stream);
+  guarded_.erase(found);
+  return true;
+}
+
+void CudaSanitizer::relabel(const void* address, const Label& label) {
+  if (const auto found = guarded_.find(address); found != guarded_.end())
+    found->second->relabel(label);
+}
+
+void CudaSanitizer::inspect(GuardedMemory& memory, Stream& stream) {
+  if (!is_enabled_ || stream.is_lost()) return;
+  if (const auto damage = memory.inspect())
+    findings_.push_back({FindingKind::out_of_bounds, {}, 0, *damage});
+}
+
+std::vector<Finding> CudaSanitizer::take_findings(Stream& stream) {
+  if (!is_enabled_) return {};
+  const CUresult result = driver().cuStreamSynchronize(static_cast<CUstream>(stream.handle()));
+  if (result == CUDA_ERROR_ILLEGAL_ADDRESS) {
+    findings_.push_back(
+        {FindingKind::out_of_bounds, {}, 0, "a kernel read or wrote outside every buffer"});
+  } else if (result == CUDA_ERROR_MISALIGNED_ADDRESS) {
+    findings_.push_back({FindingKind::misaligned, {}, 0, "a kernel used a misaligned address"});
+  }
+  for (const auto& [address, memory] : guarded_) inspect(*memory, stream);
+  for (Finding& finding : findings_) finding.message += "; --device emu shows the line and thread";
+  is_enabled_ = result == CUDA_SUCCESS;  // the error would be found again and again
+  return std::exchange(findings_, {});
 }
 
 }  // namespace kerndock::device

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "device/cuda/driver.hpp"
@@ -38,6 +39,30 @@ class GuardedMemory {
   CUdeviceptr mapped_ = 0;
   size_t mapped_bytes_ = 0;
   CUdeviceptr start_ = 0;
+};
+
+/// Sanitizes a GPU at full speed, by giving each allocation guarded memory.
+class CudaSanitizer final : public Sanitizer {
+ public:
+  explicit CudaSanitizer(int gpu) : gpu_(gpu) {}
+
+  bool is_enabled() const { return is_enabled_; }
+  void set_enabled(bool enabled) override;
+  std::vector<Finding> take_findings(Stream& stream) override;
+  void relabel(const void* address, const Label& label) override;
+
+  /// Returns null if there is no room.
+  std::byte* allocate(size_t bytes, const Label& label, CUstream stream);
+  /// Looks at the memory's canary and frees it. Returns false if it is not guarded memory.
+  bool release(const std::byte* address, Stream& stream);
+
+ private:
+  void inspect(GuardedMemory& memory, Stream& stream);
+
+  int gpu_;
+  bool is_enabled_ = false;
+  std::map<const void*, std::unique_ptr<GuardedMemory>> guarded_;
+  std::vector<Finding> findings_;
 };
 
 }  // namespace kerndock::device

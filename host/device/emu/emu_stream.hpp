@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+
+#include "core/error.hpp"
+#include "device/emu/emu_device.hpp"
+
+namespace kerndock::device {
+
+struct EmuEvent final : Event {
+  void synchronize() override {}
+  double milliseconds_since(Event& earlier) override;
+
+  std::chrono::steady_clock::time_point moment;
+};
+
+/// Does each piece of work at once, unless it is being captured.
+class EmuStream : public Stream {
+ public:
+  EmuStream(EmuDevice& device, Stream* home) : Stream(device, nullptr, home) {}
+
+  /// Does the work, or adds it to the graph that is being captured.
+  virtual void submit(const std::function<void()>& work) { work(); }
+
+  /// Runs a graph's work. As on a GPU, a fault in it shows at every later wait, and not here.
+  void replay(std::span<const std::function<void()>> nodes);
+
+  std::unique_ptr<Stream> borrow(void* handle) override;
+  void copy(void* to, const void* from, size_t bytes) override;
+  void fill(void* to, std::span<const std::byte> element, size_t count) override;
+  void synchronize() override;
+  bool is_lost() override { return graph_fault_.has_value(); }
+  void record(Event& event) override;
+  void wait_for(Event& /*event*/) override {}
+  bool is_captured() override { return false; }
+
+ protected:
+  EmuDevice& emu() const { return static_cast<EmuDevice&>(device()); }
+  std::byte* acquire(size_t bytes, const Label& label) override;
+  void release(std::byte* address, size_t bytes) noexcept override;
+
+ private:
+  std::optional<Error> graph_fault_;
+};
+
+/// Records graphs as lists of functions. They save no time on emu and take the steps' own times
+/// away, so there is no recorder unless KERNDOCK_EMU_GRAPH_MS says how slow a small step may be.
+/// That lets the code that builds and replays graphs be tested without a GPU.
+std::unique_ptr<GraphRecorder> make_emu_graph_recorder();
+
+}  // namespace kerndock::device

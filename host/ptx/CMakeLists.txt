@@ -1,19 +1,22 @@
 kerndock_host_library(ptx DEPENDS core platform)
-# Its time goes into optimising its own loops, so batches gain only where nothing is optimised.
-if(CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O0")
-  # Each file of isa/ has its own `rules`, and these few repeat other names too.
-  set_target_properties(kerndock_ptx PROPERTIES UNITY_BUILD_MODE GROUP UNITY_BUILD_UNIQUE_ID rules)
-  get_target_property(sources kerndock_ptx SOURCES)
-  list(FILTER sources EXCLUDE REGEX "/(floats|integer|matrix_product|video|warp|sanitizer)\\.")
-  list(FILTER sources INCLUDE REGEX "\\.cpp$")
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME folder)
-    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
-  endforeach()
-else()
-  set_target_properties(kerndock_ptx PROPERTIES UNITY_BUILD OFF)
-endif()
+
+# Files are batched by folder, and isa/ in three parts so that several cores can share it.
+set_target_properties(kerndock_ptx PROPERTIES UNITY_BUILD_MODE GROUP)
+function(ptx_batch name)
+  file(GLOB sources ${ARGN})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
+endfunction()
+ptx_batch(front *.cpp syntax/*.cpp link/*.cpp)
+ptx_batch(decode decode/*.cpp)
+ptx_batch(run run/*.cpp)
+ptx_batch(sanitize sanitize/*.cpp)
+ptx_batch(isa isa/*.cpp)
+ptx_batch(isa_arithmetic isa/integer.cpp isa/logic.cpp isa/bit_fields.cpp isa/floats.cpp
+  isa/half.cpp isa/compare.cpp isa/convert.cpp isa/move.cpp)
+ptx_batch(isa_memory isa/load_store*.cpp isa/atomic.cpp isa/async.cpp)
+# The scheduler's loop inlines all that it can see, which in a batch would include the slow paths.
+set_source_files_properties(run/scheduler.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 if(NOT MSVC)
   # Neither changes a result; without them, loops that compare, round or take roots stay scalar.
   target_compile_options(kerndock_ptx PRIVATE -fno-trapping-math -fno-math-errno)

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "ptx/syntax/statement.hpp"
-#include "ptx/syntax/unit.hpp"
+#include "ptx/syntax/translation_unit.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -28,7 +28,7 @@ bool is_string_literal(std::string_view name) {
   return name.starts_with('$') || name.starts_with("__unnamed_");
 }
 
-std::vector<Statement> instructions_of(const Unit& unit, const Function& function) {
+std::vector<Statement> instructions_of(const TranslationUnit& unit, const Function& function) {
   std::vector<Statement> statements;
   Lexer lexer(unit.text.substr(0, function.body_end), function.body_begin);
   while (!lexer.at(TokenKind::end)) {
@@ -56,7 +56,7 @@ class PointerAnalysis {
  public:
   PointerAnalysis(std::span<const std::string_view> texts, std::string_view kernel) {
     for (const std::string_view text : texts) units_.push_back(parse_unit(text));
-    for (const Unit& unit : units_) {
+    for (const TranslationUnit& unit : units_) {
       for (const Function& function : unit.functions) {
         if (function.is_defined()) routines_.try_emplace(function.name, Routine{&unit, &function});
       }
@@ -66,7 +66,7 @@ class PointerAnalysis {
       entry.values[parameter.name] = {parameter_count_};
       ++parameter_count_;
     }
-    for (const Unit& unit : units_) {
+    for (const TranslationUnit& unit : units_) {
       for (const Variable& variable : unit.variables) {
         if (variable.space != Space::global || is_string_literal(variable.name)) continue;
         variables_.try_emplace(variable.name, parameter_count_ + variables_.size());
@@ -99,7 +99,7 @@ class PointerAnalysis {
  private:
   /// A kernel or a device function, with the origins of its registers and parameters.
   struct Routine {
-    const Unit* unit;
+    const TranslationUnit* unit;
     const Function* function;
     bool is_reached = false;
     std::vector<Statement> statements;
@@ -116,21 +116,21 @@ class PointerAnalysis {
     add(written_, origins);
   }
 
-  Origins origins_of(const Routine& routine, const Expression& operand) const {
+  Origins origins_of(const Routine& routine, const ParsedOperand& operand) const {
     Origins origins;
     if (const auto value = routine.values.find(operand.name); value != routine.values.end()) {
       origins = value->second;
     } else if (const auto variable = variables_.find(operand.name); variable != variables_.end()) {
       origins = {variable->second};
     }
-    for (const Expression& item : operand.items) origins.merge(origins_of(routine, item));
+    for (const ParsedOperand& item : operand.items) origins.merge(origins_of(routine, item));
     return origins;
   }
 
-  void assign(Routine& routine, const Expression& target, const Origins& origins) {
+  void assign(Routine& routine, const ParsedOperand& target, const Origins& origins) {
     if (origins.empty()) return;
     if (!target.name.empty()) add(routine.values[target.name], origins);
-    for (const Expression& item : target.items) assign(routine, item, origins);
+    for (const ParsedOperand& item : target.items) assign(routine, item, origins);
   }
 
   void visit(Routine& routine) {
@@ -140,7 +140,8 @@ class PointerAnalysis {
       const auto& operands = statement.operands;
       if (statement.opcode == "call") {
         visit_call(routine, statement);
-      } else if (std::ranges::count(operands, Expression::Form::address, &Expression::form) > 0) {
+      } else if (std::ranges::count(operands, ParsedOperand::Form::address, &ParsedOperand::form) >
+                 0) {
         visit_access(routine, statement);
       } else if (operands.size() > 1) {
         visit_arithmetic(routine, statement);
@@ -175,7 +176,7 @@ class PointerAnalysis {
     if (statement.opcode.starts_with("prefetch")) return;
     for (size_t index = 0; index < operands.size(); ++index) {
       const Origins origins = origins_of(routine, operands[index]);
-      if (operands[index].form != Expression::Form::address) {
+      if (operands[index].form != ParsedOperand::Form::address) {
         if (index > 0) escape(origins);
         continue;
       }
@@ -187,12 +188,12 @@ class PointerAnalysis {
   /// A call is written `call (results), callee, (arguments)`, and either list may be left out.
   void visit_call(Routine& caller, const Statement& statement) {
     const auto& operands = statement.operands;
-    const auto name = std::ranges::find(operands, Expression::Form::name, &Expression::form);
+    const auto name = std::ranges::find(operands, ParsedOperand::Form::name, &ParsedOperand::form);
     if (name == operands.end()) return;
     prints_ |= name->name == "vprintf";
     if (std::ranges::count(driver_functions, name->name) > 0) return;
-    const Expression none;
-    const Expression& arguments = name + 1 != operands.end() ? name[1] : none;
+    const ParsedOperand none;
+    const ParsedOperand& arguments = name + 1 != operands.end() ? name[1] : none;
 
     const auto found = routines_.find(name->name);
     if (found == routines_.end()) {  // A call through a pointer may reach any device function.
@@ -214,7 +215,7 @@ class PointerAnalysis {
 
   void reach(Routine& routine) { has_changed_ |= !std::exchange(routine.is_reached, true); }
 
-  std::vector<Unit> units_;
+  std::vector<TranslationUnit> units_;
   std::map<std::string_view, Routine> routines_;
   std::map<std::string_view, size_t> variables_;
   size_t parameter_count_ = 0;

@@ -1,23 +1,24 @@
 #include "ptx/memory.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <mutex>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "platform/pages.hpp"
-#include "ptx/place.hpp"
 
 namespace kerndock::ptx {
 namespace {
 
-constexpr size_t page = 4096;
+constexpr size_t page_bytes = 4096;
 constexpr size_t largest_stray = size_t{1} << 37;  // a wrapped 32-bit index gets no further
 constexpr size_t largest_allocation = size_t{1} << 46;
 
 /// Untouched pages on both sides, so that an overrun does not land in a neighbour.
 size_t gap_around(size_t bytes) {
-  return std::clamp(bytes / page, size_t{16}, size_t{1} << 14) * page;
+  return std::clamp(bytes / page_bytes, size_t{16}, size_t{1} << 14) * page_bytes;
 }
 
 /// The last record that starts at or before `address`.
@@ -60,7 +61,7 @@ std::byte* Memory::allocate(size_t bytes, std::string label, size_t element_size
 }
 
 std::byte* Memory::allocate_packed(size_t bytes, std::string label) {
-  return add(bytes, page, std::move(label), untyped);
+  return add(bytes, page_bytes, std::move(label), untyped);
 }
 
 std::byte* Memory::add(size_t bytes, size_t gap, std::string label, size_t element_size) {
@@ -117,6 +118,21 @@ std::string Memory::describe(const void* address, const void* origin) const {
   if (meant != records_.end() && where - number(origin) + largest_stray < 2 * largest_stray)
     return meant->second->describe(where);
   return fmt::format("address {:#x}, which is in no buffer", where);
+}
+
+std::string describe_place(std::string_view name, int64_t offset, size_t bytes,
+                           size_t element_size) {
+  std::string text = fmt::format("byte {} of \"{}\"", offset, name);
+  std::string extent = plural(bytes, "byte");
+  if (element_size != 0) {
+    const auto size = static_cast<int64_t>(element_size);
+    const int64_t index = offset / size - (offset % size < 0 ? 1 : 0);
+    text = fmt::format("\"{}\"[{}]", name, index);
+    if (offset != index * size) text += " + " + plural(offset - index * size, "byte");
+    extent = plural(bytes / element_size, "element");
+  }
+  if (offset < 0) return text + ", before its start";
+  return static_cast<size_t>(offset) < bytes ? text : text + ", past its " + extent;
 }
 
 }  // namespace kerndock::ptx

@@ -9,7 +9,7 @@
 #include "core/text.hpp"
 #include "ptx/decode/program_builder.hpp"
 #include "ptx/run/grid.hpp"
-#include "ptx/sanitize/launch_watch.hpp"
+#include "ptx/sanitize/launch_sanitizer.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -31,14 +31,14 @@ KernelInfo describe_kernel(const Symbol& kernel, const Reach& reach) {
   return info;
 }
 
-std::string describe(const Dim3& extents) {
+std::string describe_extents(const Dim3& extents) {
   return fmt::format("{} x {} x {}", extents.x, extents.y, extents.z);
 }
 
 void check_extents(std::string_view noun, const Dim3& extents, const Dim3& limit) {
   if (extents.x - 1 < limit.x && extents.y - 1 < limit.y && extents.z - 1 < limit.z) return;
   throw device_error("cannot launch a {} of {}: it must be from 1 x 1 x 1 to {}", noun,
-                     describe(extents), describe(limit));
+                     describe_extents(extents), describe_extents(limit));
 }
 
 void check_launch(const Function& function, const KernelInfo& info, const Launch& launch) {
@@ -50,7 +50,7 @@ void check_launch(const Function& function, const KernelInfo& info, const Launch
   }
   if (function.required_block && launch.block != *function.required_block) {
     throw device_error("cannot launch a block of {}: the kernel requires {}",
-                       describe(launch.block), describe(*function.required_block));
+                       describe_extents(launch.block), describe_extents(*function.required_block));
   }
   if (launch.dynamic_shared > max_shared_bytes ||
       info.static_shared + launch.dynamic_shared > max_shared_bytes) {
@@ -65,8 +65,8 @@ void check_launch(const Function& function, const KernelInfo& info, const Launch
   }
 }
 
-std::vector<Splat> pack_arguments(const Program& program, void* const* arguments) {
-  std::vector<Splat> packed(program.parameter_bytes / sizeof(Splat) + 1);
+std::vector<WarpStorage> pack_arguments(const Program& program, void* const* arguments) {
+  std::vector<WarpStorage> packed(program.parameter_bytes / sizeof(WarpStorage) + 1);
   for (const auto [offset, bytes] : program.kernel().parameters) {
     std::memcpy(reinterpret_cast<std::byte*>(packed.data()) + offset, *arguments++, bytes);
   }
@@ -173,8 +173,8 @@ void Module::launch(std::string_view kernel, const Launch& launch, platform::Thr
   Memory& memory = state_->memory;
   Grid grid{program, launch, memory, state_->heap, pack_arguments(program, launch.arguments)};
   if (program.syncs_grid) grid.workspace = {memory.allocate(8, "the grid's barrier", 4), {&memory}};
-  std::optional<LaunchWatch> watch;
-  if (launch.sanitizer) grid.watch = &watch.emplace(launch.sanitizer->state());
+  std::optional<LaunchSanitizer> sanitizer;
+  if (launch.sanitizer) grid.observer = &sanitizer.emplace(launch.sanitizer->state());
   run_grid(grid, pool);
 }
 

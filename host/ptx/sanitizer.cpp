@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <tuple>
 
-#include "ptx/sanitize/state.hpp"
+#include "ptx/sanitize/launch_sanitizer.hpp"
 
 namespace kerndock::ptx {
 namespace {
 
-uint64_t number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
+uint64_t device_address(const void* address) { return reinterpret_cast<uintptr_t>(address); }
 
 auto identity_of(const Finding& finding) {
   return std::tie(finding.file, finding.line, finding.kind);
@@ -34,22 +34,22 @@ Sanitizer::~Sanitizer() = default;
 
 void Sanitizer::mark_undefined(const void* address, size_t bytes) {
   const std::scoped_lock lock(state_->memory_mutex);
-  state_->definedness.mark(number(address), bytes, true);
+  state_->definedness.mark(device_address(address), bytes, true);
 }
 
 void Sanitizer::mark_defined(const void* address, size_t bytes) {
   const std::scoped_lock lock(state_->memory_mutex);
-  state_->definedness.mark(number(address), bytes, false);
+  state_->definedness.mark(device_address(address), bytes, false);
 }
 
 void Sanitizer::copy_state(const void* to, const void* from, size_t bytes) {
   const std::scoped_lock lock(state_->memory_mutex);
-  state_->definedness.copy(number(to), number(from), bytes);
+  state_->definedness.copy(device_address(to), device_address(from), bytes);
 }
 
 std::optional<size_t> Sanitizer::first_undefined(const void* address, size_t bytes) const {
   const std::scoped_lock lock(state_->memory_mutex);
-  return state_->definedness.find(number(address), bytes, true);
+  return state_->definedness.find(device_address(address), bytes, true);
 }
 
 std::vector<Finding> Sanitizer::findings() const {

@@ -14,11 +14,11 @@ class Block;
 struct Instruction;
 
 /// How a value is held: 32 bits a thread (smaller types too), 64 bits, or one bit.
-enum class Kind : uint8_t { narrow, wide, predicate };
+enum class ValueKind : uint8_t { narrow, wide, predicate };
 
-constexpr Kind kind_of(Type type) {
-  if (type == Type::pred) return Kind::predicate;
-  return size_of(type) > 4 ? Kind::wide : Kind::narrow;
+constexpr ValueKind kind_of(Type type) {
+  if (type == Type::pred) return ValueKind::predicate;
+  return size_of(type) > 4 ? ValueKind::wide : ValueKind::narrow;
 }
 
 /// Where a value is held. The first three are a function's registers, one bank for each kind.
@@ -26,19 +26,19 @@ constexpr Kind kind_of(Type type) {
 /// register, such as a loop's counter, for as long as the whole block writes it together.
 enum class Bank : uint8_t { narrow, wide, predicate, constant, uniform, steady, thread, count };
 
-constexpr Bank bank_of(Kind kind) { return static_cast<Bank>(kind); }
+constexpr Bank bank_of(ValueKind kind) { return static_cast<Bank>(kind); }
 
 struct Operand {
   uint32_t slot = 0;
   Bank bank = Bank::narrow;
-  Kind kind = Kind::narrow;
+  ValueKind kind = ValueKind::narrow;
 
   bool is_register() const { return bank <= Bank::predicate; }
   bool is_uniform() const { return bank == Bank::constant || bank == Bank::uniform; }
   bool operator==(const Operand&) const = default;
 };
 
-/// The first slots of the uniform bank, and all those of the thread bank.
+/// These name the first slots of the uniform bank, and all the slots of the thread bank.
 // clang-format off
 enum class UniformSlot : uint32_t {
   block_x, block_y, block_z, grid_x, grid_y, grid_z, dynamic_shared, workspace_high, workspace_low,
@@ -50,14 +50,14 @@ enum class ThreadSlot : uint32_t {
 // clang-format on
 
 constexpr Operand operand_of(UniformSlot slot) {
-  return {static_cast<uint32_t>(slot), Bank::uniform, Kind::narrow};
+  return {static_cast<uint32_t>(slot), Bank::uniform, ValueKind::narrow};
 }
 constexpr Operand operand_of(ThreadSlot slot) {
-  return {static_cast<uint32_t>(slot), Bank::thread, Kind::narrow};
+  return {static_cast<uint32_t>(slot), Bank::thread, ValueKind::narrow};
 }
 
 /// Executes an instruction for some threads of a block.
-using Handler = void (*)(Block&, const Instruction&, const Lanes&);
+using Handler = void (*)(Block&, const Instruction&, const LaneSet&);
 
 /// Anything but `next` is the scheduler's to carry out.
 enum class Flow : uint8_t { next, branch, branch_table, call, ret, exit, barrier, collective };
@@ -67,10 +67,10 @@ enum class Scope : uint8_t { none, block, device };
 
 /// What a load, a store or an atomic touches, and how.
 struct Access {
-  enum class Order : uint8_t { plain, is_volatile, atomic, compare_and_swap };
+  enum class Ordering : uint8_t { plain, is_volatile, atomic, compare_and_swap };
 
   Space space = Space::generic;
-  Order order = Order::plain;
+  Ordering order = Ordering::plain;
   Scope release = Scope::none;
   uint8_t element = 4;  // bytes
   uint8_t count = 1;    // elements
@@ -83,7 +83,7 @@ struct Access {
   uint64_t offset = 0;
 
   uint32_t bytes() const { return element * count; }
-  bool is_strong() const { return order != Order::plain; }
+  bool is_strong() const { return order != Ordering::plain; }
 };
 
 struct Instruction {
@@ -131,7 +131,7 @@ struct BarrierKind {
 };
 
 /// One warp's part in a collective instruction.
-struct Exchange {
+struct WarpExchange {
   uint32_t warp = 0;
   uint32_t lanes = 0;    // those that get a result now
   uint32_t present = 0;  // those that gave a value, perhaps from another instruction
@@ -142,7 +142,7 @@ struct Exchange {
 /// The details of an instruction that waits for lanes of its warp. Input 0 names those lanes, and
 /// input 1 is the value that they exchange.
 struct Collective {
-  void (*run)(Block&, const Instruction&, const Exchange&) = nullptr;
+  void (*run)(Block&, const Instruction&, const WarpExchange&) = nullptr;
   bool same_place = false;  // the lanes cannot meet from different instructions
   std::any details;
 };

@@ -4,7 +4,21 @@
 #include <bit>
 #include <cstdint>
 
-#include "ptx/code/loop_hints.hpp"
+// The loop that follows reads and writes each lane on its own, though its arrays may be the same.
+#if defined(__clang__)
+#define KERNDOCK_LANES_ARE_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#elif defined(__GNUC__)
+#define KERNDOCK_LANES_ARE_INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define KERNDOCK_LANES_ARE_INDEPENDENT
+#endif
+
+// The loop that follows is short, and would be unrolled before it could be vectorized.
+#if defined(__GNUC__) && !defined(__clang__)
+#define KERNDOCK_KEEP_LOOP _Pragma("GCC unroll 4")
+#else
+#define KERNDOCK_KEEP_LOOP
+#endif
 
 namespace kerndock::ptx {
 
@@ -52,10 +66,10 @@ struct Condition {
 };
 
 /// A set of a block's threads: one word of lanes for each warp.
-class Lanes {
+class LaneSet {
  public:
-  static Lanes first(uint32_t threads) {
-    Lanes lanes;
+  static LaneSet first(uint32_t threads) {
+    LaneSet lanes;
     for (uint32_t start = 0; start < threads; start += warp_size) {
       const uint32_t left = threads - start;
       lanes.set(start / warp_size, left >= warp_size ? all_lanes : lane_bit[left] - 1);
@@ -63,8 +77,8 @@ class Lanes {
     return lanes;
   }
 
-  static Lanes of_warp(uint32_t warp, uint32_t word) {
-    Lanes lanes;
+  static LaneSet of_warp(uint32_t warp, uint32_t word) {
+    LaneSet lanes;
     lanes.set(warp, word);
     return lanes;
   }
@@ -82,12 +96,12 @@ class Lanes {
     warps_ = (warps_ & ~lane_bit[warp]) | (word != 0 ? lane_bit[warp] : 0);
   }
 
-  void add(const Lanes& other) {
+  void add(const LaneSet& other) {
     for (uint32_t warp = 0; warp < max_warps; ++warp) words_[warp] |= other.words_[warp];
     warps_ |= other.warps_;
   }
 
-  void remove(const Lanes& other) {
+  void remove(const LaneSet& other) {
     for (const uint32_t warp : other.warps()) set(warp, words_[warp] & ~other.words_[warp]);
   }
 
@@ -113,19 +127,19 @@ class Lanes {
     warps_ = warps;
   }
 
-  template <class Visit>
-  void for_each(const Visit& visit) const {
+  template <class Visitor>
+  void for_each(const Visitor& visit) const {
     for (const uint32_t warp : warps()) {
       for (const uint32_t lane : Bits(words_[warp])) visit(warp * warp_size + lane);
     }
   }
 
-  bool operator==(const Lanes&) const = default;
+  bool operator==(const LaneSet&) const = default;
 
  private:
   /// Visits the warps up to the last that is in use, and a few more, in loops that vectorize.
-  template <class Visit>
-  void for_warp_chunks(const Visit& visit) const {
+  template <class Visitor>
+  void for_warp_chunks(const Visitor& visit) const {
     constexpr size_t chunk = 8;
     for (size_t first = 0; first < max_warps && warps_ >> first != 0; first += chunk) {
       KERNDOCK_LANES_ARE_INDEPENDENT

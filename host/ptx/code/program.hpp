@@ -13,7 +13,7 @@ namespace kerndock::ptx {
 inline constexpr size_t max_local_bytes = size_t{512} * 1024;
 
 /// Room for one warp's values of any kind.
-struct alignas(64) Splat {
+struct alignas(64) WarpStorage {
   std::array<std::byte, warp_size * sizeof(uint64_t)> bytes;
 };
 
@@ -24,31 +24,31 @@ struct Frame {
 };
 
 /// A parameter's bytes: in a frame's local memory, or among a kernel's arguments.
-struct Extent {
+struct ByteRange {
   uint32_t offset = 0;
   uint32_t bytes = 0;
 };
 
 /// A decoded function. Where threads diverge, those at the earlier instruction run first.
-struct Code {
+struct DecodedFunction {
   std::string name;
   size_t number = 0;  // within its program
   std::vector<Instruction> instructions;
   Frame frame;
   uint32_t local_alignment = 16;
-  std::vector<Extent> parameters;
-  std::vector<Extent> results;
+  std::vector<ByteRange> parameters;
+  std::vector<ByteRange> results;
   std::string refusal;  // why a function that only a pointer can reach could not be decoded
 };
 
 /// The details of a call. Without a callee, input 0 points to it.
 struct CallSite {
-  const Code* callee = nullptr;
-  std::vector<Extent> arguments;
-  std::vector<Extent> results;
+  const DecodedFunction* callee = nullptr;
+  std::vector<ByteRange> arguments;
+  std::vector<ByteRange> results;
 };
 
-struct Location {
+struct SourceLocation {
   std::string file;
   int line = 0;
   bool in_toolkit = false;  // in a header of CUDA's, so that a caller's line says more
@@ -62,12 +62,12 @@ struct SharedVariable {
 
 /// A kernel and all that it can call, ready to run. It does not change once built.
 struct Program {
-  std::deque<Code> functions;  // the kernel first
-  std::unordered_map<uint64_t, const Code*> by_address;
+  std::deque<DecodedFunction> functions;  // the kernel first
+  std::unordered_map<uint64_t, const DecodedFunction*> by_address;
   std::vector<Instruction> before_launch;  // lifted out of the kernel: the same for every block
   std::vector<Instruction> before_block;   // and the same for every thread of a block
-  std::vector<Splat> constants;
-  std::vector<Location> locations;
+  std::vector<WarpStorage> constants;
+  std::vector<SourceLocation> locations;
   std::vector<SharedVariable> shared;
   SharedVariable dynamic_shared;
   uint32_t parameter_bytes = 0;
@@ -78,7 +78,7 @@ struct Program {
   bool has_fence = false;
   bool syncs_grid = false;
 
-  const Code& kernel() const { return functions.front(); }
+  const DecodedFunction& kernel() const { return functions.front(); }
 };
 
 }  // namespace kerndock::ptx

@@ -1,9 +1,8 @@
-#include "ptx/decode/body.hpp"
-
 #include <array>
 #include <map>
 
 #include "ptx/decode/passes.hpp"
+#include "ptx/decode/program_builder.hpp"
 #include "ptx/isa/instructions.hpp"
 
 namespace kerndock::ptx {
@@ -11,7 +10,7 @@ namespace {
 
 class BodyReader {
  public:
-  BodyReader(ProgramBuilder& builder, const Symbol& symbol, Code& code)
+  BodyReader(ProgramBuilder& builder, const Symbol& symbol, DecodedFunction& code)
       : function_(builder, symbol, code),
         lexer_(symbol.unit->text.substr(0, symbol.function->body_end),
                symbol.function->body_begin) {}
@@ -57,7 +56,8 @@ class BodyReader {
     if (lexer_.accept(".callprototype") || lexer_.accept(".calltargets"))
       return lexer_.skip_statement();
     if (!lexer_.accept(".branchtargets")) return function_.define_label(name);
-    auto& table = function_.branch_tables[name] = {};
+    auto& table = function_.branch_tables[name];
+    table.clear();
     do {
       table.push_back(lexer_.word());
     } while (lexer_.accept(","));
@@ -119,7 +119,7 @@ class BodyReader {
 
 }  // namespace
 
-void decode_body(ProgramBuilder& builder, const Symbol& function, Code& code) {
+void decode_body(ProgramBuilder& builder, const Symbol& function, DecodedFunction& code) {
   const uint32_t registers = BodyReader(builder, function, code).read();
   order_blocks(code.instructions);
   if (function.function->is_kernel) {

@@ -12,11 +12,11 @@
 namespace kerndock::ptx {
 
 /// A function of up to four values, ready to be applied lane by lane.
-struct Op {
+struct LaneOp {
   Handler handler = nullptr;  // null if there is none for the type that was asked for
-  Kind result = Kind::narrow;
+  ValueKind result = ValueKind::narrow;
   uint8_t arity = 0;
-  std::array<Kind, 4> inputs{};
+  std::array<ValueKind, 4> inputs{};
 };
 
 /// Turns one statement into instructions. An instruction's decoder takes the modifiers and the
@@ -41,11 +41,11 @@ class Decoder {
   Space take_space();
 
   size_t operand_count() const { return statement_.operands.size(); }
-  const Expression& operand(size_t index);
+  const ParsedOperand& operand(size_t index);
 
   Operand source(size_t index, Type type) { return source(operand(index), type); }
-  Operand source(const Expression& expression, Type type);
-  std::vector<Operand> sources(const Expression& expression, Type type, size_t count);
+  Operand source(const ParsedOperand& parsed, Type type);
+  std::vector<Operand> sources(const ParsedOperand& parsed, Type type, size_t count);
   Address address(size_t index, Space space);
 
   /// An integer source, with its sign or with zeros out to at least 32 bits.
@@ -53,7 +53,7 @@ class Decoder {
   Operand extend(Operand value, Type type);
 
   /// Cuts an integer to 32 bits, or extends it to 64 as `type` says.
-  Operand resize(Operand value, Type type, Kind kind);
+  Operand resize(Operand value, Type type, ValueKind kind);
 
   Operand constant(Type type, uint64_t bits) {
     return function_.builder.constant(kind_of(type), bits);
@@ -63,7 +63,7 @@ class Decoder {
   std::vector<Operand> temporaries(Type type, size_t count);
 
   /// The result is a new temporary.
-  Operand apply(const Op& op, std::initializer_list<Operand> inputs);
+  Operand apply(const LaneOp& op, std::initializer_list<Operand> inputs);
   Instruction& emit(Handler handler, std::span<const Operand> outputs,
                     std::span<const Operand> inputs);
   Instruction& emit(Flow flow, std::span<const Operand> outputs = {},
@@ -72,9 +72,9 @@ class Decoder {
 
   /// These use up `value`: a temporary may be renamed to its destination.
   void assign(size_t index, Type type, Operand value) { assign(operand(index), type, value); }
-  void assign(const Expression& expression, Type type, Operand value);
+  void assign(const ParsedOperand& parsed, Type type, Operand value);
   void assign(Operand target, Type type, Operand value);
-  void assign_all(const Expression& expression, Type type, std::span<const Operand> values);
+  void assign_all(const ParsedOperand& parsed, Type type, std::span<const Operand> values);
 
   /// Refuses the statement unless all of it was taken.
   void finish() const;
@@ -83,8 +83,8 @@ class Decoder {
   Error error(std::string_view problem) const;
 
  private:
-  Named find(std::string_view name);
-  Operand named_source(const Expression& expression, Type type);
+  Declaration find(std::string_view name);
+  Operand named_source(const ParsedOperand& parsed, Type type);
   Operand fit(Operand value, Type type);
   Operand copy(Operand value);
   void guard(Instruction& instruction) const;
@@ -98,5 +98,8 @@ class Decoder {
   std::vector<uint32_t> temporaries_;
   std::optional<Operand> guard_;
 };
+
+/// The value of `%tid.x` or another of its sort; nothing if there is none of that name.
+std::optional<Operand> special_register(Decoder& decoder, std::string_view name);
 
 }  // namespace kerndock::ptx

@@ -9,9 +9,9 @@ constexpr int max_sweeps = 16;
 
 /// Starts from the guess that no register differs between threads, and withdraws it bit by bit.
 /// A wrong guess about control flow costs only time, since the scheduler checks it.
-class Divergence {
+class DivergenceAnalysis {
  public:
-  Divergence(const Program& program, const Code& kernel, uint32_t registers)
+  DivergenceAnalysis(const Program& program, const DecodedFunction& kernel, uint32_t registers)
       : instructions_(kernel.instructions), varies_(registers), loop_end_(instructions_.size()) {
     for (const Instruction& instruction : program.before_launch) {
       if (instruction.output().is_register()) varies_[instruction.output().slot] = true;
@@ -25,21 +25,21 @@ class Divergence {
   /// Whether it learned anything.
   bool sweep() {
     bool changed = false;
-    uint32_t parted_until = 0;
+    uint32_t diverged_until = 0;
     for (uint32_t i = 0; i < instructions_.size(); ++i) {
       const Instruction& instruction = instructions_[i];
-      parted_until = std::max(parted_until, loop_end_[i]);
-      const bool parted =
-          i < parted_until || (instruction.is_guarded && varies(instruction.guard)) ||
+      diverged_until = std::max(diverged_until, loop_end_[i]);
+      const bool diverged =
+          i < diverged_until || (instruction.is_guarded && varies(instruction.guard)) ||
           std::ranges::any_of(instruction.inputs(), [&](Operand input) { return varies(input); });
-      if (!parted && instruction.is_pure && !instruction.is_guarded) continue;
+      if (!diverged && instruction.is_pure && !instruction.is_guarded) continue;
       for (const Operand output : instruction.outputs()) {
         changed |= !varies_[output.slot];
         varies_[output.slot] = true;
       }
-      if (!parted) continue;
+      if (!diverged) continue;
       for (const uint32_t target : instruction.targets) {
-        parted_until = std::max(parted_until, target);
+        diverged_until = std::max(diverged_until, target);
         if (target > i || loop_end_[target] > i) continue;
         loop_end_[target] = i + 1;
         changed = true;
@@ -56,8 +56,8 @@ class Divergence {
 
 }  // namespace
 
-void find_steady(Program& program, Code& kernel, uint32_t registers) {
-  Divergence divergence(program, kernel, registers);
+void find_steady(Program& program, DecodedFunction& kernel, uint32_t registers) {
+  DivergenceAnalysis divergence(program, kernel, registers);
   for (int sweeps = 0; divergence.sweep(); ++sweeps) {
     if (sweeps == max_sweeps) return;
   }

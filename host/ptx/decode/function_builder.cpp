@@ -15,7 +15,7 @@ constexpr size_t max_scopes = 256;
 }  // namespace
 
 FunctionBuilder::FunctionBuilder(ProgramBuilder& program_builder, const Symbol& symbol,
-                                 Code& target)
+                                 DecodedFunction& target)
     : builder(program_builder),
       unit(*symbol.unit),
       function(*symbol.function),
@@ -46,10 +46,10 @@ void FunctionBuilder::declare_kernel_parameter(const Variable& variable) {
       variable.type, {}, fixed_address(Space::param, offset), bytes};
 }
 
-Extent FunctionBuilder::declare_parameter(const Variable& variable,
-                                          std::vector<RegisterParameter>& in_registers) {
+ByteRange FunctionBuilder::declare_parameter(const Variable& variable,
+                                             std::vector<RegisterParameter>& in_registers) {
   const Address address = reserve_local(variable.bytes, variable.alignment);
-  Named named{variable.type, {}, address, static_cast<uint32_t>(variable.bytes)};
+  Declaration named{variable.type, {}, address, static_cast<uint32_t>(variable.bytes)};
   if (variable.space == Space::reg) {
     named.registers = {new_register(kind_of(variable.type))};
     in_registers.push_back({variable.type, named.registers[0], address});
@@ -88,12 +88,13 @@ void FunctionBuilder::add_target(std::string_view label) {
 }
 
 Operand FunctionBuilder::carry() {
-  if (!carry_) carry_ = new_register(Kind::narrow);
+  if (!carry_) carry_ = new_register(ValueKind::narrow);
   return *carry_;
 }
 
 Address FunctionBuilder::fixed_address(Space space, uint64_t offset) {
-  return {space, builder.constant(window_of(space) == 0 ? Kind::wide : Kind::narrow, 0), offset};
+  return {space, builder.constant(window_of(space) == 0 ? ValueKind::wide : ValueKind::narrow, 0),
+          offset};
 }
 
 Address FunctionBuilder::reserve_local(size_t bytes, size_t alignment) {
@@ -110,8 +111,8 @@ Address FunctionBuilder::reserve_local(size_t bytes, size_t alignment) {
   return {Space::local, operand_of(UniformSlot::local_base), offset};
 }
 
-Named FunctionBuilder::make_registers(const Variable& variable) {
-  Named named{variable.type};
+Declaration FunctionBuilder::make_registers(const Variable& variable) {
+  Declaration named{variable.type};
   const uint32_t count = variable.type == Type::b128 ? 2 : variable.width;
   for (uint32_t i = 0; i < count; ++i)
     named.registers.push_back(new_register(kind_of(variable.type)));
@@ -137,7 +138,7 @@ void FunctionBuilder::declare(const Variable& variable) {
   }
 }
 
-const Named* FunctionBuilder::find_declared(std::string_view name) {
+const Declaration* FunctionBuilder::find_declared(std::string_view name) {
   const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
   uint32_t number = UINT32_MAX;
   const char* first = name.data();
@@ -149,30 +150,33 @@ const Named* FunctionBuilder::find_declared(std::string_view name) {
     }
     const auto range = scope.ranges.find(stem);
     if (range != scope.ranges.end() && number < range->second.range) {
-      return &(scope.names[name] = make_registers(range->second));
+      Declaration& declared = scope.names[name];
+      declared = make_registers(range->second);
+      return &declared;
     }
   }
   return nullptr;
 }
 
-std::optional<Named> FunctionBuilder::find_in_module(std::string_view name) {
+std::optional<Declaration> FunctionBuilder::find_in_module(std::string_view name) {
   const Symbol* symbol = builder.linker.find(unit, name);
   if (!symbol) return std::nullopt;
   const Variable* variable = symbol->variable;
   if (variable && variable->space == Space::shared) {
-    return Named{
+    return Declaration{
         variable->type, {}, fixed_address(Space::shared, builder.shared_address(*variable))};
   }
-  return Named{Type::b8, {}, fixed_address(Space::global, builder.globals.address_of(*symbol))};
+  return Declaration{
+      Type::b8, {}, fixed_address(Space::global, builder.globals.address_of(*symbol))};
 }
 
-std::optional<Named> FunctionBuilder::find(std::string_view name) {
-  if (const Named* named = find_declared(name)) return *named;
+std::optional<Declaration> FunctionBuilder::find(std::string_view name) {
+  if (const Declaration* named = find_declared(name)) return *named;
   if (name.size() > 2 && name[name.size() - 2] == '.') {
     const size_t element = std::string_view("xyzwrgba").find(name.back());
-    const Named* vector = find_declared(name.substr(0, name.size() - 2));
+    const Declaration* vector = find_declared(name.substr(0, name.size() - 2));
     if (vector && element != std::string_view::npos && element % 4 < vector->registers.size()) {
-      return Named{vector->type, {vector->registers[element % 4]}};
+      return Declaration{vector->type, {vector->registers[element % 4]}};
     }
   }
   return find_in_module(name);

@@ -17,7 +17,7 @@ struct Address {
 };
 
 /// What a declared name stands for.
-struct Named {
+struct Declaration {
   Type type = Type::b32;
   std::vector<Operand> registers;  // several for a vector or 128 bits; none for memory
   Address address;
@@ -35,16 +35,16 @@ struct RegisterParameter {
 /// Registers are numbered as they appear; their slots are chosen afterwards.
 class FunctionBuilder {
  public:
-  FunctionBuilder(ProgramBuilder& program_builder, const Symbol& symbol, Code& target);
+  FunctionBuilder(ProgramBuilder& program_builder, const Symbol& symbol, DecodedFunction& target);
 
   void open_scope();
   void close_scope();
   size_t depth() const { return scopes_.size() - 1; }
 
   void declare(const Variable& variable);
-  std::optional<Named> find(std::string_view name);
+  std::optional<Declaration> find(std::string_view name);
 
-  Operand new_register(Kind kind) { return {register_count++, bank_of(kind), kind}; }
+  Operand new_register(ValueKind kind) { return {register_count++, bank_of(kind), kind}; }
   Operand carry();
 
   /// Local memory that lasts to the end of the current scope.
@@ -57,9 +57,9 @@ class FunctionBuilder {
   void add_target(std::string_view label);
 
   ProgramBuilder& builder;
-  const Unit& unit;
+  const TranslationUnit& unit;
   const Function& function;
-  Code& code;
+  DecodedFunction& code;
   uint32_t register_count = 0;
   std::unordered_map<std::string_view, std::vector<std::string_view>> branch_tables;
   std::vector<RegisterParameter> register_parameters;
@@ -73,18 +73,19 @@ class FunctionBuilder {
   };
 
   struct NameScope {
-    std::unordered_map<std::string_view, Named> names;
+    std::unordered_map<std::string_view, Declaration> names;
     std::unordered_map<std::string_view, Variable> ranges;  // %r<8>, under "%r"
     std::unordered_map<std::string_view, uint32_t> labels;
     std::vector<Reference> references;
     uint32_t local_end = 0;
   };
 
-  Named make_registers(const Variable& variable);
-  Extent declare_parameter(const Variable& variable, std::vector<RegisterParameter>& in_registers);
+  Declaration make_registers(const Variable& variable);
+  ByteRange declare_parameter(const Variable& variable,
+                              std::vector<RegisterParameter>& in_registers);
   void declare_kernel_parameter(const Variable& variable);
-  const Named* find_declared(std::string_view name);
-  std::optional<Named> find_in_module(std::string_view name);
+  const Declaration* find_declared(std::string_view name);
+  std::optional<Declaration> find_in_module(std::string_view name);
   Address fixed_address(Space space, uint64_t offset);
 
   std::vector<NameScope> scopes_;

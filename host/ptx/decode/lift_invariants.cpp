@@ -10,7 +10,7 @@ namespace {
 /// and whenever it is read; so control flow need not be looked at.
 class Lifter {
  public:
-  Lifter(Program& program, const Code& kernel, uint32_t registers)
+  Lifter(Program& program, const DecodedFunction& kernel, uint32_t registers)
       : program_(program),
         writes_(registers),
         replacement_(registers),
@@ -48,7 +48,8 @@ class Lifter {
     }
     replacement_[instruction.output().slot] = result;
     rewrite(instruction);
-    (per_block ? program_.before_block : program_.before_launch).push_back(std::move(instruction));
+    auto& destination = per_block ? program_.before_block : program_.before_launch;
+    destination.push_back(std::move(instruction));
     return true;
   }
 
@@ -76,7 +77,7 @@ class Lifter {
 
 }  // namespace
 
-void lift_invariants(Program& program, Code& kernel, uint32_t registers) {
+void lift_invariants(Program& program, DecodedFunction& kernel, uint32_t registers) {
   Lifter lifter(program, kernel, registers);
   std::vector<Instruction> kept;
   std::vector<uint32_t> moved_to;

@@ -5,27 +5,27 @@
 namespace kerndock::ptx {
 namespace {
 
-constexpr uint32_t none = UINT32_MAX;
+constexpr uint32_t no_block = UINT32_MAX;
 constexpr int max_loop_depth = 32;
 
 /// A run of instructions that is entered at its first. A latch has none.
-struct Node {
+struct BasicBlock {
   uint32_t first = 0;
   uint32_t end = 0;
-  uint32_t next = none;  // the node that it falls into
+  uint32_t next = no_block;  // the node that it falls into
   std::vector<uint32_t> targets;
   std::vector<uint32_t> predecessors;
 
   std::vector<uint32_t> successors() const {
     std::vector<uint32_t> all = targets;
-    if (next != none) all.push_back(next);
+    if (next != no_block) all.push_back(next);
     std::ranges::sort(all);
     return all;
   }
 };
 
 /// Threads that branch to the end would wait there, and keep the block from being whole.
-void leave_at_once(std::vector<Instruction>& instructions) {
+void exit_without_branching(std::vector<Instruction>& instructions) {
   for (Instruction& instruction : instructions) {
     if (instruction.flow != Flow::branch) continue;
     const Instruction& target = instructions[instruction.targets[0]];
@@ -35,22 +35,22 @@ void leave_at_once(std::vector<Instruction>& instructions) {
   }
 }
 
-std::vector<Node> find_nodes(const std::vector<Instruction>& instructions) {
-  std::vector<uint32_t> node_at(instructions.size() + 1, none);
+std::vector<BasicBlock> find_basic_blocks(const std::vector<Instruction>& instructions) {
+  std::vector<uint32_t> node_at(instructions.size() + 1, no_block);
   node_at[0] = 0;
   for (size_t i = 0; i < instructions.size(); ++i) {
     for (const uint32_t target : instructions[i].targets) node_at[target] = 0;
     if (!instructions[i].targets.empty() || !instructions[i].falls_through()) node_at[i + 1] = 0;
   }
-  std::vector<Node> nodes;
+  std::vector<BasicBlock> nodes;
   for (uint32_t i = 0; i < instructions.size(); ++i) {
-    if (node_at[i] != none) {
+    if (node_at[i] != no_block) {
       node_at[i] = nodes.size();
       nodes.push_back({i});
     }
     nodes.back().end = i + 1;
   }
-  for (Node& node : nodes) {
+  for (BasicBlock& node : nodes) {
     const Instruction& last = instructions[node.end - 1];
     for (const uint32_t target : last.targets) node.targets.push_back(node_at[target]);
     if (last.falls_through()) node.next = node_at[node.end];
@@ -64,7 +64,7 @@ std::vector<Node> find_nodes(const std::vector<Instruction>& instructions) {
 }
 
 /// The nodes that can be reached, in reverse postorder. Notes their predecessors.
-std::vector<uint32_t> walk(std::vector<Node>& nodes) {
+std::vector<uint32_t> reverse_postorder(std::vector<BasicBlock>& nodes) {
   std::vector<uint32_t> order;
   std::vector<bool> seen(nodes.size());
   std::vector<std::pair<uint32_t, std::vector<uint32_t>>> path{{0, nodes[0].successors()}};
@@ -90,7 +90,7 @@ std::vector<uint32_t> walk(std::vector<Node>& nodes) {
 /// Keeps each loop in one piece, ahead of all that follows it.
 class LoopSorter {
  public:
-  explicit LoopSorter(std::vector<Node>& nodes) : nodes_(nodes), owner_(nodes.size()) {}
+  explicit LoopSorter(std::vector<BasicBlock>& nodes) : nodes_(nodes), owner_(nodes.size()) {}
 
   void place(const std::vector<uint32_t>& members, int depth) {
     for (const std::vector<uint32_t>& part : strong_components(members)) {
@@ -146,7 +146,7 @@ class LoopSorter {
     order.push_back(latch);
   }
 
-  std::vector<Node>& nodes_;
+  std::vector<BasicBlock>& nodes_;
   std::vector<uint32_t> owner_;
   uint32_t last_owner_ = 0;
 };
@@ -154,17 +154,17 @@ class LoopSorter {
 }  // namespace
 
 void order_blocks(std::vector<Instruction>& instructions) {
-  leave_at_once(instructions);
-  std::vector<Node> nodes = find_nodes(instructions);
+  exit_without_branching(instructions);
+  std::vector<BasicBlock> nodes = find_basic_blocks(instructions);
   LoopSorter sorter(nodes);
-  sorter.place(walk(nodes), 0);
+  sorter.place(reverse_postorder(nodes), 0);
   std::vector<Instruction> ordered;
   ordered.reserve(instructions.size());
   std::vector<uint32_t> start(nodes.size());
   for (size_t position = 0; position < sorter.order.size(); ++position) {
-    Node& node = nodes[sorter.order[position]];
+    BasicBlock& node = nodes[sorter.order[position]];
     const uint32_t following =
-        position + 1 < sorter.order.size() ? sorter.order[position + 1] : none;
+        position + 1 < sorter.order.size() ? sorter.order[position + 1] : no_block;
     start[sorter.order[position]] = ordered.size();
     for (uint32_t i = node.first; i < node.end; ++i) ordered.push_back(std::move(instructions[i]));
     if (!node.targets.empty()) {
@@ -175,7 +175,7 @@ void order_blocks(std::vector<Instruction>& instructions) {
       }
       last.targets = node.targets;
     }
-    if (node.next == none || node.next == following) continue;
+    if (node.next == no_block || node.next == following) continue;
     ordered.push_back({.flow = Flow::branch, .targets = {node.next}});
   }
   for (Instruction& instruction : ordered) {

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "core/round_up.hpp"
-#include "ptx/decode/body.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -27,8 +26,8 @@ bool is_toolkit_header(std::string file) {
 }
 
 template <class T>
-Splat splat(T value) {
-  Splat result{};
+WarpStorage splat(T value) {
+  WarpStorage result{};
   for (uint32_t lane = 0; lane < warp_size; ++lane) {
     std::memcpy(&result.bytes[lane * sizeof value], &value, sizeof value);
   }
@@ -64,10 +63,11 @@ uint32_t ProgramBuilder::shared_address(const Variable& variable) const {
   return found->second;
 }
 
-Operand ProgramBuilder::constant(Kind kind, uint64_t bits) {
-  if (kind != Kind::wide) bits = static_cast<uint32_t>(bits);
+Operand ProgramBuilder::constant(ValueKind kind, uint64_t bits) {
+  if (kind != ValueKind::wide) bits = static_cast<uint32_t>(bits);
   const auto [entry, is_new] = constants_.try_emplace({kind, bits}, program.constants.size());
-  if (is_new) program.constants.push_back(kind == Kind::wide ? splat(bits) : splat<uint32_t>(bits));
+  if (is_new)
+    program.constants.push_back(kind == ValueKind::wide ? splat(bits) : splat<uint32_t>(bits));
   return {entry->second, Bank::constant, kind};
 }
 
@@ -78,10 +78,11 @@ uint32_t ProgramBuilder::location(const std::string& file, int line) {
   return entry->second;
 }
 
-const Code& ProgramBuilder::code_of(const Symbol& function) {
-  const Code*& code = program.by_address[linker.address_of(function)];
+const DecodedFunction& ProgramBuilder::code_of(const Symbol& function) {
+  const DecodedFunction*& code = program.by_address[linker.address_of(function)];
   if (!code) {
-    code = &program.functions.emplace_back(Code{std::string(function.name()), functions_.size()});
+    code = &program.functions.emplace_back(
+        DecodedFunction{std::string(function.name()), functions_.size()});
     functions_.push_back(function);
   }
   return *code;

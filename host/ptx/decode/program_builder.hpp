@@ -22,12 +22,12 @@ class ProgramBuilder {
  public:
   ProgramBuilder(const Linker& module_linker, const Globals& module_globals, const Reach& reach);
 
-  Operand constant(Kind kind, uint64_t bits);
+  Operand constant(ValueKind kind, uint64_t bits);
   uint32_t location(const std::string& file, int line);
   uint32_t shared_address(const Variable& variable) const;
 
   /// The place of a function's code, which `decode_waiting` fills.
-  const Code& code_of(const Symbol& function);
+  const DecodedFunction& code_of(const Symbol& function);
 
   /// With `lenient`, a function that cannot be decoded fails only when it is called.
   void decode_waiting(bool lenient);
@@ -39,11 +39,14 @@ class ProgramBuilder {
  private:
   void place_shared(const Reach& reach);
 
-  std::map<std::pair<Kind, uint64_t>, uint32_t> constants_;
+  std::map<std::pair<ValueKind, uint64_t>, uint32_t> constants_;
   std::map<std::pair<int, std::string>, uint32_t> locations_;
   std::unordered_map<const char*, uint32_t> shared_;  // by where the name is declared
   std::vector<Symbol> functions_;                     // as in the program
   size_t decoded_ = 0;
 };
+
+/// Turns a function's text into code that is ready to run.
+void decode_body(ProgramBuilder& builder, const Symbol& function, DecodedFunction& code);
 
 }  // namespace kerndock::ptx

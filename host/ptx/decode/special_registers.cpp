@@ -1,7 +1,6 @@
-#include "ptx/decode/special_registers.hpp"
-
 #include <chrono>
 
+#include "ptx/decode/decoder.hpp"
 #include "ptx/isa/common.hpp"
 #include "ptx/link/windows.hpp"
 #include "ptx/run/block.hpp"
@@ -9,7 +8,7 @@
 namespace kerndock::ptx {
 namespace {
 
-constexpr std::pair<std::string_view, Operand> held[] = {
+constexpr std::pair<std::string_view, Operand> stored_registers[] = {
     {"%tid.x", operand_of(ThreadSlot::x)},
     {"%tid.y", operand_of(ThreadSlot::y)},
     {"%tid.z", operand_of(ThreadSlot::z)},
@@ -34,13 +33,12 @@ constexpr std::pair<std::string_view, Operand> held[] = {
     {"%envreg2", operand_of(UniformSlot::workspace_low)},
 };
 
-constexpr std::pair<std::string_view, uint32_t> fixed[] = {
+constexpr std::pair<std::string_view, uint32_t> constant_registers[] = {
     {"%smid", 0}, {"%nsmid", 1}, {"%nwarpid", 64}};
 
 /// The kilobyte of shared memory that the system keeps for itself, as cooperative groups know it.
-
 constexpr uint32_t reserved_bytes = 1024;
-constexpr std::pair<std::string_view, uint32_t> reserved[] = {
+constexpr std::pair<std::string_view, uint32_t> reserved_offsets[] = {
     {"%reserved_smem_offset_begin", 0},
     {"%reserved_smem_offset_0", 0},
     {"%reserved_smem_offset_1", 64},
@@ -55,20 +53,20 @@ Operand reserved_shared(Decoder& decoder, uint32_t offset) {
   return decoder.u32(reserved_address + offset);
 }
 
-struct Clock {
+struct ClockRegister {
   std::string_view name;
   Type type;
   int shift;
 };
 
-constexpr Clock clocks[] = {
+constexpr ClockRegister clock_registers[] = {
     {"%clock", Type::u32, 0},          {"%clock_hi", Type::u32, 32},
     {"%clock64", Type::u64, 0},        {"%globaltimer", Type::u64, 0},
     {"%globaltimer_lo", Type::u32, 0}, {"%globaltimer_hi", Type::u32, 32},
 };
 
 /// One cycle is one nanosecond.
-void read_clock(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void read_clock(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
   const uint64_t value = now.count() >> instruction.get<int>();
   lanes.for_each(
@@ -79,16 +77,16 @@ void read_clock(Block& block, const Instruction& instruction, const Lanes& lanes
 
 std::optional<Operand> special_register(Decoder& decoder, std::string_view name) {
   decoder.program().syncs_grid |= name == "%envreg1" || name == "%envreg2";
-  for (const auto& [known, operand] : held) {
+  for (const auto& [known, operand] : stored_registers) {
     if (known == name) return operand;
   }
-  for (const auto& [known, value] : fixed) {
+  for (const auto& [known, value] : constant_registers) {
     if (known == name) return decoder.u32(value);
   }
-  for (const auto& [known, offset] : reserved) {
+  for (const auto& [known, offset] : reserved_offsets) {
     if (known == name) return reserved_shared(decoder, offset);
   }
-  for (const Clock& clock : clocks) {
+  for (const ClockRegister& clock : clock_registers) {
     if (clock.name != name) continue;
     const Operand value = decoder.temporary(clock.type);
     decoder.emit(read_clock, {&value, 1}, {}).details = clock.shift;

@@ -21,8 +21,8 @@ void take_cache_hints(Decoder& d, size_t policy);
 std::vector<Operand> emit_load(Decoder& d, Operand base, const Access& access);
 void emit_store(Decoder& d, Operand base, const Access& access, std::span<const Operand> values);
 
-Handler load_handler(Kind base, const Access& access);
-Handler store_handler(Kind base, const Access& access);
+Handler load_handler(ValueKind base, const Access& access);
+Handler store_handler(ValueKind base, const Access& access);
 
 /// What an atomic instruction makes of the value in memory and its two operands.
 using Update = uint64_t (*)(uint64_t old, uint64_t b, uint64_t c);

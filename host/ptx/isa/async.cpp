@@ -5,39 +5,38 @@
 #include "ptx/isa/accesses.hpp"
 #include "ptx/isa/common.hpp"
 #include "ptx/isa/instructions.hpp"
-#include "ptx/isa/op.hpp"
-#include "ptx/run/transfer.hpp"
-#include "ptx/sanitize/watch.hpp"
+#include "ptx/isa/lane_op.hpp"
+#include "ptx/run/memory_request.hpp"
 
 namespace kerndock::ptx {
 namespace {
 
 /// Loads as many bytes as input 1 says, and fills the rest of the outputs with zeros.
-void load_some(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void load_zero_filled(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   for (const uint32_t warp : lanes.warps()) {
-    Transfer transfer = transfer_at(block, instruction, instruction.input(0), warp, lanes[warp]);
+    MemoryRequest request = request_at(block, instruction, instruction.input(0), warp, lanes[warp]);
     const uint32_t* sizes = block.registers.column<uint32_t>(instruction.input(1))[warp];
     WarpBytes data{};
     for (const uint32_t lane : Bits(lanes[warp])) {
-      if (sizes[lane] >= transfer.bytes) continue;
-      transfer.lanes &= ~lane_bit[lane];
+      if (sizes[lane] >= request.bytes) continue;
+      request.lanes &= ~lane_bit[lane];
       for (uint32_t i = 0; i < sizes[lane]; ++i) {
-        data[lane * transfer.bytes + i] = static_cast<std::byte>(
-            read_one(block, instruction, transfer.thread(lane), transfer.addresses[lane] + i, 1));
+        data[lane * request.bytes + i] = static_cast<std::byte>(
+            read_one(block, instruction, request.thread(lane), request.addresses[lane] + i, 1));
       }
     }
-    read_lanes(block, transfer, data);
+    read_lanes(block, request, data);
     for (uint32_t k = 0; k < instruction.output_count; ++k) {
       uint32_t* words = block.registers.column<uint32_t>(instruction.output(k))[warp];
       for (const uint32_t lane : Bits(lanes[warp]))
-        std::memcpy(&words[lane], &data[lane * transfer.bytes + 4 * k], 4);
+        std::memcpy(&words[lane], &data[lane * request.bytes + 4 * k], 4);
     }
   }
 }
 
 /// The operand after the size is a count of bytes, or a predicate that stands for none at all.
 Operand source_size(Decoder& d, uint64_t size) {
-  const Expression& given = d.operand(3);
+  const ParsedOperand& given = d.operand(3);
   const auto named = d.function().find(given.name);
   if (!named || named->type != Type::pred) return d.source(given, Type::u32);
   return select(d, d.source(given, Type::pred), d.u32(0), d.u32(size));
@@ -56,7 +55,7 @@ void decode_copy(Decoder& d) {
   if (d.operand_count() == 4 + hints) {
     const std::array inputs{from.base, source_size(d, size)};
     words = d.temporaries(Type::b32, size / 4);
-    d.emit(load_some, words, inputs).access = read;
+    d.emit(load_zero_filled, words, inputs).access = read;
   } else {
     words = emit_load(d, from.base, read);
   }
@@ -67,12 +66,13 @@ void decode_copy(Decoder& d) {
   emit_store(d, to.base, write, words);
 }
 
-void commit_copies(Block& block, const Instruction& /*instruction*/, const Lanes& lanes) {
-  if (block.watch) block.watch->commit_copies(lanes);
+void commit_copies(Block& block, const Instruction& /*instruction*/, const LaneSet& lanes) {
+  if (block.observer) block.observer->on_commit_copies(lanes);
 }
 
-void finish_copies(Block& block, const Instruction& instruction, const Lanes& lanes) {
-  if (block.watch) block.watch->finish_copies(lanes, instruction.get<std::optional<uint32_t>>());
+void finish_copies(Block& block, const Instruction& instruction, const LaneSet& lanes) {
+  if (block.observer)
+    block.observer->on_wait_for_copies(lanes, instruction.get<std::optional<uint32_t>>());
 }
 
 /// Without a count of groups to leave, it finishes those that are not committed too.
@@ -90,11 +90,13 @@ constexpr auto fresh_state = [](uint32_t count) -> uint64_t {
   return (count & count_mask) << expected_shift | (count & count_mask);
 };
 
-uint64_t arrive(uint64_t state, uint64_t arrivals, uint64_t dropped) {
+uint64_t mbarrier_arrive(uint64_t state, uint64_t arrivals, uint64_t dropped) {
   state -= (dropped & count_mask) << expected_shift;
   if (arrivals < (state & count_mask) || arrivals == 0) return state - arrivals;
-  return ((state & ~count_mask) | (state >> expected_shift & count_mask)) ^ uint64_t { 1 }
-                                                                                << parity_shift;
+  // The phase is complete, so the count starts again and the parity flips.
+  const uint64_t expected = state >> expected_shift & count_mask;
+  const uint64_t parity_bit = uint64_t{1} << parity_shift;
+  return ((state & ~count_mask) | expected) ^ parity_bit;
 }
 
 constexpr auto parity_differs = [](uint64_t state, uint32_t parity) {
@@ -112,31 +114,32 @@ BarrierWord take_barrier(Decoder& d, size_t index) {
   d.take("cta");
   d.take_any({"release", "acquire", "relaxed"});
   Access access = access_at(d, address, Type::b64);
-  access.order = Access::Order::atomic;
+  access.order = Access::Ordering::atomic;
   d.program().has_fence = true;
   return {address.base, access};
 }
 
 Operand emit_arrival(Decoder& d, BarrierWord word, Operand arrivals, Operand dropped) {
   word.access.release = Scope::block;
-  return emit_atomic(d, word.base, word.access, {arrive, arrive}, arrivals, dropped);
+  return emit_atomic(d, word.base, word.access, {mbarrier_arrive, mbarrier_arrive}, arrivals,
+                     dropped);
 }
 
-void decode_test(Decoder& d) {
+void decode_mbarrier_test(Decoder& d) {
   const auto [base, access] = take_barrier(d, 1);
   const Operand parity =
       d.take("parity")
           ? d.source(2, Type::u32)
           : d.resize(shift_right(d, Type::u64, d.source(2, Type::b64), d.u32(parity_shift)),
-                     Type::u64, Kind::narrow);
-  d.assign(0, Type::pred, d.apply(plain(parity_differs), {emit_load(d, base, access)[0], parity}));
+                     Type::u64, ValueKind::narrow);
+  d.assign(0, Type::pred, d.apply(scalar(parity_differs), {emit_load(d, base, access)[0], parity}));
 }
 
-void decode_barrier(Decoder& d) {
-  if (d.take("test_wait")) return decode_test(d);
+void decode_mbarrier(Decoder& d) {
+  if (d.take("test_wait")) return decode_mbarrier_test(d);
   if (d.take("pending_count") && d.take("b64")) {
     return d.assign(0, Type::u32,
-                    combine(d, Logic::all, d.source(1, Type::u32), d.u32(count_mask)));
+                    combine(d, Logic::bit_and, d.source(1, Type::u32), d.u32(count_mask)));
   }
   if (const auto drops = d.take_any({"arrive", "arrive_drop"})) {
     d.take("noComplete");
@@ -148,8 +151,8 @@ void decode_barrier(Decoder& d) {
   d.require(form.has_value());
   auto [base, access] = take_barrier(d, 0);
   if (form == 1) return;
-  access.order = Access::Order::plain;
-  emit_store(d, base, access, std::array{d.apply(plain(fresh_state), {d.source(1, Type::u32)})});
+  access.order = Access::Ordering::plain;
+  emit_store(d, base, access, std::array{d.apply(scalar(fresh_state), {d.source(1, Type::u32)})});
 }
 
 void decode_async(Decoder& d) {
@@ -169,10 +172,11 @@ void decode_async(Decoder& d) {
   }
 }
 
-constexpr Rule rules[] = {{"cp", decode_async}, {"mbarrier", decode_barrier}};
-
 }  // namespace
 
-Rules async_rules() { return rules; }
+Rules async_rules() {
+  static constexpr Rule rules[] = {{"cp", decode_async}, {"mbarrier", decode_mbarrier}};
+  return rules;
+}
 
 }  // namespace kerndock::ptx

@@ -5,8 +5,7 @@
 #include "ptx/isa/floats.hpp"
 #include "ptx/isa/half.hpp"
 #include "ptx/isa/instructions.hpp"
-#include "ptx/run/transfer.hpp"
-#include "ptx/sanitize/watch.hpp"
+#include "ptx/run/memory_request.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -38,35 +37,35 @@ Word add_halves(Word old, Word b, Word /*c*/) {
 }
 
 template <class T>
-Word smaller(Word old, Word b, Word /*c*/) {
+Word atomic_min(Word old, Word b, Word /*c*/) {
   return std::min(static_cast<T>(old), static_cast<T>(b));
 }
 
 template <class T>
-Word larger(Word old, Word b, Word /*c*/) {
+Word atomic_max(Word old, Word b, Word /*c*/) {
   return std::max(static_cast<T>(old), static_cast<T>(b));
 }
 
-struct Operation {
+struct AtomicOperation {
   std::string_view name;
   std::optional<Type> type;  // without one, any integer
   Update in_shared;
   Update in_global = in_shared;
 };
 
-constexpr Operation operations[] = {
+constexpr AtomicOperation atomic_operations[] = {
     {"add", Type::f32, add_floats, add_floats_flushing},
     {"add", Type::f64, add_doubles},
     {"add", Type::f16, add_halves<Half>},
     {"add", Type::f16x2, add_halves<Half>},
     {"add", Type::bf16, add_halves<BHalf>},
     {"add", Type::bf16x2, add_halves<BHalf>},
-    {"min", Type::s32, smaller<int32_t>},
-    {"min", Type::s64, smaller<int64_t>},
-    {"min", {}, smaller<uint64_t>},
-    {"max", Type::s32, larger<int32_t>},
-    {"max", Type::s64, larger<int64_t>},
-    {"max", {}, larger<uint64_t>},
+    {"min", Type::s32, atomic_min<int32_t>},
+    {"min", Type::s64, atomic_min<int64_t>},
+    {"min", {}, atomic_min<uint64_t>},
+    {"max", Type::s32, atomic_max<int32_t>},
+    {"max", Type::s64, atomic_max<int64_t>},
+    {"max", {}, atomic_max<uint64_t>},
     {"add", {}, [](Word old, Word b, Word) { return old + b; }},
     {"and", {}, [](Word old, Word b, Word) { return old & b; }},
     {"or", {}, [](Word old, Word b, Word) { return old | b; }},
@@ -79,7 +78,7 @@ constexpr Operation operations[] = {
 
 /// Replaces `b` by the old value, and tells whether memory changed.
 template <class T>
-bool apply(std::byte* memory, bool contended, Update update, Word& b, Word c) {
+bool update_atomically(std::byte* memory, bool contended, Update update, Word& b, Word c) {
   const std::atomic_ref word(*reinterpret_cast<T*>(memory));
   const T operand = b;
   T old = word.load(std::memory_order_acquire);
@@ -92,45 +91,49 @@ bool apply(std::byte* memory, bool contended, Update update, Word& b, Word c) {
   return next != old;
 }
 
-void update_run(Block& block, const Transfer& transfer, const Run& run, WarpOf<Word>& b,
-                const WarpOf<Word>& c) {
-  const Region& region = *run.region;
+void update_segment(Block& block, const MemoryRequest& request, const Segment& segment,
+                    WarpOf<Word>& b, const WarpOf<Word>& c) {
+  const Region& region = *segment.region;
   if (region.space != Space::global && region.space != Space::shared) {
-    throw block.fault(transfer.instruction, transfer.thread(lowest(run.lanes)),
+    throw block.fault(request.instruction, request.thread(lowest(segment.lanes)),
                       "an atomic operation outside global and shared memory");
   }
   const bool global = region.space == Space::global;
-  const auto& atomic = transfer.instruction.get<Atomic>();
+  const auto& atomic = request.instruction.get<Atomic>();
   const Update update = global ? atomic.in_global : atomic.in_shared;
-  const auto sized = transfer.bytes == 2   ? apply<uint16_t>
-                     : transfer.bytes == 4 ? apply<uint32_t>
-                                           : apply<uint64_t>;
-  for (const uint32_t lane : Bits(run.lanes)) {
-    if (block.watch) block.watch->before_atomic(transfer, *run.region, lane);
-    std::byte* memory = region.host + (transfer.addresses[lane] - region.start);
-    (sized(memory, global, update, b[lane], c[lane]) ? block.progressed : block.polled) = true;
-    if (block.watch) block.watch->after_atomic(transfer, *run.region, lane);
+  const auto sized = request.bytes == 2   ? update_atomically<uint16_t>
+                     : request.bytes == 4 ? update_atomically<uint32_t>
+                                          : update_atomically<uint64_t>;
+  for (const uint32_t lane : Bits(segment.lanes)) {
+    if (block.observer) block.observer->before_atomic(request, *segment.region, lane);
+    std::byte* memory = region.host + (request.addresses[lane] - region.start);
+    if (sized(memory, global, update, b[lane], c[lane])) {
+      block.progressed = true;
+    } else {
+      block.polled = true;
+    }
+    if (block.observer) block.observer->after_atomic(request, *segment.region, lane);
   }
 }
 
-void run_atomic(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void run_atomic(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   WarpOf<Word> b;
   WarpOf<Word> c;
   for (const uint32_t warp : lanes.warps()) {
-    const Transfer transfer =
-        transfer_at(block, instruction, instruction.input(0), warp, lanes[warp]);
+    const MemoryRequest request =
+        request_at(block, instruction, instruction.input(0), warp, lanes[warp]);
     block.registers.get_warp(instruction.input(1), warp, b);
     block.registers.get_warp(instruction.input(2), warp, c);
     for (uint32_t left = lanes[warp]; left != 0;) {
-      const Run run = next_run(block, transfer, left, "atomic update");
-      if (run.lanes != 0) update_run(block, transfer, run, b, c);
+      const Segment segment = next_segment(block, request, left, "atomic update");
+      if (segment.lanes != 0) update_segment(block, request, segment, b, c);
     }
     block.registers.set_warp(instruction.output(), warp, lanes[warp], b);
   }
 }
 
-const Operation& take_operation(Decoder& d, Type type) {
-  for (const Operation& operation : operations) {
+const AtomicOperation& take_operation(Decoder& d, Type type) {
+  for (const AtomicOperation& operation : atomic_operations) {
     const bool suits = operation.type ? operation.type == type : is_integer(type);
     if (suits && d.take(operation.name)) return operation;
   }
@@ -142,13 +145,13 @@ void decode_atomic(Decoder& d) {
   const Type type = d.take_type();
   d.require(size_of(type) >= 2 && size_of(type) <= 8);
   d.take("noftz");
-  const Operation& operation = take_operation(d, type);
+  const AtomicOperation& operation = take_operation(d, type);
   const bool swaps = operation.name == "cas";
   const Address address = d.address(first, d.take_space());
   Access access = access_at(d, address, type);
   take_ordering(d, access);
   take_cache_hints(d, first + 2);
-  access.order = swaps ? Access::Order::compare_and_swap : Access::Order::atomic;
+  access.order = swaps ? Access::Ordering::compare_and_swap : Access::Ordering::atomic;
   const Operand b = d.source(first + 1, type);
   const Operand c = swaps ? d.source(first + 2, type) : b;
   const Operand old =
@@ -156,9 +159,9 @@ void decode_atomic(Decoder& d) {
   if (first == 1) d.assign(0, type, old);
 }
 
-void run_fence(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void run_fence(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  if (block.watch) block.watch->order.fence(lanes, instruction.get<Scope>());
+  if (block.observer) block.observer->on_fence(lanes, instruction.get<Scope>());
 }
 
 void decode_fence(Decoder& d) {
@@ -169,11 +172,6 @@ void decode_fence(Decoder& d) {
   d.emit(run_fence, {}, {}).details = scope == 0 ? Scope::block : Scope::device;
   d.program().has_fence = true;
 }
-
-constexpr Rule rules[] = {{"atom", decode_atomic},
-                          {"red", decode_atomic},
-                          {"fence", decode_fence},
-                          {"membar", decode_fence}};
 
 }  // namespace
 
@@ -187,6 +185,12 @@ Operand emit_atomic(Decoder& d, Operand base, const Access& access, Atomic atomi
   return old;
 }
 
-Rules atomic_rules() { return rules; }
+Rules atomic_rules() {
+  static constexpr Rule rules[] = {{"atom", decode_atomic},
+                                   {"red", decode_atomic},
+                                   {"fence", decode_fence},
+                                   {"membar", decode_fence}};
+  return rules;
+}
 
 }  // namespace kerndock::ptx

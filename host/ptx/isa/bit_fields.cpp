@@ -2,7 +2,7 @@
 
 #include "ptx/isa/common.hpp"
 #include "ptx/isa/instructions.hpp"
-#include "ptx/isa/op.hpp"
+#include "ptx/isa/lane_op.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -93,44 +93,44 @@ constexpr uint64_t permute_modes[] = {0x6543'5432'4321'3210, 0x0123'7012'6701'56
 /// The operand of a .wrap or .clamp instruction; the lambdas above clamp.
 Operand wrapped(Decoder& d, size_t index, bool wraps) {
   const Operand value = d.source(index, Type::u32);
-  return wraps ? combine(d, Logic::all, value, d.u32(31)) : value;
+  return wraps ? combine(d, Logic::bit_and, value, d.u32(31)) : value;
 }
 
 void decode_count(Decoder& d) {
   const Type type = d.take_type();
-  const Op op = d.opcode() == "popc" ? fast_for<uint32_t, uint64_t>(ones, type)
-                                     : plain_for<uint32_t, uint64_t>(leading_zeros, type);
+  const LaneOp op = d.opcode() == "popc" ? vectorized_for<uint32_t, uint64_t>(ones, type)
+                                         : scalar_for<uint32_t, uint64_t>(leading_zeros, type);
   d.assign(0, Type::u32, d.apply(op, {d.source(1, type)}));
 }
 
 void decode_reverse(Decoder& d) {
   const Type type = d.take_type();
-  d.assign(0, type, d.apply(plain_for<uint32_t, uint64_t>(reversed, type), {d.source(1, type)}));
+  d.assign(0, type, d.apply(scalar_for<uint32_t, uint64_t>(reversed, type), {d.source(1, type)}));
 }
 
 void decode_find(Decoder& d) {
   const Type type = d.take_type();
   const Operand as_shift = d.constant(Type::pred, d.take("shiftamt") ? all_lanes : 0);
-  d.assign(0, Type::u32, d.apply(plain_integer(highest_bit, type), {d.source(1, type), as_shift}));
+  d.assign(0, Type::u32, d.apply(scalar_integer(highest_bit, type), {d.source(1, type), as_shift}));
 }
 
 void decode_find_nth(Decoder& d) {
   const Type type = d.take_type();
   d.assign(0, type,
-           d.apply(plain(nth_set_bit), {d.source(1, type), d.source(2, type), d.source(3, type)}));
+           d.apply(scalar(nth_set_bit), {d.source(1, type), d.source(2, type), d.source(3, type)}));
 }
 
 void decode_extract(Decoder& d) {
   const Type type = d.take_type();
   d.assign(0, type,
-           d.apply(plain_integer(extracted, type),
+           d.apply(scalar_integer(extracted, type),
                    {d.source(1, type), d.source(2, Type::u32), d.source(3, Type::u32)}));
 }
 
 void decode_insert(Decoder& d) {
   const Type type = d.take_type();
   d.assign(0, type,
-           d.apply(plain_for<uint32_t, uint64_t>(inserted, type),
+           d.apply(scalar_for<uint32_t, uint64_t>(inserted, type),
                    {d.source(1, type), d.source(2, type), d.source(3, Type::u32),
                     d.source(4, Type::u32)}));
 }
@@ -138,14 +138,15 @@ void decode_insert(Decoder& d) {
 void decode_extend(Decoder& d) {
   const Type type = d.take_type();
   const Operand length = wrapped(d, 2, d.take_any({"wrap", "clamp"}) == 0);
-  d.assign(0, type,
-           d.apply(plain_for<uint32_t, int32_t>(extended_from, type), {d.source(1, type), length}));
+  d.assign(
+      0, type,
+      d.apply(scalar_for<uint32_t, int32_t>(extended_from, type), {d.source(1, type), length}));
 }
 
 void decode_mask(Decoder& d) {
   const Type type = d.take_type();
   const bool wraps = d.take_any({"wrap", "clamp"}) == 0;
-  d.assign(0, type, d.apply(plain(bit_mask), {wrapped(d, 1, wraps), wrapped(d, 2, wraps)}));
+  d.assign(0, type, d.apply(scalar(bit_mask), {wrapped(d, 1, wraps), wrapped(d, 2, wraps)}));
 }
 
 void decode_permute(Decoder& d) {
@@ -153,20 +154,22 @@ void decode_permute(Decoder& d) {
   Operand selectors = d.source(3, type);
   if (const auto mode = d.take_any({"f4e", "b4e", "rc8", "ecl", "ecr", "rc16"})) {
     selectors =
-        d.apply(plain(mode_selectors), {d.constant(Type::u64, permute_modes[*mode]), selectors});
+        d.apply(scalar(mode_selectors), {d.constant(Type::u64, permute_modes[*mode]), selectors});
   }
-  d.assign(0, type, d.apply(fast(permuted), {d.source(1, type), d.source(2, type), selectors}));
+  d.assign(0, type,
+           d.apply(vectorized(permuted), {d.source(1, type), d.source(2, type), selectors}));
 }
-
-constexpr Rule rules[] = {
-    {"popc", decode_count},   {"clz", decode_count},    {"brev", decode_reverse},
-    {"bfind", decode_find},   {"fns", decode_find_nth}, {"bfe", decode_extract},
-    {"bfi", decode_insert},   {"szext", decode_extend}, {"bmsk", decode_mask},
-    {"prmt", decode_permute},
-};
 
 }  // namespace
 
-Rules bit_field_rules() { return rules; }
+Rules bit_field_rules() {
+  static constexpr Rule rules[] = {
+      {"popc", decode_count},   {"clz", decode_count},    {"brev", decode_reverse},
+      {"bfind", decode_find},   {"fns", decode_find_nth}, {"bfe", decode_extract},
+      {"bfi", decode_insert},   {"szext", decode_extend}, {"bmsk", decode_mask},
+      {"prmt", decode_permute},
+  };
+  return rules;
+}
 
 }  // namespace kerndock::ptx

@@ -1,15 +1,132 @@
-#include "ptx/isa/builtins.hpp"
-
+#include <algorithm>
+#include <bit>
 #include <cstdio>
+#include <functional>
+#include <string>
+#include <string_view>
 
-#include "ptx/isa/print_format.hpp"
-#include "ptx/run/transfer.hpp"
+#include "core/round_up.hpp"
+#include "ptx/isa/common.hpp"
+#include "ptx/run/memory_request.hpp"
 
 namespace kerndock::ptx {
 namespace {
 
+/// Gives the value of up to 8 bytes of a kernel's memory.
+using ReadMemory = std::function<uint64_t(uint64_t address, uint32_t bytes)>;
+
+/// The null-terminated text at an address.
+std::string read_text(const ReadMemory& read, uint64_t address) {
+  std::string text;
+  while (const auto next = static_cast<char>(read(address++, 1))) text += next;
+  return text;
+}
+
+struct PrintfResult {
+  std::string text;
+  uint32_t arguments = 0;
+};
+
+constexpr int max_width = 4096;
+
+/// A conversion is rebuilt from its checked parts: the kernel's own text never reaches snprintf.
+class PrintfFormatter {
+ public:
+  PrintfFormatter(const ReadMemory& read, std::string_view format, uint64_t arguments)
+      : read_(read), rest_(format), next_argument_(arguments) {}
+
+  PrintfResult run() && {
+    while (!rest_.empty()) {
+      const std::string_view start = rest_;
+      if (!take("%") || !convert()) {
+        if (rest_.size() == start.size()) rest_.remove_prefix(1);
+        printed_.text += start.substr(0, start.size() - rest_.size());
+      }
+    }
+    return std::move(printed_);
+  }
+
+ private:
+  /// Takes the next character if it is one of `choices`; else gives 0.
+  char take_one(std::string_view choices) {
+    if (rest_.empty() || choices.find(rest_[0]) == std::string_view::npos) return 0;
+    const char taken = rest_[0];
+    rest_.remove_prefix(1);
+    return taken;
+  }
+
+  bool take(std::string_view choices) { return take_one(choices) != 0; }
+
+  uint64_t argument(uint32_t bytes) {
+    const uint64_t address = round_up(next_argument_, bytes);
+    next_argument_ = address + bytes;
+    ++printed_.arguments;
+    return read_(address, bytes);
+  }
+
+  int take_number() {
+    if (take("*")) return std::clamp(static_cast<int>(argument(4)), -max_width, max_width);
+    int number = 0;
+    while (const char digit = take_one("0123456789"))
+      number = std::min(number * 10 + digit - '0', max_width);
+    return number;
+  }
+
+  template <class T>
+  void append(const std::string& conversion, T value) {
+    const std::string format = "%" + flags_ + "*.*" + conversion;
+    const int length = std::snprintf(nullptr, 0, format.c_str(), width_, precision_, value);
+    std::string piece(std::max(length, 0), '\0');
+    std::snprintf(piece.data(), piece.size() + 1, format.c_str(), width_, precision_, value);
+    printed_.text += piece;
+  }
+
+  void append_integer(char conversion, uint32_t bytes) {
+    const int unused = 64 - 8 * static_cast<int>(bytes);
+    const uint64_t top = argument(std::max(bytes, 4U)) << unused;
+    const bool has_sign = conversion == 'd' || conversion == 'i';
+    append(std::string("ll") + conversion, has_sign ? static_cast<long long>(top) >> unused
+                                                    : static_cast<long long>(top >> unused));
+  }
+
+  bool convert() {
+    flags_.clear();
+    while (const char flag = take_one("-+ #0")) flags_ += flag;
+    width_ = take_number();
+    precision_ = take(".") ? take_number() : -1;
+    uint32_t bytes = 4;
+    while (const char size = take_one("hlzjtL")) bytes = size == 'h' ? std::max(bytes / 2, 1U) : 8;
+    if (const char integer = take_one("diuoxX")) {
+      append_integer(integer, bytes);
+    } else if (const char real = take_one("fFeEgGaA")) {
+      append({real}, std::bit_cast<double>(argument(8)));
+    } else if (take("s")) {
+      const uint64_t address = argument(8);
+      append("s", address == 0 ? "(null)" : read_text(read_, address).c_str());
+    } else if (take("c")) {
+      append("s", std::string(1, static_cast<char>(argument(4))).c_str());
+    } else if (take("p")) {
+      flags_ += '#';
+      append_integer('x', 8);
+    } else if (take("%")) {
+      printed_.text += '%';
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  const ReadMemory& read_;
+  std::string_view rest_;
+  uint64_t next_argument_;
+  PrintfResult printed_;
+  std::string flags_;
+  int width_ = 0;
+  int precision_ = -1;
+};
+
 /// One thread's view of a call.
-struct Call {
+struct BuiltinCall {
   Block& block;
   const Instruction& instruction;
   uint32_t thread;
@@ -25,9 +142,11 @@ struct Call {
   }
 };
 
-uint64_t print(const Call& call) {
+uint64_t call_vprintf(const BuiltinCall& call) {
   if (call.argument(0) == 0) return UINT64_MAX;
-  const auto [text, arguments] = format_print(call.reader(), call.argument(0), call.argument(1));
+  const ReadMemory read = call.reader();
+  const std::string format = read_text(read, call.argument(0));
+  const auto [text, arguments] = PrintfFormatter(read, format, call.argument(1)).run();
   Grid& grid = call.block.grid;
   const std::scoped_lock lock(grid.print_mutex);
   if (grid.launch.print) {
@@ -38,15 +157,17 @@ uint64_t print(const Call& call) {
   return arguments;
 }
 
-uint64_t fail_assertion(const Call& call) {
+uint64_t call_assertfail(const BuiltinCall& call) {
   const auto text = [&](size_t index) { return read_text(call.reader(), call.argument(index)); };
   throw device_error("{}:{}: the assertion `{}` failed in {}, in {}", text(1), call.argument(2),
                      text(0), text(3), call.block.describe_thread(call.thread));
 }
 
-uint64_t allocate(const Call& call) { return call.block.grid.heap.allocate(call.argument(0)); }
+uint64_t call_malloc(const BuiltinCall& call) {
+  return call.block.grid.heap.allocate(call.argument(0));
+}
 
-uint64_t release(const Call& call) {
+uint64_t call_free(const BuiltinCall& call) {
   const uint64_t address = call.argument(0);
   if (address != 0 && !call.block.grid.heap.release(address)) {
     throw call.block.fault(call.instruction, call.thread,
@@ -56,19 +177,19 @@ uint64_t release(const Call& call) {
   return 0;
 }
 
-template <uint64_t (*Body)(const Call&)>
-void for_each_thread(Block& block, const Instruction& instruction, const Lanes& lanes) {
+template <uint64_t (*Body)(const BuiltinCall&)>
+void for_each_thread(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   lanes.for_each([&](uint32_t thread) {
     block.registers.set(instruction.output(), thread, Body({block, instruction, thread}));
   });
 }
 
 constexpr Builtin builtins[] = {
-    {"vprintf", 2, for_each_thread<print>},
-    {"__assertfail", 5, for_each_thread<fail_assertion>},
-    {"malloc", 1, for_each_thread<allocate>},
-    {"__nv_aligned_device_malloc", 2, for_each_thread<allocate>},
-    {"free", 1, for_each_thread<release>},
+    {"vprintf", 2, for_each_thread<call_vprintf>},
+    {"__assertfail", 5, for_each_thread<call_assertfail>},
+    {"malloc", 1, for_each_thread<call_malloc>},
+    {"__nv_aligned_device_malloc", 2, for_each_thread<call_malloc>},
+    {"free", 1, for_each_thread<call_free>},
 };
 
 }  // namespace

@@ -6,9 +6,9 @@
 
 namespace kerndock::ptx {
 
-enum class Logic { all, any, differ };
+enum class Logic { bit_and, bit_or, bit_xor };
 
-// On integers of either width; the two bitwise ones take predicates too.
+// These work on integers of either width. `invert` and `combine` take predicates too.
 Operand add(Decoder& d, Operand a, Operand b);
 Operand invert(Decoder& d, Operand a);
 Operand combine(Decoder& d, Logic logic, Operand a, Operand b);
@@ -25,7 +25,15 @@ Operand pack(Decoder& d, uint32_t bits, Operand low, Operand high);
 /// Waits for the lanes in `members`.
 void sync_warp(Decoder& d, Operand members);
 
-/// An `add`, `sub` or `mad` that sets the carry, once its .cc is taken.
-void decode_with_carry(Decoder& d);
+/// A function that the driver gives to kernels. Its handler has the arguments as inputs, and one
+/// output.
+struct Builtin {
+  std::string_view name;
+  size_t arity;
+  Handler handler;
+};
+
+/// Refuses a name that is none.
+const Builtin& find_builtin(Decoder& d, std::string_view name);
 
 }  // namespace kerndock::ptx

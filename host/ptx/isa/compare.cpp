@@ -4,7 +4,7 @@
 #include "ptx/isa/floats.hpp"
 #include "ptx/isa/half.hpp"
 #include "ptx/isa/instructions.hpp"
-#include "ptx/isa/op.hpp"
+#include "ptx/isa/lane_op.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -17,14 +17,14 @@ constexpr auto is_ordered = []<class T>(T a, T b) -> bool { return !std::isunord
 
 /// `threadIdx.x < n` in a one-dimensional block, with one n for all of it, needs no look at a lane.
 template <class T>
-void compare_less(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void compare_less(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   constexpr Operand index = operand_of(ThreadSlot::x);
   const bool index_first = instruction.input(0) == index;
   const auto limits = block.registers.column<uint32_t>(instruction.input(index_first ? 1 : 0));
   const Dim3& extents = block.grid.launch.block;
   if ((!index_first && instruction.input(1) != index) || limits.warp_bytes != 0 ||
       instruction.output().bank != Bank::predicate || extents.y * extents.z != 1) {
-    return fast<T>(is_less).handler(block, instruction, lanes);
+    return vectorized<T>(is_less).handler(block, instruction, lanes);
   }
   // n < x is the opposite of x < n + 1.
   const int64_t limit = int64_t{static_cast<T>(*limits[0])} + (index_first ? 0 : 1);
@@ -40,9 +40,9 @@ void compare_less(Block& block, const Instruction& instruction, const Lanes& lan
   }
 }
 
-Op integer_less(Type type) {
-  Op op = fast_integer(is_less, type);
-  if (kind_of(type) == Kind::narrow)
+LaneOp integer_less(Type type) {
+  LaneOp op = vectorized_integer(is_less, type);
+  if (kind_of(type) == ValueKind::narrow)
     op.handler = is_signed(type) ? for_this_processor<compare_less<int32_t>>()
                                  : for_this_processor<compare_less<uint32_t>>();
   return op;
@@ -76,14 +76,16 @@ constexpr Comparison on_floats[] = {
     {"num", Relation::ordered, false, false},    {"nan", Relation::ordered, false, true},
 };
 
-Op op_of(Relation relation, Type type) {
+LaneOp op_of(Relation relation, Type type) {
   if (is_integer(type)) {
-    return relation == Relation::equal ? fast_bits(is_equal, kind_of(type)) : integer_less(type);
+    return relation == Relation::equal ? vectorized_bits(is_equal, kind_of(type))
+                                       : integer_less(type);
   }
-  const Op ops[] = {fast_for<float, double>(is_equal, type), fast_for<float, double>(is_less, type),
-                    fast_for<float, double>(is_not_greater, type),
-                    fast_for<float, double>(is_apart, type),
-                    fast_for<float, double>(is_ordered, type)};
+  const LaneOp ops[] = {vectorized_for<float, double>(is_equal, type),
+                        vectorized_for<float, double>(is_less, type),
+                        vectorized_for<float, double>(is_not_greater, type),
+                        vectorized_for<float, double>(is_apart, type),
+                        vectorized_for<float, double>(is_ordered, type)};
   return ops[static_cast<size_t>(relation)];
 }
 
@@ -127,9 +129,9 @@ class Test {
 void decode_set_predicate(Decoder& d) {
   const Type type = d.take_type();
   const Test test(d, type);
-  const Expression& targets = d.operand(0);
+  const ParsedOperand& targets = d.operand(0);
   const Operand first = test.result(0);
-  if (targets.form != Expression::Form::pair) return d.assign(targets, Type::pred, first);
+  if (targets.form != ParsedOperand::Form::pair) return d.assign(targets, Type::pred, first);
   d.assign(targets.items[1], Type::pred, is_pair(type) ? test.result(1) : test.result(0, true));
   d.assign(targets.items[0], Type::pred, first);
 }
@@ -160,18 +162,19 @@ void decode_select_by_sign(Decoder& d) {
   const Type sign_type = d.take_type();
   const Operand sign = flush(d, d.source(3, sign_type), d.take("ftz"));
   const Operand first =
-      d.apply(plain_for<int32_t, float>(is_not_greater, sign_type), {d.u32(0), sign});
+      d.apply(scalar_for<int32_t, float>(is_not_greater, sign_type), {d.u32(0), sign});
   const Operand a = d.source(1, type);
   d.assign(0, type, select(d, first, a, d.source(2, type)));
 }
 
-constexpr Rule rules[] = {{"setp", decode_set_predicate},
-                          {"set", decode_set},
-                          {"selp", decode_select},
-                          {"slct", decode_select_by_sign}};
-
 }  // namespace
 
-Rules compare_rules() { return rules; }
+Rules compare_rules() {
+  static constexpr Rule rules[] = {{"setp", decode_set_predicate},
+                                   {"set", decode_set},
+                                   {"selp", decode_select},
+                                   {"slct", decode_select_by_sign}};
+  return rules;
+}
 
 }  // namespace kerndock::ptx

@@ -2,20 +2,20 @@
 
 #include "core/round_up.hpp"
 #include "ptx/isa/accesses.hpp"
-#include "ptx/isa/builtins.hpp"
+#include "ptx/isa/common.hpp"
 #include "ptx/isa/instructions.hpp"
 #include "ptx/run/block.hpp"
 
 namespace kerndock::ptx {
 namespace {
 
-using Form = Expression::Form;
+using Form = ParsedOperand::Form;
 
-Operand load(Decoder& d, const Address& address, Type type) {
+Operand load_parameter(Decoder& d, const Address& address, Type type) {
   return emit_load(d, address.base, access_at(d, address, type))[0];
 }
 
-void store(Decoder& d, const Address& address, Type type, Operand value) {
+void store_parameter(Decoder& d, const Address& address, Type type, Operand value) {
   emit_store(d, address.base, access_at(d, address, type), {&value, 1});
 }
 
@@ -38,7 +38,7 @@ void decode_return(Decoder& d) {
   d.take("uni");
   for (const auto& [type, value, address] : d.function().register_results) {
     d.require(type != Type::b128);
-    store(d, address, type, value);
+    store_parameter(d, address, type, value);
   }
   d.emit(d.function().function.is_kernel ? Flow::exit : Flow::ret);
 }
@@ -46,18 +46,18 @@ void decode_return(Decoder& d) {
 void decode_exit(Decoder& d) { d.emit(Flow::exit); }
 
 /// A parameter of a call, in the caller's frame. One that is no .param variable gets a place there.
-struct Passed {
-  const Expression* expression;
+struct CallParameter {
+  const ParsedOperand* parsed;
   Type type;
   Address address;
   uint32_t bytes;
   bool is_value;
 };
 
-std::vector<Passed> place_parameters(Decoder& d, const Expression& list,
-                                     const std::vector<Variable>* declared) {
-  std::vector<Passed> all;
-  for (const Expression& item : list.items) {
+std::vector<CallParameter> place_parameters(Decoder& d, const ParsedOperand& list,
+                                            const std::vector<Variable>* declared) {
+  std::vector<CallParameter> all;
+  for (const ParsedOperand& item : list.items) {
     const auto named = item.form == Form::name ? d.function().find(item.name) : std::nullopt;
     if (named && named->registers.empty() && named->address.space == Space::local) {
       all.push_back({&item, named->type, named->address, named->bytes, false});
@@ -71,42 +71,42 @@ std::vector<Passed> place_parameters(Decoder& d, const Expression& list,
   return all;
 }
 
-std::vector<Extent> extents_of(const std::vector<Passed>& all) {
-  std::vector<Extent> extents(all.size());
-  std::ranges::transform(all, extents.begin(), [](const Passed& passed) {
-    return Extent{static_cast<uint32_t>(passed.address.offset), passed.bytes};
+std::vector<ByteRange> extents_of(const std::vector<CallParameter>& all) {
+  std::vector<ByteRange> extents(all.size());
+  std::ranges::transform(all, extents.begin(), [](const CallParameter& passed) {
+    return ByteRange{static_cast<uint32_t>(passed.address.offset), passed.bytes};
   });
   return extents;
 }
 
-void call_builtin(Decoder& d, std::string_view name, const std::vector<Passed>& arguments,
-                  const std::vector<Passed>& results) {
+void call_builtin(Decoder& d, std::string_view name, const std::vector<CallParameter>& arguments,
+                  const std::vector<CallParameter>& results) {
   const Builtin& builtin = find_builtin(d, name);
   if (arguments.size() != builtin.arity) throw d.error(fmt::format("wrong arguments for {}", name));
-  const auto type_of = [](const Passed& passed) {
+  const auto type_of = [](const CallParameter& passed) {
     return passed.bytes == 8 ? Type::b64 : Type::b32;
   };
   std::vector<Operand> inputs;
   inputs.reserve(arguments.size());
-  for (const Passed& argument : arguments)
-    inputs.push_back(load(d, argument.address, type_of(argument)));
+  for (const CallParameter& argument : arguments)
+    inputs.push_back(load_parameter(d, argument.address, type_of(argument)));
   const Type type = results.empty() ? Type::b32 : type_of(results[0]);
   const Operand result = d.temporary(type);
   d.emit(builtin.handler, {&result, 1}, inputs).access = access_at(d, {}, Type::b8);
-  if (!results.empty()) store(d, results[0].address, type, result);
+  if (!results.empty()) store_parameter(d, results[0].address, type, result);
 }
 
 void decode_call(Decoder& d) {
   d.take("uni");
-  const Expression nothing;
+  const ParsedOperand nothing;
   size_t next = 0;
-  const auto take_list = [&]() -> const Expression& {
+  const auto take_list = [&]() -> const ParsedOperand& {
     return next < d.operand_count() && d.operand(next).form == Form::list ? d.operand(next++)
                                                                           : nothing;
   };
-  const Expression& result_list = take_list();
-  const Expression& target = d.operand(next++);
-  const Expression& argument_list = take_list();
+  const ParsedOperand& result_list = take_list();
+  const ParsedOperand& target = d.operand(next++);
+  const ParsedOperand& argument_list = take_list();
   if (next < d.operand_count()) d.operand(next);  // a prototype, or a list of likely callees
 
   const Symbol* symbol = d.function().builder.linker.find(d.function().unit, target.name);
@@ -114,9 +114,9 @@ void decode_call(Decoder& d) {
   if (callee && callee->is_kernel) throw d.refusal("a kernel cannot be called");
   const auto arguments = place_parameters(d, argument_list, callee ? &callee->parameters : nullptr);
   const auto results = place_parameters(d, result_list, callee ? &callee->results : nullptr);
-  for (const Passed& passed : arguments) {
+  for (const CallParameter& passed : arguments) {
     if (passed.is_value)
-      store(d, passed.address, passed.type, d.source(*passed.expression, passed.type));
+      store_parameter(d, passed.address, passed.type, d.source(*passed.parsed, passed.type));
   }
   CallSite site{nullptr, extents_of(arguments), extents_of(results)};
   if (!callee) {
@@ -127,13 +127,13 @@ void decode_call(Decoder& d) {
   } else {
     call_builtin(d, callee->name, arguments, results);
   }
-  for (const Passed& passed : results) {
+  for (const CallParameter& passed : results) {
     if (passed.is_value)
-      d.assign(*passed.expression, passed.type, load(d, passed.address, passed.type));
+      d.assign(*passed.parsed, passed.type, load_parameter(d, passed.address, passed.type));
   }
 }
 
-void trap(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void trap(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   throw block.fault(instruction, lanes.first_thread(), "the kernel executed a trap");
 }
 
@@ -142,10 +142,10 @@ void decode_trap(Decoder& d) { d.emit(trap, {}, {}); }
 /// No time passes, but a loop that sleeps is waiting for someone.
 void decode_sleep(Decoder& d) {
   d.source(0, d.take_type());
-  d.emit([](Block& block, const Instruction&, const Lanes&) { block.polled = true; }, {}, {});
+  d.emit([](Block& block, const Instruction&, const LaneSet&) { block.polled = true; }, {}, {});
 }
 
-uint64_t greatest(const Block& block, Operand operand, const Lanes& lanes) {
+uint64_t greatest(const Block& block, Operand operand, const LaneSet& lanes) {
   uint64_t most = 0;
   lanes.for_each(
       [&](uint32_t thread) { most = std::max(most, block.registers.get(operand, thread)); });
@@ -153,7 +153,7 @@ uint64_t greatest(const Block& block, Operand operand, const Lanes& lanes) {
 }
 
 /// The threads of a group share one top of the stack, so each gets as much as any asks for.
-void allocate_on_stack(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void allocate_on_stack(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   const uint64_t alignment = std::max<uint64_t>(greatest(block, instruction.input(1), lanes), 1);
   const uint64_t start = round_up(block.group().local_top, alignment);
   block.set_local_top(instruction, start + greatest(block, instruction.input(0), lanes));
@@ -161,8 +161,8 @@ void allocate_on_stack(Block& block, const Instruction& instruction, const Lanes
       [&](uint32_t thread) { block.registers.set(instruction.output(), thread, start); });
 }
 
-void restore_stack(Block& block, const Instruction& instruction, const Lanes& lanes) {
-  const Group& group = block.group();
+void restore_stack(Block& block, const Instruction& instruction, const LaneSet& lanes) {
+  const ThreadGroup& group = block.group();
   if (lanes != group.lanes) return;
   const uint64_t frame_end = group.base.local + group.code->frame.local;
   block.set_local_top(instruction,
@@ -183,22 +183,23 @@ void decode_stack(Decoder& d) {
   d.assign(0, type, start);
 }
 
-constexpr Rule rules[] = {
-    {"bra", decode_branch},      {"brx", decode_branch_table},   {"call", decode_call},
-    {"ret", decode_return},      {"exit", decode_exit},          {"trap", decode_trap},
-    {"brkpt", decode_trap},      {"nanosleep", decode_sleep},    {"alloca", decode_stack},
-    {"stacksave", decode_stack}, {"stackrestore", decode_stack},
-};
-
 }  // namespace
 
 void receive_parameters(Decoder& decoder) {
   for (const auto& [type, value, address] : decoder.function().register_parameters) {
     decoder.require(type != Type::b128);
-    decoder.assign(value, type, load(decoder, address, type));
+    decoder.assign(value, type, load_parameter(decoder, address, type));
   }
 }
 
-Rules control_rules() { return rules; }
+Rules control_rules() {
+  static constexpr Rule rules[] = {
+      {"bra", decode_branch},      {"brx", decode_branch_table},   {"call", decode_call},
+      {"ret", decode_return},      {"exit", decode_exit},          {"trap", decode_trap},
+      {"brkpt", decode_trap},      {"nanosleep", decode_sleep},    {"alloca", decode_stack},
+      {"stacksave", decode_stack}, {"stackrestore", decode_stack},
+  };
+  return rules;
+}
 
 }  // namespace kerndock::ptx

@@ -4,7 +4,7 @@
 #include "ptx/isa/floats.hpp"
 #include "ptx/isa/half.hpp"
 #include "ptx/isa/instructions.hpp"
-#include "ptx/isa/op.hpp"
+#include "ptx/isa/lane_op.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -68,9 +68,10 @@ constexpr auto packed_fields = [](int32_t a, int32_t b, uint32_t c, uint32_t for
 };
 
 Operand round_to_integer(Decoder& d, Operand value, Rounding rounding) {
-  const Type type = value.kind == Kind::wide ? Type::f64 : Type::f32;
-  const Op ops[] = {fast_for<float, double>(to_even, type), fast_for<float, double>(to_zero, type),
-                    fast_for<float, double>(downward, type), fast_for<float, double>(upward, type)};
+  const Type type = value.kind == ValueKind::wide ? Type::f64 : Type::f32;
+  const LaneOp ops[] = {
+      vectorized_for<float, double>(to_even, type), vectorized_for<float, double>(to_zero, type),
+      vectorized_for<float, double>(downward, type), vectorized_for<float, double>(upward, type)};
   return d.apply(ops[static_cast<size_t>(rounding)], {value});
 }
 
@@ -81,28 +82,29 @@ Operand integer_to_integer(Decoder& d, Type to, Type from) {
   if (saturates) {
     const uint64_t high = UINT64_MAX >> (64 - 8 * size_of(to) + (is_signed(to) ? 1 : 0));
     value = d.apply(
-        plain_integer(clamped, from),
+        scalar_integer(clamped, from),
         {value, d.constant(Type::s64, is_signed(to) ? ~high : 0), d.constant(Type::u64, high)});
   }
   return d.extend(d.resize(value, from, kind_of(to)), to);
 }
 
 template <class To>
-Op integer_to(Type from, Rounding rounding) {
+LaneOp integer_to(Type from, Rounding rounding) {
   if (size_of(from) == 8) {
-    return is_signed(from) ? plain<To, int64_t>(careful_cast) : plain<To, uint64_t>(careful_cast);
+    return is_signed(from) ? scalar<To, int64_t>(careful_cast) : scalar<To, uint64_t>(careful_cast);
   }
-  if (from != Type::u32) return fast<To, int32_t>(cast);
-  return rounding == Rounding::nearest ? fast<To, uint32_t>(cast)
-                                       : plain<To, uint32_t>(careful_cast);
+  if (from != Type::u32) return vectorized<To, int32_t>(cast);
+  return rounding == Rounding::nearest ? vectorized<To, uint32_t>(cast)
+                                       : scalar<To, uint32_t>(careful_cast);
 }
 
 template <class From>
-Op to_integer(Type to) {
-  const Op ops[][2] = {{plain<uint8_t, From>(truncated), plain<int8_t, From>(truncated)},
-                       {plain<uint16_t, From>(truncated), plain<int16_t, From>(truncated)},
-                       {fast<uint32_t, From>(truncated), fast<int32_t, From>(truncated)},
-                       {plain<uint64_t, From>(truncated), plain<int64_t, From>(truncated)}};
+LaneOp to_integer(Type to) {
+  const LaneOp ops[][2] = {
+      {scalar<uint8_t, From>(truncated), scalar<int8_t, From>(truncated)},
+      {scalar<uint16_t, From>(truncated), scalar<int16_t, From>(truncated)},
+      {vectorized<uint32_t, From>(truncated), vectorized<int32_t, From>(truncated)},
+      {scalar<uint64_t, From>(truncated), scalar<int64_t, From>(truncated)}};
   return ops[std::countr_zero(size_of(to))][is_signed(to) ? 1 : 0];
 }
 
@@ -124,11 +126,12 @@ class Conversion {
     Operand value = is_integer(from_) ? from_integer(d_.extended(index, from_))
                                       : from_float(d_.source(index, from_));
     if (is_integer(to_)) {
-      return d_.apply(value.kind == Kind::wide ? to_integer<double>(to_) : to_integer<float>(to_),
-                      {value});
+      return d_.apply(
+          value.kind == ValueKind::wide ? to_integer<double>(to_) : to_integer<float>(to_),
+          {value});
     }
     if (to_ == Type::tf32) {
-      return d_.apply(plain(to_tf32), {value, d_.constant(Type::pred, finite_ ? all_lanes : 0)});
+      return d_.apply(scalar(to_tf32), {value, d_.constant(Type::pred, finite_ ? all_lanes : 0)});
     }
     if (value.kind != kind_of(to_)) value = change_width(value);
     if (saturates_) value = saturate(d_, value);
@@ -138,9 +141,9 @@ class Conversion {
  private:
   Operand from_integer(Operand value) const {
     if (is_half(to_) && size_of(from_) >= 4)
-      return d_.apply(plain_integer(sticky_double, from_), {value});
-    const Op op = to_ == Type::f64 ? integer_to<double>(from_, rounding_)
-                                   : integer_to<float>(from_, rounding_);
+      return d_.apply(scalar_integer(sticky_double, from_), {value});
+    const LaneOp op = to_ == Type::f64 ? integer_to<double>(from_, rounding_)
+                                       : integer_to<float>(from_, rounding_);
     return apply_rounded(d_, rounding_, op, {value});
   }
 
@@ -152,16 +155,16 @@ class Conversion {
   }
 
   Operand change_width(Operand value) const {
-    if (to_ == Type::f64) return d_.apply(fast<double, float>(cast), {value});
+    if (to_ == Type::f64) return d_.apply(vectorized<double, float>(cast), {value});
     if (is_half(to_)) return round_to_odd(d_, value);
-    return apply_rounded(d_, rounding_, fast<float, double>(cast), {value});
+    return apply_rounded(d_, rounding_, vectorized<float, double>(cast), {value});
   }
 
   Operand to_half(Operand value) const {
     value = narrow_to_half(d_, to_, value, rounding_);
     if (rectifies_) value = rectify_half(d_, value);
     if (!finite_) return value;
-    return d_.apply(plain(finite_half),
+    return d_.apply(scalar(finite_half),
                     {value, d_.u32(is_bfloat(to_) ? BHalf::infinity : Half::infinity)});
   }
 
@@ -182,7 +185,7 @@ void decode_pack(Decoder& d) {
   const Operand rest = d.take("b32") ? d.source(3, Type::b32) : d.u32(0);
   const Operand format = d.u32((2 << *field % 4) + *field / 4 * 32);
   d.assign(0, Type::u32,
-           d.apply(plain(packed_fields),
+           d.apply(scalar(packed_fields),
                    {d.source(1, Type::s32), d.source(2, Type::s32), rest, format}));
 }
 
@@ -198,10 +201,11 @@ void decode_convert(Decoder& d) {
   d.assign(0, to, is_pair(to) ? pack(d, 16, conversion.of(2), value) : value);
 }
 
-constexpr Rule rules[] = {{"cvt", decode_convert}};
-
 }  // namespace
 
-Rules convert_rules() { return rules; }
+Rules convert_rules() {
+  static constexpr Rule rules[] = {{"cvt", decode_convert}};
+  return rules;
+}
 
 }  // namespace kerndock::ptx

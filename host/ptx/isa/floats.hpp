@@ -25,8 +25,8 @@ inline float flushed(float value) {
 
 Rounding take_rounding(Decoder& d);
 
-/// Applies an Op while the processor rounds the given way.
-Operand apply_rounded(Decoder& d, Rounding rounding, const Op& op,
+/// Applies an LaneOp while the processor rounds the given way.
+Operand apply_rounded(Decoder& d, Rounding rounding, const LaneOp& op,
                       std::initializer_list<Operand> inputs);
 
 /// With `ftz`, turns a subnormal float into zero; a double stays as it is.
@@ -35,8 +35,8 @@ Operand flush(Decoder& d, Operand value, bool ftz);
 /// Clamps a float or a double to [0, 1], with 0 for NaN.
 Operand saturate(Decoder& d, Operand value);
 
-/// The Op of `add`, `sub`, `mul`, `min`, `max` or a one-argument function, by its opcode.
-Op float_op(Decoder& d, Type type);
+/// The LaneOp of `add`, `sub`, `mul`, `min`, `max` or a one-argument function, by its opcode.
+LaneOp float_op(Decoder& d, Type type);
 
 /// The float that the low 16 bits stand for, and the reverse. `type` may be a pair's.
 Operand widen_half(Decoder& d, Type type, Operand value);

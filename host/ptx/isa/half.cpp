@@ -5,7 +5,7 @@
 #include "ptx/isa/common.hpp"
 #include "ptx/isa/floats.hpp"
 #include "ptx/isa/instructions.hpp"
-#include "ptx/isa/op.hpp"
+#include "ptx/isa/lane_op.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -27,37 +27,38 @@ constexpr auto flushed_half = []<class Format>(uint32_t bits) -> uint32_t {
   return (bits & Format::infinity) == 0 ? bits & 0x8000 : bits;
 };
 
-constexpr auto fused = [](float a, float b, float c) { return fused_to_odd(a, b, c); };
+constexpr auto half_fma = [](float a, float b, float c) { return fused_to_odd(a, b, c); };
 
 Operand flush_half(Decoder& d, Type type, Operand value) {
-  return d.apply(is_bfloat(type) ? plain<BHalf>(flushed_half) : fast<Half>(flushed_half), {value});
+  return d.apply(is_bfloat(type) ? scalar<BHalf>(flushed_half) : vectorized<Half>(flushed_half),
+                 {value});
 }
 
-Operand compute(Decoder& d, const Op& op, std::span<const Operand> in) {
+Operand apply_to_all(Decoder& d, const LaneOp& op, std::span<const Operand> in) {
   if (in.size() == 1) return d.apply(op, {in[0]});
   return in.size() == 2 ? d.apply(op, {in[0], in[1]}) : d.apply(op, {in[0], in[1], in[2]});
 }
 
-Op half_op(Decoder& d) {
-  if (d.opcode() == "fma") return fast(fused);
-  if (d.opcode() == "neg") return fast([](float a) { return -a; });
-  if (d.opcode() == "abs") return fast([](float a) { return std::abs(a); });
+LaneOp half_op(Decoder& d) {
+  if (d.opcode() == "fma") return vectorized(half_fma);
+  if (d.opcode() == "neg") return vectorized([](float a) { return -a; });
+  if (d.opcode() == "abs") return vectorized([](float a) { return std::abs(a); });
   return float_op(d, Type::f32);
 }
 
 template <size_t Arity>
-void decode_arithmetic(Decoder& d) {
+void decode_half_arithmetic(Decoder& d) {
   const Type type = d.take_type();
   d.take_any({"rn", "approx"});
   const bool ftz = d.take("ftz");
   const auto limit = d.take_any({"sat", "relu"});
-  const Op op = half_op(d);
+  const LaneOp op = half_op(d);
   const auto element = [&](uint32_t index) {
     std::array<Operand, Arity> inputs;
     for (size_t i = 0; i < Arity; ++i) {
       inputs[i] = half_element(d, type, d.source(1 + i, type), index, ftz);
     }
-    Operand value = compute(d, op, inputs);
+    Operand value = apply_to_all(d, op, inputs);
     value = narrow_to_half(d, type, limit == 0 ? saturate(d, value) : value);
     if (ftz) value = flush_half(d, type, value);
     return limit == 1 ? rectify_half(d, value) : value;
@@ -66,25 +67,18 @@ void decode_arithmetic(Decoder& d) {
   d.assign(0, type, is_pair(type) ? pack(d, 16, low, element(1)) : low);
 }
 
-constexpr Rule rules[] = {
-    {"add", decode_arithmetic<2>, is_half}, {"sub", decode_arithmetic<2>, is_half},
-    {"mul", decode_arithmetic<2>, is_half}, {"fma", decode_arithmetic<3>, is_half},
-    {"min", decode_arithmetic<2>, is_half}, {"max", decode_arithmetic<2>, is_half},
-    {"neg", decode_arithmetic<1>, is_half}, {"abs", decode_arithmetic<1>, is_half},
-    {"ex2", decode_arithmetic<1>, is_half}, {"tanh", decode_arithmetic<1>, is_half},
-};
-
 }  // namespace
 
 Operand widen_half(Decoder& d, Type type, Operand value) {
-  return d.apply(is_bfloat(type) ? fast<BHalf>(widened) : fast<Half>(widened), {value});
+  return d.apply(is_bfloat(type) ? vectorized<BHalf>(widened) : vectorized<Half>(widened), {value});
 }
 
 Operand narrow_to_half(Decoder& d, Type type, Operand value, Rounding rounding) {
   if (rounding == Rounding::nearest) {
-    return d.apply(is_bfloat(type) ? fast<BHalf>(narrowed) : fast<Half>(narrowed), {value});
+    return d.apply(is_bfloat(type) ? vectorized<BHalf>(narrowed) : vectorized<Half>(narrowed),
+                   {value});
   }
-  return d.apply(is_bfloat(type) ? plain<BHalf>(narrowed_toward) : plain<Half>(narrowed_toward),
+  return d.apply(is_bfloat(type) ? scalar<BHalf>(narrowed_toward) : scalar<Half>(narrowed_toward),
                  {value, d.u32(static_cast<uint32_t>(rounding))});
 }
 
@@ -94,13 +88,23 @@ Operand half_element(Decoder& d, Type type, Operand value, uint32_t index, bool 
 }
 
 Operand round_to_odd(Decoder& d, Operand value) {
-  return d.apply(plain([](double a) { return rounded_to_odd(a); }), {value});
+  return d.apply(scalar([](double a) { return rounded_to_odd(a); }), {value});
 }
 
 Operand rectify_half(Decoder& d, Operand value) {
-  return d.apply(fast([](uint32_t bits) { return (bits & 0x8000) != 0 ? 0 : bits; }), {value});
+  return d.apply(vectorized([](uint32_t bits) { return (bits & 0x8000) != 0 ? 0 : bits; }),
+                 {value});
 }
 
-Rules half_rules() { return rules; }
+Rules half_rules() {
+  static constexpr Rule rules[] = {
+      {"add", decode_half_arithmetic<2>, is_half}, {"sub", decode_half_arithmetic<2>, is_half},
+      {"mul", decode_half_arithmetic<2>, is_half}, {"fma", decode_half_arithmetic<3>, is_half},
+      {"min", decode_half_arithmetic<2>, is_half}, {"max", decode_half_arithmetic<2>, is_half},
+      {"neg", decode_half_arithmetic<1>, is_half}, {"abs", decode_half_arithmetic<1>, is_half},
+      {"ex2", decode_half_arithmetic<1>, is_half}, {"tanh", decode_half_arithmetic<1>, is_half},
+  };
+  return rules;
+}
 
 }  // namespace kerndock::ptx

@@ -19,10 +19,10 @@ constexpr std::pair<std::string_view, std::string_view> left_out[] = {
 std::unordered_multimap<std::string_view, Rule> index_rules() {
   std::unordered_multimap<std::string_view, Rule> index;
   for (const Rules rules :
-       {integer_rules(), carry_rules(), logic_rules(), bit_field_rules(), float_rules(),
-        half_rules(), compare_rules(), convert_rules(), move_rules(), load_store_rules(),
-        atomic_rules(), control_rules(), warp_rules(), async_rules(), matrix_move_rules(),
-        matrix_product_rules(), video_rules()}) {
+       {integer_rules(), logic_rules(), bit_field_rules(), float_rules(), half_rules(),
+        compare_rules(), convert_rules(), move_rules(), load_store_rules(), atomic_rules(),
+        control_rules(), warp_rules(), async_rules(), matrix_move_rules(), matrix_product_rules(),
+        video_rules()}) {
     for (const Rule& rule : rules) index.emplace(rule.opcode, rule);
   }
   return index;

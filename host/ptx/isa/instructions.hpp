@@ -22,7 +22,6 @@ struct Rule {
 using Rules = std::span<const Rule>;
 
 Rules integer_rules();
-Rules carry_rules();
 Rules logic_rules();
 Rules bit_field_rules();
 Rules float_rules();

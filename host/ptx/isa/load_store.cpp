@@ -3,13 +3,13 @@
 
 #include "ptx/isa/accesses.hpp"
 #include "ptx/isa/instructions.hpp"
-#include "ptx/run/transfer.hpp"
+#include "ptx/run/memory_request.hpp"
 
 namespace kerndock::ptx {
 namespace {
 
 /// One element of the kernel's arguments, at an offset that is known to be inside them.
-void load_argument(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void load_argument(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   const Access& access = instruction.access;
   uint64_t bits = 0;
   const auto* arguments = reinterpret_cast<const std::byte*>(block.grid.arguments.data());
@@ -34,13 +34,13 @@ std::vector<Operand> emit_argument_load(Decoder& d, Access access) {
   return values;
 }
 
-struct Decoded {
+struct DecodedAccess {
   Operand base;
   Access access;
   Type type;
 };
 
-Decoded take_access(Decoder& d, size_t address_index) {
+DecodedAccess take_access(Decoder& d, size_t address_index) {
   const auto vector = d.take_any({"v2", "v4", "v8"});
   size_t count = vector ? size_t{2} << *vector : 1;
   Type type = d.take_type();
@@ -79,18 +79,6 @@ void decode_advice(Decoder& d) {
   if (d.opcode() == "createpolicy") d.assign(0, Type::b64, d.constant(Type::b64, 0));
 }
 
-constexpr Rule rules[] = {
-    {"ld", decode_load},
-    {"ldu", decode_load},
-    {"st", decode_store},
-    {"prefetch", decode_advice},
-    {"prefetchu", decode_advice},
-    {"discard", decode_advice},
-    {"applypriority", decode_advice},
-    {"createpolicy", decode_advice},
-    {"pmevent", decode_advice},
-};
-
 }  // namespace
 
 Access access_at(Decoder& d, const Address& address, Type type, size_t count) {
@@ -104,10 +92,10 @@ Access access_at(Decoder& d, const Address& address, Type type, size_t count) {
 
 void take_ordering(Decoder& d, Access& access) {
   d.take_any({"weak", "mmio"});
-  if (d.take("volatile")) access.order = Access::Order::is_volatile;
+  if (d.take("volatile")) access.order = Access::Ordering::is_volatile;
   const auto order = d.take_any({"relaxed", "acquire", "release", "acq_rel"});
   const Scope scope = d.take_any({"cta", "gpu", "sys"}) == 0 ? Scope::block : Scope::device;
-  if (order) access.order = Access::Order::atomic;
+  if (order) access.order = Access::Ordering::atomic;
   if (order >= 2) access.release = scope;
   d.program().communicates |= access.is_strong();
   d.program().has_fence |= order >= 1;
@@ -135,6 +123,19 @@ void emit_store(Decoder& d, Operand base, const Access& access, std::span<const 
   d.emit(store_handler(base.kind, access), {}, inputs).access = access;
 }
 
-Rules load_store_rules() { return rules; }
+Rules load_store_rules() {
+  static constexpr Rule rules[] = {
+      {"ld", decode_load},
+      {"ldu", decode_load},
+      {"st", decode_store},
+      {"prefetch", decode_advice},
+      {"prefetchu", decode_advice},
+      {"discard", decode_advice},
+      {"applypriority", decode_advice},
+      {"createpolicy", decode_advice},
+      {"pmevent", decode_advice},
+  };
+  return rules;
+}
 
 }  // namespace kerndock::ptx

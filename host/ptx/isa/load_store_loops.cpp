@@ -1,36 +1,35 @@
 // Lanes that stay in the region that the instruction touched last are served here, by vector moves
-// where their addresses allow. Any others take the general way, through a Transfer.
+// where their addresses allow. Any others take the general way, through a MemoryRequest.
 
 #include <cstring>
 
 #include "ptx/isa/accesses.hpp"
-#include "ptx/isa/op.hpp"
+#include "ptx/isa/lane_op.hpp"
 #include "ptx/link/windows.hpp"
-#include "ptx/run/transfer.hpp"
-#include "ptx/sanitize/watch.hpp"
+#include "ptx/run/memory_request.hpp"
 
 namespace kerndock::ptx {
 namespace {
 
-constexpr size_t max_elements = 8;
+constexpr size_t max_vector_elements = 8;
 
 template <class T>
-Storage<T> read(const std::byte* memory) {
+Storage<T> load_element(const std::byte* memory) {
   T value;
   std::memcpy(&value, memory, sizeof value);
   return to_storage(value);
 }
 
 template <class T>
-void write(std::byte* memory, Storage<T> stored) {
+void store_element(std::byte* memory, Storage<T> stored) {
   const auto value = static_cast<T>(stored);
   std::memcpy(memory, &value, sizeof value);
 }
 
 /// The values of a base register for which an access lies in the hinted region.
 template <class Base>
-struct Window {
-  Window(Block& block, const Access& access) : shift(std::countr_zero(access.bytes())) {
+struct HintedRange {
+  HintedRange(Block& block, const Access& access) : shift(std::countr_zero(access.bytes())) {
     const Region& region = *block.regions.hint(access);
     if (!region.host || access.is_strong()) return;
     host = region.host;
@@ -69,13 +68,13 @@ struct Window {
 template <class T>
 [[gnu::noinline]] void load_anywhere(Block& block, const Instruction& instruction, uint32_t warp,
                                      uint32_t lanes) {
-  const Transfer transfer = transfer_at(block, instruction, instruction.input(0), warp, lanes);
+  const MemoryRequest request = request_at(block, instruction, instruction.input(0), warp, lanes);
   WarpBytes data;
-  read_lanes(block, transfer, data);
+  read_lanes(block, request, data);
   for (uint32_t k = 0; k < instruction.output_count; ++k) {
     Storage<T>* values = block.registers.column<Storage<T>>(instruction.output(k))[warp];
     for (const uint32_t lane : Bits(lanes)) {
-      values[lane] = read<T>(&data[lane * transfer.bytes + k * sizeof(T)]);
+      values[lane] = load_element<T>(&data[lane * request.bytes + k * sizeof(T)]);
     }
   }
 }
@@ -83,30 +82,30 @@ template <class T>
 template <class T>
 [[gnu::noinline]] void store_anywhere(Block& block, const Instruction& instruction, uint32_t warp,
                                       uint32_t lanes) {
-  const Transfer transfer = transfer_at(block, instruction, instruction.input(0), warp, lanes);
+  const MemoryRequest request = request_at(block, instruction, instruction.input(0), warp, lanes);
   WarpBytes data;
   for (uint32_t k = 0; k < instruction.access.count; ++k) {
     const Storage<T>* values = block.registers.column<Storage<T>>(instruction.input(1 + k))[warp];
     for (const uint32_t lane : Bits(lanes)) {
-      write<T>(&data[lane * transfer.bytes + k * sizeof(T)], values[lane]);
+      store_element<T>(&data[lane * request.bytes + k * sizeof(T)], values[lane]);
     }
   }
-  write_lanes(block, transfer, data);
+  write_lanes(block, request, data);
 }
 
 /// Gives the lanes that are left, from the first that is outside the window.
 template <bool Stores, class T, class Base>
-uint32_t move_lanes(const Window<Base> window, const Base* bases, uint32_t lanes,
+uint32_t move_lanes(const HintedRange<Base> range, const Base* bases, uint32_t lanes,
                     Storage<T>* const* values, uint32_t count) {
   for (; lanes != 0; lanes &= lanes - 1) {
     const uint32_t lane = lowest(lanes);
-    if (window.index_of(bases[lane]) >= window.count) break;
-    std::byte* memory = window.memory_at(bases[lane]);
+    if (range.index_of(bases[lane]) >= range.count) break;
+    std::byte* memory = range.memory_at(bases[lane]);
     for (uint32_t k = 0; k < count; ++k) {
       if constexpr (Stores) {
-        write<T>(memory + k * sizeof(T), values[k][lane]);
+        store_element<T>(memory + k * sizeof(T), values[k][lane]);
       } else {
-        values[k][lane] = read<T>(memory + k * sizeof(T));
+        values[k][lane] = load_element<T>(memory + k * sizeof(T));
       }
     }
   }
@@ -114,21 +113,22 @@ uint32_t move_lanes(const Window<Base> window, const Base* bases, uint32_t lanes
 }
 
 template <bool Stores, class T, class Base>
-void move_vectors(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void move_vectors(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   const uint32_t count = instruction.access.count;
   const Operand* operands = &instruction.operands[Stores ? 1 : 0];
   const auto bases = block.registers.column<Base>(instruction.input(0));
-  Window<Base> window(block, instruction.access);
-  if (Stores) block.progressed |= window.host != nullptr;
+  HintedRange<Base> range(block, instruction.access);
+  if (Stores) block.progressed |= range.host != nullptr;
   for (const uint32_t warp : lanes.warps()) {
-    std::array<Storage<T>*, max_elements> values;
+    std::array<Storage<T>*, max_vector_elements> values;
     for (uint32_t k = 0; k < count; ++k)
       values[k] = block.registers.column<Storage<T>>(operands[k])[warp];
     uint32_t left = lanes[warp];
-    if (!block.watch) left = move_lanes<Stores, T>(window, bases[warp], left, values.data(), count);
+    if (!block.observer)
+      left = move_lanes<Stores, T>(range, bases[warp], left, values.data(), count);
     if (left == 0) continue;
     (Stores ? store_anywhere<T> : load_anywhere<T>)(block, instruction, warp, left);
-    window = {block, instruction.access};
+    range = {block, instruction.access};
   }
 }
 
@@ -138,15 +138,15 @@ void move_rows(const Rows& rows, Storage<T>* values) {
     if constexpr (Stores) {
       KERNDOCK_LANES_ARE_INDEPENDENT
       KERNDOCK_KEEP_LOOP
-      for (uint32_t i = 0; i < row_lanes; ++i) write<T>(row + i * sizeof(T), values[i]);
+      for (uint32_t i = 0; i < row_lanes; ++i) store_element<T>(row + i * sizeof(T), values[i]);
     } else if (rows.repeats) {
-      const Storage<T> value = read<T>(row);
+      const Storage<T> value = load_element<T>(row);
       KERNDOCK_KEEP_LOOP
       for (uint32_t i = 0; i < row_lanes; ++i) values[i] = value;
     } else {
       KERNDOCK_LANES_ARE_INDEPENDENT
       KERNDOCK_KEEP_LOOP
-      for (uint32_t i = 0; i < row_lanes; ++i) values[i] = read<T>(row + i * sizeof(T));
+      for (uint32_t i = 0; i < row_lanes; ++i) values[i] = load_element<T>(row + i * sizeof(T));
     }
     values += row_lanes;
   }
@@ -158,15 +158,15 @@ void move_part_of_rows(const Rows& rows, Storage<T>* values, uint32_t lanes) {
   for (std::byte* const row : std::array(rows.starts)) {
     const uint32_t own = lanes & (lane_bit[row_lanes] - 1);
     if constexpr (Stores) {
-      for (const uint32_t i : Bits(own)) write<T>(row + i * sizeof(T), values[i]);
+      for (const uint32_t i : Bits(own)) store_element<T>(row + i * sizeof(T), values[i]);
     } else if (repeats) {
-      for (const uint32_t i : Bits(own)) values[i] = read<T>(row);
+      for (const uint32_t i : Bits(own)) values[i] = load_element<T>(row);
     } else if (own != 0) {
       KERNDOCK_LANES_ARE_INDEPENDENT
       KERNDOCK_KEEP_LOOP
       for (uint32_t i = 0; i < row_lanes; ++i) {
         const Storage<T> keep = (own & lane_bit[i]) == 0 ? ~Storage<T>{0} : 0;
-        values[i] = (values[i] & keep) | (read<T>(row + i * sizeof(T)) & ~keep);
+        values[i] = (values[i] & keep) | (load_element<T>(row + i * sizeof(T)) & ~keep);
       }
     }
     values += row_lanes;
@@ -176,16 +176,17 @@ void move_part_of_rows(const Rows& rows, Storage<T>* values, uint32_t lanes) {
 
 /// Serves a whole warp if it touches two rows of elements.
 template <bool Stores, class T, class Base>
-bool find_and_move_rows(Block& block, const Instruction& instruction, const Window<Base>& window,
-                        uint32_t warp, const Base* bases, Storage<T>* values) {
+bool find_and_move_rows(Block& block, const Instruction& instruction,
+                        const HintedRange<Base>& range, uint32_t warp, const Base* bases,
+                        Storage<T>* values) {
   const bool repeats = !Stores && bases[0] == bases[1];
-  if (!(repeats ? window.template holds_rows<0>(bases)
-                : window.template holds_rows<sizeof(T)>(bases)))
+  if (!(repeats ? range.template holds_rows<0>(bases)
+                : range.template holds_rows<sizeof(T)>(bases)))
     return false;
-  const Rows rows{{window.memory_at(bases[0]), window.memory_at(bases[row_lanes])}, repeats};
+  const Rows rows{{range.memory_at(bases[0]), range.memory_at(bases[row_lanes])}, repeats};
   move_rows<Stores, T>(rows, values);
-  if (block.watch) {
-    block.watch->read_rows(instruction, warp, rows);
+  if (block.observer) {
+    block.observer->on_read_rows(instruction, warp, rows);
   } else if (instruction.access.is_fixed) {
     block.regions.fixed_rows(instruction.access).keep(warp, rows);
   }
@@ -194,32 +195,32 @@ bool find_and_move_rows(Block& block, const Instruction& instruction, const Wind
 
 /// For an access of one element.
 template <bool Stores, class T, class Base>
-void move(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void move_scalars(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   const auto values = block.registers.column<Storage<T>>(instruction.operands[Stores ? 1 : 0]);
   const auto bases = block.registers.column<Base>(instruction.input(0));
-  const bool watched = block.watch != nullptr;
-  Window<Base> window(block, instruction.access);
-  if (Stores) block.progressed |= window.host != nullptr;
+  const bool observed = block.observer != nullptr;
+  HintedRange<Base> range(block, instruction.access);
+  if (Stores) block.progressed |= range.host != nullptr;
   for (const uint32_t warp : lanes.warps()) {
     uint32_t left = lanes[warp];
     Storage<T>* const own = values[warp];
-    if (left == all_lanes && !(Stores && watched) &&
-        find_and_move_rows<Stores, T>(block, instruction, window, warp, bases[warp], own)) {
+    if (left == all_lanes && !(Stores && observed) &&
+        find_and_move_rows<Stores, T>(block, instruction, range, warp, bases[warp], own)) {
       continue;
     }
-    if (!watched) left = move_lanes<Stores, T>(window, bases[warp], left, &own, 1);
+    if (!observed) left = move_lanes<Stores, T>(range, bases[warp], left, &own, 1);
     if (left == 0) continue;
     (Stores ? store_anywhere<T> : load_anywhere<T>)(block, instruction, warp, left);
-    window = {block, instruction.access};
+    range = {block, instruction.access};
   }
 }
 
 /// The same for a 32-bit address, whose rows in shared memory may be known from an earlier time.
 template <bool Stores, class T>
-void move_shared(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void move_shared(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   const FixedRows& fixed = block.regions.fixed_rows(instruction.access);
   if ((lanes.warp_bits() & ~fixed.known) != 0) {
-    return for_this_processor<move<Stores, T, uint32_t>>()(block, instruction, lanes);
+    return for_this_processor<move_scalars<Stores, T, uint32_t>>()(block, instruction, lanes);
   }
   const auto values = block.registers.column<Storage<T>>(instruction.operands[Stores ? 1 : 0]);
   const Rows* const rows = fixed.rows.data();
@@ -234,33 +235,34 @@ void move_shared(Block& block, const Instruction& instruction, const Lanes& lane
 }
 
 template <bool Stores, class T>
-Handler handler_of(Kind base, const Access& access) {
+Handler handler_of(ValueKind base, const Access& access) {
   if (access.count > 1)
-    return base == Kind::wide ? move_vectors<Stores, T, uint64_t>
-                              : move_vectors<Stores, T, uint32_t>;
-  return base == Kind::wide ? for_this_processor<move<Stores, T, uint64_t>>()
-                            : for_this_processor<move_shared<Stores, T>>();
+    return base == ValueKind::wide ? move_vectors<Stores, T, uint64_t>
+                                   : move_vectors<Stores, T, uint32_t>;
+  return base == ValueKind::wide ? for_this_processor<move_scalars<Stores, T, uint64_t>>()
+                                 : for_this_processor<move_shared<Stores, T>>();
 }
 
 }  // namespace
 
-Handler load_handler(Kind base, const Access& access) {
-  const auto of =
-      access.element == 1
-          ? (access.is_signed ? handler_of<false, int8_t> : handler_of<false, uint8_t>)
-      : access.element == 2
-          ? (access.is_signed ? handler_of<false, int16_t> : handler_of<false, uint16_t>)
-      : access.element == 4 ? handler_of<false, uint32_t>
-                            : handler_of<false, uint64_t>;
-  return of(base, access);
+Handler load_handler(ValueKind base, const Access& access) {
+  if (access.element == 1) {
+    return access.is_signed ? handler_of<false, int8_t>(base, access)
+                            : handler_of<false, uint8_t>(base, access);
+  }
+  if (access.element == 2) {
+    return access.is_signed ? handler_of<false, int16_t>(base, access)
+                            : handler_of<false, uint16_t>(base, access);
+  }
+  if (access.element == 4) return handler_of<false, uint32_t>(base, access);
+  return handler_of<false, uint64_t>(base, access);
 }
 
-Handler store_handler(Kind base, const Access& access) {
-  const auto of = access.element == 1   ? handler_of<true, uint8_t>
-                  : access.element == 2 ? handler_of<true, uint16_t>
-                  : access.element == 4 ? handler_of<true, uint32_t>
-                                        : handler_of<true, uint64_t>;
-  return of(base, access);
+Handler store_handler(ValueKind base, const Access& access) {
+  if (access.element == 1) return handler_of<true, uint8_t>(base, access);
+  if (access.element == 2) return handler_of<true, uint16_t>(base, access);
+  if (access.element == 4) return handler_of<true, uint32_t>(base, access);
+  return handler_of<true, uint64_t>(base, access);
 }
 
 }  // namespace kerndock::ptx

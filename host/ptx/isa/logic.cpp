@@ -2,15 +2,15 @@
 
 #include "ptx/isa/common.hpp"
 #include "ptx/isa/instructions.hpp"
-#include "ptx/isa/op.hpp"
+#include "ptx/isa/lane_op.hpp"
 
 namespace kerndock::ptx {
 namespace {
 
-constexpr auto both = []<class T>(T a, T b) -> T { return a & b; };
-constexpr auto either = []<class T>(T a, T b) -> T { return a | b; };
-constexpr auto differing = []<class T>(T a, T b) -> T { return a ^ b; };
-constexpr auto complement = []<class T>(T a) -> T { return ~a; };
+constexpr auto bitwise_and = []<class T>(T a, T b) -> T { return a & b; };
+constexpr auto bitwise_or = []<class T>(T a, T b) -> T { return a | b; };
+constexpr auto bitwise_xor = []<class T>(T a, T b) -> T { return a ^ b; };
+constexpr auto bitwise_not = []<class T>(T a) -> T { return ~a; };
 constexpr auto is_zero = []<class T>(T a) -> T { return a == 0 ? 1 : 0; };
 
 constexpr auto chosen = []<class T>(bool condition, T a, T b) -> T {
@@ -46,8 +46,8 @@ constexpr auto by_truth_table = [](uint32_t a, uint32_t b, uint32_t c, uint32_t 
 };
 
 template <class F>
-Op bitwise(F lambda, Kind kind) {
-  return kind == Kind::predicate ? on_predicates(lambda) : fast_bits(lambda, kind);
+LaneOp bitwise(F lambda, ValueKind kind) {
+  return kind == ValueKind::predicate ? on_predicates(lambda) : vectorized_bits(lambda, kind);
 }
 
 template <Logic Operation>
@@ -64,12 +64,12 @@ void decode_not(Decoder& d) {
 
 void decode_logical_not(Decoder& d) {
   const Type type = d.take_type();
-  d.assign(0, type, d.apply(plain_integer(is_zero, type), {d.extended(1, type)}));
+  d.assign(0, type, d.apply(scalar_integer(is_zero, type), {d.extended(1, type)}));
 }
 
 void decode_shift_left(Decoder& d) {
   const Type type = d.take_type();
-  const Op op = fast_bits(shifted_left, kind_of(type));
+  const LaneOp op = vectorized_bits(shifted_left, kind_of(type));
   d.assign(0, type, d.apply(op, {d.source(1, type), d.source(2, Type::u32)}));
 }
 
@@ -81,52 +81,54 @@ void decode_shift_right(Decoder& d) {
 
 void decode_funnel_shift(Decoder& d) {
   const Type type = d.take_type();
-  const Op op = d.take_any({"l", "r"}) == 0 ? fast(funnel_left) : fast(funnel_right);
+  const LaneOp op =
+      d.take_any({"l", "r"}) == 0 ? vectorized(funnel_left) : vectorized(funnel_right);
   Operand amount = d.source(3, Type::u32);
-  if (d.take_any({"wrap", "clamp"}) == 0) amount = combine(d, Logic::all, amount, d.u32(31));
+  if (d.take_any({"wrap", "clamp"}) == 0) amount = combine(d, Logic::bit_and, amount, d.u32(31));
   d.assign(0, type, d.apply(op, {d.source(1, type), d.source(2, type), amount}));
 }
 
 void decode_truth_table(Decoder& d) {
   const Type type = d.take_type();
-  const Operand value = d.apply(fast(by_truth_table), {d.source(1, type), d.source(2, type),
-                                                       d.source(3, type), d.source(4, type)});
+  const Operand value = d.apply(vectorized(by_truth_table), {d.source(1, type), d.source(2, type),
+                                                             d.source(3, type), d.source(4, type)});
   const auto logic = d.take_any({"and", "or"});
   if (!logic) return d.assign(0, type, value);
-  const Expression& targets = d.operand(0);
-  d.require(targets.form == Expression::Form::pair);
-  const Operand is_set = d.apply(plain([](uint32_t a) { return a != 0; }), {value});
+  const ParsedOperand& targets = d.operand(0);
+  d.require(targets.form == ParsedOperand::Form::pair);
+  const Operand is_set = d.apply(scalar([](uint32_t a) { return a != 0; }), {value});
   d.assign(targets.items[1], Type::pred,
            combine(d, static_cast<Logic>(*logic), is_set, d.source(5, Type::pred)));
   d.assign(targets.items[0], type, value);
 }
 
-constexpr Rule rules[] = {
-    {"and", decode_logic<Logic::all>},    {"or", decode_logic<Logic::any>},
-    {"xor", decode_logic<Logic::differ>}, {"not", decode_not},
-    {"cnot", decode_logical_not},         {"shl", decode_shift_left},
-    {"shr", decode_shift_right},          {"shf", decode_funnel_shift},
-    {"lop3", decode_truth_table},
-};
-
 }  // namespace
 
-Operand invert(Decoder& d, Operand a) { return d.apply(bitwise(complement, a.kind), {a}); }
+Operand invert(Decoder& d, Operand a) { return d.apply(bitwise(bitwise_not, a.kind), {a}); }
 
 Operand combine(Decoder& d, Logic logic, Operand a, Operand b) {
-  if (logic == Logic::all) return d.apply(bitwise(both, a.kind), {a, b});
-  return d.apply(logic == Logic::any ? bitwise(either, a.kind) : bitwise(differing, a.kind),
-                 {a, b});
+  if (logic == Logic::bit_and) return d.apply(bitwise(bitwise_and, a.kind), {a, b});
+  return d.apply(
+      logic == Logic::bit_or ? bitwise(bitwise_or, a.kind) : bitwise(bitwise_xor, a.kind), {a, b});
 }
 
 Operand select(Decoder& d, Operand condition, Operand a, Operand b) {
-  return d.apply(fast_bits(chosen, a.kind), {condition, a, b});
+  return d.apply(vectorized_bits(chosen, a.kind), {condition, a, b});
 }
 
 Operand shift_right(Decoder& d, Type type, Operand a, Operand amount) {
-  return d.apply(fast_integer(shifted_right, type), {a, amount});
+  return d.apply(vectorized_integer(shifted_right, type), {a, amount});
 }
 
-Rules logic_rules() { return rules; }
+Rules logic_rules() {
+  static constexpr Rule rules[] = {
+      {"and", decode_logic<Logic::bit_and>}, {"or", decode_logic<Logic::bit_or>},
+      {"xor", decode_logic<Logic::bit_xor>}, {"not", decode_not},
+      {"cnot", decode_logical_not},          {"shl", decode_shift_left},
+      {"shr", decode_shift_right},           {"shf", decode_funnel_shift},
+      {"lop3", decode_truth_table},
+  };
+  return rules;
+}
 
 }  // namespace kerndock::ptx

@@ -6,7 +6,7 @@
 #include "ptx/isa/common.hpp"
 #include "ptx/isa/fragment.hpp"
 #include "ptx/isa/instructions.hpp"
-#include "ptx/run/transfer.hpp"
+#include "ptx/run/memory_request.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 using Tile = std::array<std::array<uint16_t, 8>, 8>;
 
 template <bool Transposed>
-void deal(Block& block, Operand output, const Exchange& exchange, const Tile& tile) {
+void distribute_tile(Block& block, Operand output, const WarpExchange& exchange, const Tile& tile) {
   WarpOf<uint32_t> words;
   for (uint32_t lane = 0; lane < warp_size; ++lane) {
     const auto element = [&](uint32_t column) -> uint32_t {
@@ -27,25 +27,25 @@ void deal(Block& block, Operand output, const Exchange& exchange, const Tile& ti
 
 /// Each group of eight lanes gives the addresses of one tile's rows.
 template <bool Transposed>
-void load_tiles(Block& block, const Instruction& instruction, const Exchange& exchange) {
+void load_tiles(Block& block, const Instruction& instruction, const WarpExchange& exchange) {
   const uint32_t rows = all_lanes >> (warp_size - 8 * instruction.output_count);
   WarpBytes data{};
   read_lanes(
       block,
-      transfer_at(block, instruction, instruction.input(1), exchange.warp, exchange.lanes & rows),
+      request_at(block, instruction, instruction.input(1), exchange.warp, exchange.lanes & rows),
       data);
   for (uint32_t i = 0; i < instruction.output_count; ++i) {
     Tile tile;
     std::memcpy(&tile, &data[i * sizeof tile], sizeof tile);
-    deal<Transposed>(block, instruction.output(i), exchange, tile);
+    distribute_tile<Transposed>(block, instruction.output(i), exchange, tile);
   }
 }
 
-void transpose_tile(Block& block, const Instruction& instruction, const Exchange& exchange) {
+void transpose_tile(Block& block, const Instruction& instruction, const WarpExchange& exchange) {
   Tile tile;
   for (uint32_t i = 0; i < 2 * warp_size; ++i)
     tile[i / 8][i % 8] = exchange.values[i / 2] >> i % 2 * 16;
-  deal<true>(block, instruction.output(), exchange, tile);
+  distribute_tile<true>(block, instruction.output(), exchange, tile);
 }
 
 void take_tile_modifiers(Decoder& d) {
@@ -83,12 +83,12 @@ class StoredFragment {
         rows_are_dense_(rows_are_dense),
         address_(d.address(address_index, d.take_space())) {
     d.require(fragment.is_whole() && (rows_are_dense || fragment.element.bits >= 8));
-    address_.base = d.resize(address_.base, Type::u32, Kind::wide);
+    address_.base = d.resize(address_.base, Type::u32, ValueKind::wide);
     stride_ = d.operand_count() > 2 ? d.source(2, Type::u32)
                                     : d.u32(rows_are_dense ? fragment.columns : fragment.rows);
     const Operand lane = operand_of(ThreadSlot::lane);
     row_ = shift_right(d, Type::u32, lane, d.u32(2));
-    column_ = multiply_low(d, combine(d, Logic::all, lane, d.u32(3)), d.u32(fragment.run));
+    column_ = multiply_low(d, combine(d, Logic::bit_and, lane, d.u32(3)), d.u32(fragment.run));
   }
 
   Operand load(uint32_t index) const {
@@ -121,7 +121,7 @@ class StoredFragment {
     Operand minor = add(d_, column_, d_.u32(place.column));
     if (!rows_are_dense_) std::swap(major, minor);
     const Operand element =
-        d_.resize(add(d_, multiply_low(d_, major, stride_), minor), Type::u32, Kind::wide);
+        d_.resize(add(d_, multiply_low(d_, major, stride_), minor), Type::u32, ValueKind::wide);
     const Operand bit = multiply_low(d_, element, d_.constant(Type::u64, fragment_.element.bits));
     return add(d_, address_.base, shift_right(d_, Type::u64, bit, d_.u32(3)));
   }
@@ -164,11 +164,12 @@ void decode_wmma(Decoder& d) {
   if (loads) d.assign_all(d.operand(0), type, values);
 }
 
-constexpr Rule rules[] = {
-    {"ldmatrix", decode_load_tiles}, {"movmatrix", decode_transpose_tile}, {"wmma", decode_wmma}};
-
 }  // namespace
 
-Rules matrix_move_rules() { return rules; }
+Rules matrix_move_rules() {
+  static constexpr Rule rules[] = {
+      {"ldmatrix", decode_load_tiles}, {"movmatrix", decode_transpose_tile}, {"wmma", decode_wmma}};
+  return rules;
+}
 
 }  // namespace kerndock::ptx

@@ -27,11 +27,12 @@ constexpr std::pair<std::string_view, MatrixShape> shapes[] = {
     {"m16n16k16", {16, 16, 16}}, {"m32n8k16", {32, 8, 16}},   {"m8n32k16", {8, 32, 16}},
 };
 
-constexpr size_t max_elements = size_t{16} * 256;
+constexpr size_t max_matrix_elements = size_t{16} * 256;
 
 /// A fragment in an instruction's operands, with the place of each lane's elements worked out.
-struct Matrix {
-  Matrix(const Fragment& layout, size_t first_operand) : fragment(layout), first(first_operand) {
+struct MatrixOperand {
+  MatrixOperand(const Fragment& layout, size_t first_operand)
+      : fragment(layout), first(first_operand) {
     for (uint32_t index = 0; index < fragment.per_lane(); ++index) {
       for (uint32_t lane = 0; lane < warp_size; ++lane) {
         const auto [row, column] = fragment.place_of(lane, index);
@@ -45,8 +46,8 @@ struct Matrix {
   std::vector<uint16_t> places;
 };
 
-struct Product {
-  Matrix d, a, b, c;
+struct MatrixProduct {
+  MatrixOperand d, a, b, c;
   bool saturates;
   bool counts_differences;
 };
@@ -71,15 +72,15 @@ double value_of(const ElementType& element, uint64_t bits) {
   }
 }
 
-uint64_t bits_for(Type type, double value, bool saturates) {
+uint64_t element_bits(Type type, double value, bool saturates) {
   if (type == Type::f16) return Half::narrow(rounded_to_odd(value));
   if (type == Type::f32) return std::bit_cast<uint32_t>(static_cast<float>(value));
   if (type == Type::f64) return std::bit_cast<uint64_t>(value);
   return static_cast<int64_t>(saturates ? std::clamp<double>(value, INT32_MIN, INT32_MAX) : value);
 }
 
-void gather(const Block& block, const Instruction& instruction, uint32_t warp, const Matrix& matrix,
-            double* values) {
+void gather(const Block& block, const Instruction& instruction, uint32_t warp,
+            const MatrixOperand& matrix, double* values) {
   const ElementType& element = matrix.fragment.element;
   const uint16_t* place = matrix.places.data();
   WarpOf<uint64_t> words;
@@ -92,15 +93,16 @@ void gather(const Block& block, const Instruction& instruction, uint32_t warp, c
   }
 }
 
-void scatter(Block& block, const Instruction& instruction, const Exchange& exchange,
-             const Product& product, const double* values) {
+void scatter(Block& block, const Instruction& instruction, const WarpExchange& exchange,
+             const MatrixProduct& product, const double* values) {
   const ElementType& element = product.d.fragment.element;
   const uint16_t* place = product.d.places.data();
   for (const Operand output : instruction.outputs()) {
     WarpOf<uint64_t> words{};
     for (uint32_t part = 0; part < element.per_register(); ++part) {
       for (uint64_t& word : words) {
-        word |= bits_for(element.type, values[*place++], product.saturates) << part * element.bits;
+        word |= element_bits(element.type, values[*place++], product.saturates)
+                << part * element.bits;
       }
     }
     block.registers.set_warp(output, exchange.warp, exchange.lanes, words);
@@ -108,7 +110,7 @@ void scatter(Block& block, const Instruction& instruction, const Exchange& excha
 }
 
 template <class Step>
-void accumulate(const Product& product, const double* a, const double* b, double* c,
+void accumulate(const MatrixProduct& product, const double* a, const double* b, double* c,
                 const Step& step) {
   const uint32_t n = product.c.fragment.columns;
   const uint32_t k = product.a.fragment.columns;
@@ -123,11 +125,11 @@ void accumulate(const Product& product, const double* a, const double* b, double
   }
 }
 
-void multiply(Block& block, const Instruction& instruction, const Exchange& exchange) {
-  const auto& product = std::any_cast<const Product&>(instruction.get<Collective>().details);
-  double a[max_elements];
-  double b[max_elements];
-  double c[max_elements];
+void multiply(Block& block, const Instruction& instruction, const WarpExchange& exchange) {
+  const auto& product = std::any_cast<const MatrixProduct&>(instruction.get<Collective>().details);
+  double a[max_matrix_elements];
+  double b[max_matrix_elements];
+  double c[max_matrix_elements];
   gather(block, instruction, exchange.warp, product.a, a);
   gather(block, instruction, exchange.warp, product.b, b);
   gather(block, instruction, exchange.warp, product.c, c);
@@ -159,7 +161,7 @@ void emit_product(Decoder& d, const std::array<Fragment, 4>& fragments) {
     const Fragment& fragment = fragments[index];
     const size_t count =
         std::max<size_t>(d.operand(index).items.size(), fragment.distinct_registers());
-    Matrix matrix(fragment, outputs.size() + inputs.size());
+    MatrixOperand matrix(fragment, outputs.size() + inputs.size());
     for (const Operand value :
          d.sources(d.operand(index), fragment.element.register_type(), count)) {
       inputs.push_back(value);
@@ -167,12 +169,12 @@ void emit_product(Decoder& d, const std::array<Fragment, 4>& fragments) {
     return matrix;
   };
   d.take_any({"popc", "rn"});
-  Product product{{fragments[0], 0},
-                  take_input(1),
-                  take_input(2),
-                  take_input(3),
-                  is_exact && d.take("satfinite"),
-                  d.take_any({"and", "xor"}) == 1};
+  MatrixProduct product{{fragments[0], 0},
+                        take_input(1),
+                        take_input(2),
+                        take_input(3),
+                        is_exact && d.take("satfinite"),
+                        d.take_any({"and", "xor"}) == 1};
   d.emit(Flow::collective, outputs, inputs).details =
       Collective{multiply, true, std::move(product)};
   d.assign_all(d.operand(0), result, outputs);
@@ -203,8 +205,6 @@ void decode_product(Decoder& d) {
   }
   emit_product(d, fragments);
 }
-
-constexpr Rule rules[] = {{"mma", decode_product}};
 
 }  // namespace
 
@@ -237,6 +237,9 @@ void decode_wmma_product(Decoder& d) {
                    Fragment::factor(b, n, k), Fragment::accumulator(c, m, n)});
 }
 
-Rules matrix_product_rules() { return rules; }
+Rules matrix_product_rules() {
+  static constexpr Rule rules[] = {{"mma", decode_product}};
+  return rules;
+}
 
 }  // namespace kerndock::ptx

@@ -1,12 +1,12 @@
 #include "ptx/isa/common.hpp"
 #include "ptx/isa/instructions.hpp"
-#include "ptx/isa/op.hpp"
+#include "ptx/isa/lane_op.hpp"
 #include "ptx/link/windows.hpp"
 
 namespace kerndock::ptx {
 namespace {
 
-using Form = Expression::Form;
+using Form = ParsedOperand::Form;
 
 constexpr auto joined_bytes = [](uint8_t low, uint8_t high) -> uint32_t { return low | high << 8; };
 constexpr auto joined_halves = [](uint32_t low, uint32_t high) {
@@ -22,7 +22,7 @@ struct SpaceTest {
   const Globals* globals;
 };
 
-void test_space(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void test_space(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   const auto& test = instruction.get<SpaceTest>();
   lanes.for_each([&](uint32_t thread) {
     const uint64_t address = block.registers.get(instruction.input(0), thread);
@@ -39,7 +39,7 @@ Type part_type(Decoder& d, Type whole, size_t parts) {
 }
 
 /// The parts of a vector, joined into one register, or into two for 128 bits.
-std::vector<Operand> joined(Decoder& d, Type type, const Expression& vector) {
+std::vector<Operand> pack_vector(Decoder& d, Type type, const ParsedOperand& vector) {
   const Type part = part_type(d, type, vector.items.size());
   std::vector<Operand> values = d.sources(vector, part, vector.items.size());
   for (uint32_t bits = size_of(part) * 8; values.size() > 1 && bits < 64; bits *= 2) {
@@ -51,13 +51,13 @@ std::vector<Operand> joined(Decoder& d, Type type, const Expression& vector) {
   return values;
 }
 
-std::vector<Operand> parts_of(Decoder& d, std::vector<Operand> values, uint32_t bits,
-                              size_t count) {
+std::vector<Operand> unpack_vector(Decoder& d, std::vector<Operand> values, uint32_t bits,
+                                   size_t count) {
   for (; values.size() < count; bits /= 2) {
     std::vector<Operand> halves;
     for (const Operand value : values) {
-      halves.push_back(d.resize(value, Type::u64, Kind::narrow));
-      halves.push_back(bits == 64 ? d.apply(fast(high_word), {value})
+      halves.push_back(d.resize(value, Type::u64, ValueKind::narrow));
+      halves.push_back(bits == 64 ? d.apply(vectorized(high_word), {value})
                                   : shift_right(d, Type::u32, value, d.u32(bits / 2)));
     }
     values = std::move(halves);
@@ -68,17 +68,17 @@ std::vector<Operand> parts_of(Decoder& d, std::vector<Operand> values, uint32_t 
 void decode_move(Decoder& d) {
   const auto vector = d.take_any({"v2", "v4"});
   const Type type = d.take_type();
-  const Expression& target = d.operand(0);
-  const Expression& source = d.operand(1);
+  const ParsedOperand& target = d.operand(0);
+  const ParsedOperand& source = d.operand(1);
   if (vector) return d.assign_all(target, type, d.sources(source, type, size_t{2} << *vector));
   const Type held = type == Type::b128 ? Type::b64 : type;
   const std::vector<Operand> values = source.form == Form::vector && source.items.size() != 1
-                                          ? joined(d, type, source)
+                                          ? pack_vector(d, type, source)
                                           : d.sources(source, held, type == Type::b128 ? 2 : 1);
   const size_t parts = target.items.size();
   if (target.form != Form::vector || parts == 1) return d.assign_all(target, held, values);
   const Type part = part_type(d, type, parts);
-  d.assign_all(target, part, parts_of(d, values, size_of(held) * 8, parts));
+  d.assign_all(target, part, unpack_vector(d, values, size_of(held) * 8, parts));
 }
 
 void decode_convert_address(Decoder& d) {
@@ -98,18 +98,19 @@ void decode_is_in_space(Decoder& d) {
   d.assign(0, Type::pred, result);
 }
 
-constexpr Rule rules[] = {
-    {"mov", decode_move}, {"cvta", decode_convert_address}, {"isspacep", decode_is_in_space}};
-
 }  // namespace
 
 Operand pack(Decoder& d, uint32_t bits, Operand low, Operand high) {
-  const Op op = bits == 8    ? plain(joined_bytes)
-                : bits == 16 ? fast(joined_halves)
-                             : fast(joined_words);
+  const LaneOp op = bits == 8    ? scalar(joined_bytes)
+                    : bits == 16 ? vectorized(joined_halves)
+                                 : vectorized(joined_words);
   return d.apply(op, {low, high});
 }
 
-Rules move_rules() { return rules; }
+Rules move_rules() {
+  static constexpr Rule rules[] = {
+      {"mov", decode_move}, {"cvta", decode_convert_address}, {"isspacep", decode_is_in_space}};
+  return rules;
+}
 
 }  // namespace kerndock::ptx

@@ -10,10 +10,10 @@
 namespace kerndock::ptx {
 namespace {
 
-using Compute = int64_t (*)(int64_t a, int64_t b);
+using VideoFunction = int64_t (*)(int64_t a, int64_t b);
 
 /// Some bits of the two sources side by side, or of the result.
-struct Field {
+struct VideoField {
   uint32_t shift = 0;
   uint32_t width = 32;
   bool is_signed = false;
@@ -27,33 +27,33 @@ struct Field {
   }
 };
 
-struct Part {
-  Field a, b, result;
+struct VideoElement {
+  VideoField a, b, result;
 };
 
-struct Video {
-  Compute compute;
-  Compute then = nullptr;  // with c; without it, the results replace parts of c
+struct VideoInstruction {
+  VideoFunction compute;
+  VideoFunction then = nullptr;  // with c; without it, the results replace parts of c
   bool saturates = false;
-  std::vector<Part> parts;
+  std::vector<VideoElement> parts;
 };
 
-constexpr Compute sum = [](int64_t a, int64_t b) -> int64_t {
+constexpr VideoFunction video_add = [](int64_t a, int64_t b) -> int64_t {
   return static_cast<uint64_t>(a) + b;
 };
-constexpr Compute smaller = [](int64_t a, int64_t b) { return std::min(a, b); };
-constexpr Compute larger = [](int64_t a, int64_t b) { return std::max(a, b); };
+constexpr VideoFunction video_min = [](int64_t a, int64_t b) { return std::min(a, b); };
+constexpr VideoFunction video_max = [](int64_t a, int64_t b) { return std::max(a, b); };
 
-struct Operation {
+struct VideoOperation {
   std::string_view name;
   std::string_view modifier;
-  Compute compute;
+  VideoFunction compute;
 };
 
-constexpr Operation operations[] = {
-    {"vadd", "", sum},
-    {"vmin", "", smaller},
-    {"vmax", "", larger},
+constexpr VideoOperation video_operations[] = {
+    {"vadd", "", video_add},
+    {"vmin", "", video_min},
+    {"vmax", "", video_max},
     {"vsub", "", [](int64_t a, int64_t b) { return a - b; }},
     {"vabsdiff", "", [](int64_t a, int64_t b) { return std::abs(a - b); }},
     {"vavrg", "", [](int64_t a, int64_t b) { return (a + b + (a + b >= 0 ? 1 : 0)) >> 1; }},
@@ -69,33 +69,35 @@ constexpr Operation operations[] = {
     {"vset", "ge", [](int64_t a, int64_t b) -> int64_t { return a >= b; }},
 };
 
-uint32_t evaluate(const Video& video, uint64_t sources, uint32_t c) {
+uint32_t evaluate_video(const VideoInstruction& video, uint64_t sources, uint32_t c) {
   for (const auto& [a, b, result] : video.parts) {
     int64_t value = video.compute(a.of(sources), b.of(sources));
     if (video.saturates)
       value = std::clamp<int64_t>(value, result.lowest(),
                                   result.lowest() + static_cast<int64_t>(result.mask()));
-    c = video.then
-            ? video.then(value, Field{0, 32, result.is_signed}.of(c))
-            : (c & ~(result.mask() << result.shift)) | (value & result.mask()) << result.shift;
+    if (video.then) {
+      c = video.then(value, VideoField{0, 32, result.is_signed}.of(c));
+    } else {
+      c = (c & ~(result.mask() << result.shift)) | (value & result.mask()) << result.shift;
+    }
   }
   return c;
 }
 
-void run_video(Block& block, const Instruction& instruction, const Lanes& lanes) {
-  const auto& video = instruction.get<Video>();
+void run_video(Block& block, const Instruction& instruction, const LaneSet& lanes) {
+  const auto& video = instruction.get<VideoInstruction>();
   lanes.for_each([&](uint32_t thread) {
     const auto input = [&](size_t index) {
       return block.registers.get(instruction.input(index), thread);
     };
     block.registers.set(instruction.output(), thread,
-                        evaluate(video, input(1) << 32 | input(0), input(2)));
+                        evaluate_video(video, input(1) << 32 | input(0), input(2)));
   });
 }
 
 /// An operand such as `%r1.b3210`, parted from its selector.
-struct Selected {
-  Selected(Decoder& d, size_t index) : value(d.operand(index)) {
+struct SelectedOperand {
+  SelectedOperand(Decoder& d, size_t index) : value(d.operand(index)) {
     const size_t dot = value.name.rfind('.');
     if (dot == std::string_view::npos || value.name.size() < dot + 3) return;
     width = value.name[dot + 1] == 'h' ? 16 : 8;
@@ -105,16 +107,17 @@ struct Selected {
         digits, [&](char c) { return c >= '0' && c - '0' < static_cast<int>(64 / width); }));
   }
 
-  Expression value;
+  ParsedOperand value;
   uint32_t width = 32;
   std::string_view digits;
 };
 
-std::vector<Part> choose_parts(Decoder& d, uint32_t count, const std::array<Selected, 3>& given,
-                               Part part) {
+std::vector<VideoElement> choose_parts(Decoder& d, uint32_t count,
+                                       const std::array<SelectedOperand, 3>& given,
+                                       VideoElement part) {
   const auto& [result, a, b] = given;
   if (count == 1) {
-    const auto place = [&](const Selected& selected, uint32_t start, Field& field) {
+    const auto place = [&](const SelectedOperand& selected, uint32_t start, VideoField& field) {
       field.width = selected.width;
       field.shift =
           start + (selected.digits.empty() ? 0 : (selected.digits[0] - '0') * selected.width % 32);
@@ -124,11 +127,12 @@ std::vector<Part> choose_parts(Decoder& d, uint32_t count, const std::array<Sele
     place(result, 0, part.result);
     return {part};
   }
-  const uint32_t width = part.a.width = part.b.width = part.result.width = 32 / count;
-  for (const Selected* source : {&a, &b}) {
+  const uint32_t width = 32 / count;
+  for (VideoField* field : {&part.a, &part.b, &part.result}) field->width = width;
+  for (const SelectedOperand* source : {&a, &b}) {
     d.require(source->digits.empty() || (source->digits.size() == count && source->width == width));
   }
-  std::vector<Part> parts;
+  std::vector<VideoElement> parts;
   for (uint32_t i = 0; i < count; ++i) {
     part.a.shift = width * (a.digits.empty() ? i : a.digits[count - 1 - i] - '0');
     part.b.shift = width * (b.digits.empty() ? count + i : b.digits[count - 1 - i] - '0');
@@ -142,19 +146,20 @@ std::vector<Part> choose_parts(Decoder& d, uint32_t count, const std::array<Sele
 void decode_video(Decoder& d) {
   const uint32_t count = d.opcode().ends_with('4') ? 4 : d.opcode().ends_with('2') ? 2 : 1;
   const std::string_view name = d.opcode().substr(0, d.opcode().size() - (count > 1 ? 1 : 0));
-  const auto* operation =
-      std::find_if(std::begin(operations), std::end(operations), [&](const Operation& row) {
+  const auto* operation = std::find_if(
+      std::begin(video_operations), std::end(video_operations), [&](const VideoOperation& row) {
         return row.name == name && (row.modifier.empty() || d.take(row.modifier));
       });
-  d.require(operation != std::end(operations));
-  Part signs;
+  d.require(operation != std::end(video_operations));
+  VideoElement signs;
   signs.result.is_signed = name != "vset" && is_signed(d.take_type());
   signs.a.is_signed = is_signed(d.take_type());
   signs.b.is_signed = is_signed(d.take_type());
-  const std::array given{Selected(d, 0), Selected(d, 1), Selected(d, 2)};
-  Video video{operation->compute, nullptr, d.take("sat"), choose_parts(d, count, given, signs)};
+  const std::array given{SelectedOperand(d, 0), SelectedOperand(d, 1), SelectedOperand(d, 2)};
+  VideoInstruction video{operation->compute, nullptr, d.take("sat"),
+                         choose_parts(d, count, given, signs)};
   if (const auto then = d.take_any({"add", "min", "max"}))
-    video.then = std::array{sum, smaller, larger}[*then];
+    video.then = std::array{video_add, video_min, video_max}[*then];
   const std::array inputs{d.source(given[1].value, Type::b32), d.source(given[2].value, Type::b32),
                           d.operand_count() > 3 ? d.source(3, Type::b32) : d.u32(0)};
   const Operand result = d.temporary(Type::b32);
@@ -162,19 +167,20 @@ void decode_video(Decoder& d) {
   d.assign(given[0].value, Type::b32, result);
 }
 
-constexpr Rule rules[] = {
-    {"vadd", decode_video},     {"vadd2", decode_video},     {"vadd4", decode_video},
-    {"vsub", decode_video},     {"vsub2", decode_video},     {"vsub4", decode_video},
-    {"vmin", decode_video},     {"vmin2", decode_video},     {"vmin4", decode_video},
-    {"vmax", decode_video},     {"vmax2", decode_video},     {"vmax4", decode_video},
-    {"vset", decode_video},     {"vset2", decode_video},     {"vset4", decode_video},
-    {"vabsdiff", decode_video}, {"vabsdiff2", decode_video}, {"vabsdiff4", decode_video},
-    {"vavrg2", decode_video},   {"vavrg4", decode_video},    {"vshl", decode_video},
-    {"vshr", decode_video},
-};
-
 }  // namespace
 
-Rules video_rules() { return rules; }
+Rules video_rules() {
+  static constexpr Rule rules[] = {
+      {"vadd", decode_video},     {"vadd2", decode_video},     {"vadd4", decode_video},
+      {"vsub", decode_video},     {"vsub2", decode_video},     {"vsub4", decode_video},
+      {"vmin", decode_video},     {"vmin2", decode_video},     {"vmin4", decode_video},
+      {"vmax", decode_video},     {"vmax2", decode_video},     {"vmax4", decode_video},
+      {"vset", decode_video},     {"vset2", decode_video},     {"vset4", decode_video},
+      {"vabsdiff", decode_video}, {"vabsdiff2", decode_video}, {"vabsdiff4", decode_video},
+      {"vavrg2", decode_video},   {"vavrg4", decode_video},    {"vshl", decode_video},
+      {"vshr", decode_video},
+  };
+  return rules;
+}
 
 }  // namespace kerndock::ptx

@@ -9,14 +9,15 @@
 namespace kerndock::ptx {
 namespace {
 
-using Run = void (*)(Block&, const Instruction&, const Exchange&);
+using CollectiveHandler = void (*)(Block&, const Instruction&, const WarpExchange&);
 
-uint32_t partners(const Exchange& exchange, uint32_t lane) {
+uint32_t partners(const WarpExchange& exchange, uint32_t lane) {
   return exchange.members[lane] & exchange.present;
 }
 
 template <class Result>
-void for_each_lane(Block& block, Operand output, const Exchange& exchange, const Result& result) {
+void for_each_lane(Block& block, Operand output, const WarpExchange& exchange,
+                   const Result& result) {
   WarpOf<uint64_t> values{};
   for (const uint32_t lane : Bits(exchange.lanes)) values[lane] = result(lane);
   block.registers.set_warp(output, exchange.warp, exchange.lanes, values);
@@ -25,7 +26,7 @@ void for_each_lane(Block& block, Operand output, const Exchange& exchange, const
 enum class Shuffle { up, down, butterfly, index };
 
 template <Shuffle Mode>
-void shuffle(Block& block, const Instruction& instruction, const Exchange& exchange) {
+void shuffle(Block& block, const Instruction& instruction, const WarpExchange& exchange) {
   const auto column = [&](Operand operand) {
     return block.registers.column<uint32_t>(operand)[exchange.warp];
   };
@@ -56,22 +57,22 @@ void shuffle(Block& block, const Instruction& instruction, const Exchange& excha
 enum class Vote { all, any, uniform, ballot };
 
 template <Vote Mode>
-void vote(Block& block, const Instruction& instruction, const Exchange& exchange) {
-  uint32_t ayes = 0;
+void vote(Block& block, const Instruction& instruction, const WarpExchange& exchange) {
+  uint32_t true_votes = 0;
   for (uint32_t lane = 0; lane < warp_size; ++lane) {
-    ayes |= (0 - static_cast<uint32_t>(exchange.values[lane] & 1)) & lane_bit[lane];
+    true_votes |= (0 - static_cast<uint32_t>(exchange.values[lane] & 1)) & lane_bit[lane];
   }
   for_each_lane(block, instruction.output(), exchange, [&](uint32_t lane) -> uint32_t {
     const uint32_t voters = partners(exchange, lane);
-    const bool all = (ayes & voters) == voters;
-    const bool any = (ayes & voters) != 0;
-    if (Mode == Vote::ballot) return ayes & voters;
+    const bool all = (true_votes & voters) == voters;
+    const bool any = (true_votes & voters) != 0;
+    if (Mode == Vote::ballot) return true_votes & voters;
     return (Mode == Vote::all ? all : Mode == Vote::any ? any : all || !any) ? 1 : 0;
   });
 }
 
 template <bool All>
-void match(Block& block, const Instruction& instruction, const Exchange& exchange) {
+void match(Block& block, const Instruction& instruction, const WarpExchange& exchange) {
   const auto matches = [&](uint32_t lane) {
     uint32_t same = 0;
     for (const uint32_t other : Bits(partners(exchange, lane))) {
@@ -86,7 +87,7 @@ void match(Block& block, const Instruction& instruction, const Exchange& exchang
 }
 
 template <class T, auto Combine>
-void reduce(Block& block, const Instruction& instruction, const Exchange& exchange) {
+void reduce_lanes(Block& block, const Instruction& instruction, const WarpExchange& exchange) {
   uint32_t reduced_lanes = 0;
   T result = 0;
   for_each_lane(block, instruction.output(), exchange, [&](uint32_t lane) {
@@ -100,34 +101,35 @@ void reduce(Block& block, const Instruction& instruction, const Exchange& exchan
   });
 }
 
-void active_mask(Block& block, const Instruction& instruction, const Lanes& lanes) {
+void active_mask(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   lanes.for_each([&](uint32_t thread) {
     block.registers.set(instruction.output(), thread, lanes[thread / warp_size]);
   });
 }
 
 /// Writes the result, and the predicate after its `|` if there is one.
-void emit_collective(Decoder& d, Run run, Type result, std::initializer_list<Operand> inputs) {
+void emit_collective(Decoder& d, CollectiveHandler run, Type result,
+                     std::initializer_list<Operand> inputs) {
   d.require(d.take("sync"));
   const std::array outputs{d.temporary(result), d.temporary(Type::pred)};
   d.emit(Flow::collective, outputs, inputs).details = Collective{run};
-  const Expression& target = d.operand(0);
-  if (target.form != Expression::Form::pair) return d.assign(target, result, outputs[0]);
+  const ParsedOperand& target = d.operand(0);
+  if (target.form != ParsedOperand::Form::pair) return d.assign(target, result, outputs[0]);
   d.assign(target.items[0], result, outputs[0]);
   d.assign(target.items[1], Type::pred, outputs[1]);
 }
 
-Run take_mode(Decoder& d, std::initializer_list<std::string_view> names,
-              std::initializer_list<Run> runs) {
+CollectiveHandler take_mode(Decoder& d, std::initializer_list<std::string_view> names,
+                            std::initializer_list<CollectiveHandler> runs) {
   const auto mode = d.take_any(names);
   d.require(mode.has_value());
   return runs.begin()[*mode];
 }
 
 void decode_shuffle(Decoder& d) {
-  const Run run = take_mode(d, {"up", "down", "bfly", "idx"},
-                            {shuffle<Shuffle::up>, shuffle<Shuffle::down>,
-                             shuffle<Shuffle::butterfly>, shuffle<Shuffle::index>});
+  const CollectiveHandler run = take_mode(d, {"up", "down", "bfly", "idx"},
+                                          {shuffle<Shuffle::up>, shuffle<Shuffle::down>,
+                                           shuffle<Shuffle::butterfly>, shuffle<Shuffle::index>});
   d.require(d.take("b32") && d.operand_count() == 5);
   emit_collective(d, run, Type::b32,
                   {d.source(4, Type::b32), d.source(1, Type::b32), d.source(2, Type::b32),
@@ -135,7 +137,7 @@ void decode_shuffle(Decoder& d) {
 }
 
 void decode_vote(Decoder& d) {
-  const Run run =
+  const CollectiveHandler run =
       take_mode(d, {"all", "any", "uni", "ballot"},
                 {vote<Vote::all>, vote<Vote::any>, vote<Vote::uniform>, vote<Vote::ballot>});
   d.require(d.operand_count() == 3);
@@ -144,22 +146,23 @@ void decode_vote(Decoder& d) {
 }
 
 void decode_match(Decoder& d) {
-  const Run run = take_mode(d, {"any", "all"}, {match<false>, match<true>});
+  const CollectiveHandler run = take_mode(d, {"any", "all"}, {match<false>, match<true>});
   const Type type = d.take_type();
   emit_collective(d, run, Type::b32, {d.source(2, Type::b32), d.source(1, type)});
 }
 
-constexpr auto smaller = [](auto a, auto b) { return std::min(a, b); };
-constexpr auto larger = [](auto a, auto b) { return std::max(a, b); };
+constexpr auto reduce_min = [](auto a, auto b) { return std::min(a, b); };
+constexpr auto reduce_max = [](auto a, auto b) { return std::max(a, b); };
 
 void decode_reduce(Decoder& d) {
   const Type type = d.take_type();
   d.require(is_integer(type) && size_of(type) == 4);
-  const Run run = take_mode(d, {"add", "and", "or", "xor", "min", "max"},
-                            {reduce<uint32_t, std::plus<>{}>, reduce<uint32_t, std::bit_and<>{}>,
-                             reduce<uint32_t, std::bit_or<>{}>, reduce<uint32_t, std::bit_xor<>{}>,
-                             is_signed(type) ? reduce<int32_t, smaller> : reduce<uint32_t, smaller>,
-                             is_signed(type) ? reduce<int32_t, larger> : reduce<uint32_t, larger>});
+  const CollectiveHandler run = take_mode(
+      d, {"add", "and", "or", "xor", "min", "max"},
+      {reduce_lanes<uint32_t, std::plus<>{}>, reduce_lanes<uint32_t, std::bit_and<>{}>,
+       reduce_lanes<uint32_t, std::bit_or<>{}>, reduce_lanes<uint32_t, std::bit_xor<>{}>,
+       is_signed(type) ? reduce_lanes<int32_t, reduce_min> : reduce_lanes<uint32_t, reduce_min>,
+       is_signed(type) ? reduce_lanes<int32_t, reduce_max> : reduce_lanes<uint32_t, reduce_max>});
   emit_collective(d, run, type, {d.source(2, Type::b32), d.source(1, type)});
 }
 
@@ -195,23 +198,24 @@ void decode_barrier(Decoder& d) {
   d.assign(0, type, result);
 }
 
-constexpr Rule rules[] = {
-    {"shfl", decode_shuffle},
-    {"vote", decode_vote},
-    {"match", decode_match},
-    {"redux", decode_reduce},
-    {"activemask", decode_active_mask},
-    {"bar", decode_barrier},
-    {"barrier", decode_barrier},
-};
-
 }  // namespace
 
 void sync_warp(Decoder& d, Operand members) {
-  const Run nothing = [](Block&, const Instruction&, const Exchange&) {};
+  const CollectiveHandler nothing = [](Block&, const Instruction&, const WarpExchange&) {};
   d.emit(Flow::collective, {}, std::array{members, d.u32(0)}).details = Collective{nothing};
 }
 
-Rules warp_rules() { return rules; }
+Rules warp_rules() {
+  static constexpr Rule rules[] = {
+      {"shfl", decode_shuffle},
+      {"vote", decode_vote},
+      {"match", decode_match},
+      {"redux", decode_reduce},
+      {"activemask", decode_active_mask},
+      {"bar", decode_barrier},
+      {"barrier", decode_barrier},
+  };
+  return rules;
+}
 
 }  // namespace kerndock::ptx

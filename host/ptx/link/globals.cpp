@@ -77,7 +77,7 @@ uint64_t Globals::parse_value(const Symbol& symbol, Lexer& lexer) const {
   return (whole & value.bits) >> std::countr_zero(value.bits);
 }
 
-uint64_t Globals::parse_pointer(const Unit& unit, Lexer& lexer) const {
+uint64_t Globals::parse_pointer(const TranslationUnit& unit, Lexer& lexer) const {
   const bool wrapped = lexer.accept("generic");
   if (wrapped) lexer.expect("(");
   const Symbol* symbol = linker_.find(unit, lexer.peek().text);

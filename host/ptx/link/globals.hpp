@@ -25,7 +25,7 @@ class Globals {
  private:
   void initialize(const Symbol& symbol, Lexer& lexer, size_t axis, std::span<std::byte> target);
   uint64_t parse_value(const Symbol& symbol, Lexer& lexer) const;
-  uint64_t parse_pointer(const Unit& unit, Lexer& lexer) const;
+  uint64_t parse_pointer(const TranslationUnit& unit, Lexer& lexer) const;
 
   const Linker& linker_;
   std::unordered_map<const Variable*, OwnedMemory> storage_;

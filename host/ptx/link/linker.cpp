@@ -5,7 +5,7 @@
 namespace kerndock::ptx {
 namespace {
 
-std::vector<Symbol> symbols_of(const Unit& unit) {
+std::vector<Symbol> symbols_of(const TranslationUnit& unit) {
   std::vector<Symbol> symbols;
   symbols.reserve(unit.functions.size() + unit.variables.size());
   for (const Function& function : unit.functions) symbols.push_back({&unit, &function, nullptr});
@@ -17,7 +17,7 @@ std::vector<Symbol> symbols_of(const Unit& unit) {
 
 Linker::Linker(std::span<const std::string_view> texts) : tables_(texts.size()) {
   for (const std::string_view text : texts) units_.push_back(parse_unit(text));
-  for (const Unit& unit : units_) {
+  for (const TranslationUnit& unit : units_) {
     Table& table = tables_[index_of(unit)];
     for (const Symbol& symbol : symbols_of(unit)) add(table, symbol);
     for (const auto& [alias, name] : unit.aliases) {
@@ -39,7 +39,7 @@ void Linker::add(Table& table, const Symbol& symbol) {
   if (shared.linkage() == Linkage::weak && symbol.linkage() != Linkage::weak) shared = symbol;
 }
 
-const Symbol* Linker::find(const Unit& unit, std::string_view name) const {
+const Symbol* Linker::find(const TranslationUnit& unit, std::string_view name) const {
   const Table& table = tables_[index_of(unit)];
   const auto own = table.find(name);
   if (own == table.end()) return nullptr;
@@ -50,7 +50,7 @@ const Symbol* Linker::find(const Unit& unit, std::string_view name) const {
 
 std::vector<Symbol> Linker::definitions() const {
   std::vector<Symbol> kept;
-  for (const Unit& unit : units_) {
+  for (const TranslationUnit& unit : units_) {
     for (const Symbol& symbol : symbols_of(unit)) {
       const Symbol* chosen = find(unit, symbol.name());
       if (symbol.is_defined() && chosen->function == symbol.function &&

@@ -5,13 +5,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "ptx/syntax/unit.hpp"
+#include "ptx/syntax/translation_unit.hpp"
 
 namespace kerndock::ptx {
 
 /// A function or a variable, and the unit that it stands in.
 struct Symbol {
-  const Unit* unit = nullptr;
+  const TranslationUnit* unit = nullptr;
   const Function* function = nullptr;
   const Variable* variable = nullptr;
 
@@ -30,7 +30,7 @@ class Linker {
   Linker& operator=(const Linker&) = delete;
 
   /// What `name` means in `unit`: a definition if there is one, else a declaration, else null.
-  const Symbol* find(const Unit& unit, std::string_view name) const;
+  const Symbol* find(const TranslationUnit& unit, std::string_view name) const;
 
   /// The definitions that were not overridden, in the order of the texts.
   std::vector<Symbol> definitions() const;
@@ -42,9 +42,9 @@ class Linker {
   using Table = std::unordered_map<std::string_view, Symbol>;
 
   void add(Table& table, const Symbol& symbol);
-  size_t index_of(const Unit& unit) const { return &unit - units_.data(); }
+  size_t index_of(const TranslationUnit& unit) const { return &unit - units_.data(); }
 
-  std::vector<Unit> units_;
+  std::vector<TranslationUnit> units_;
   std::vector<Table> tables_;
   Table exported_;
 };

@@ -9,8 +9,9 @@ namespace kerndock::ptx {
 namespace {
 
 /// Calls `visit` with each function named from the lexer's place to the next semicolon.
-template <class Visit>
-void visit_functions(const Linker& linker, const Unit& unit, Lexer& lexer, const Visit& visit) {
+template <class Visitor>
+void visit_functions(const Linker& linker, const TranslationUnit& unit, Lexer& lexer,
+                     const Visitor& visit) {
   for (; !lexer.at(";"); lexer.next()) {
     if (!lexer.at(TokenKind::word)) continue;
     const Symbol* symbol = linker.find(unit, lexer.peek().text);

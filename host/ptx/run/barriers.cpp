@@ -1,15 +1,13 @@
 #include "ptx/run/barriers.hpp"
 
-#include "ptx/sanitize/watch.hpp"
-
 namespace kerndock::ptx {
 namespace {
 
 using Reduction = BarrierKind::Reduction;
 
-uint64_t reduce(Reduction reduction, uint32_t ayes, uint32_t voters) {
-  if (reduction == Reduction::count) return ayes;
-  return (reduction == Reduction::all ? ayes == voters : ayes != 0) ? 1 : 0;
+uint64_t reduce_votes(Reduction reduction, uint32_t true_votes, uint32_t voters) {
+  if (reduction == Reduction::count) return true_votes;
+  return (reduction == Reduction::all ? true_votes == voters : true_votes != 0) ? 1 : 0;
 }
 
 }  // namespace
@@ -19,20 +17,20 @@ void Barriers::reset() {
   in_use_ = 0;
 }
 
-bool Barriers::arrive(Group& group, bool is_whole_block) {
+bool Barriers::arrive(ThreadGroup& group, bool is_whole_block) {
   if (is_whole_block && group.pc->operands.empty()) {
-    if (block_.watch) block_.watch->sync_block();
+    if (block_.observer) block_.observer->on_block_sync();
     ++group.pc;
     return true;
   }
   for (const uint32_t warp : group.lanes.warps()) {
     block_.enter(group);
-    arrive_warp(group.split(Lanes::of_warp(warp, group.lanes[warp])));
+    arrive_warp(group.split(LaneSet::of_warp(warp, group.lanes[warp])));
   }
   return false;
 }
 
-void Barriers::arrive_warp(Group part) {
+void Barriers::arrive_warp(ThreadGroup part) {
   const Instruction& instruction = *part.pc;
   const auto& kind = instruction.get<BarrierKind>();
   const uint32_t thread = part.lanes.first_thread();
@@ -56,11 +54,12 @@ void Barriers::arrive_warp(Group part) {
   if (kind.reduction != Reduction::none) {
     const uint32_t votes = *block_.registers.column<uint32_t>(instruction.input(2))[warp];
     barrier.voters += std::popcount(part.lanes[warp]);
-    barrier.ayes += std::popcount(part.lanes[warp] & votes);
+    barrier.true_votes += std::popcount(part.lanes[warp] & votes);
   }
-  if (block_.watch && kind.is_aligned && threads == 0) block_.watch->barriers.wait(part);
+  if (block_.observer && kind.is_aligned && threads == 0) block_.observer->on_barrier_wait(part);
   if (!kind.waits) ++part.pc;
-  (kind.waits ? barrier.waiting : ready_).add(std::move(part));
+  GroupQueue& destination = kind.waits ? barrier.waiting : ready_;
+  destination.add(std::move(part));
   settle(number);
 }
 
@@ -75,7 +74,8 @@ void Barriers::settle(uint32_t number) {
     barrier.partial.set(warp, 0);
     barrier.warps |= lane_bit[warp];
     ++barrier.arrivals;
-    if (block_.watch && barrier.expected != 0) block_.watch->order.arrive_at_named(number, warp);
+    if (block_.observer && barrier.expected != 0)
+      block_.observer->on_counted_barrier_arrival(number, warp);
   }
   const bool all_here = (block_.alive.warp_bits() & ~barrier.warps) == 0;
   if (barrier.expected == 0 ? all_here : barrier.arrivals >= barrier.expected) open(number);
@@ -84,16 +84,16 @@ void Barriers::settle(uint32_t number) {
 void Barriers::open(uint32_t number) {
   Barrier& barrier = barriers_[number];
   Barrier next{.partial = barrier.partial, .expected = barrier.expected};
-  Lanes released;
-  for (Group& group : barrier.waiting.groups()) {
-    Lanes early;
+  LaneSet released;
+  for (ThreadGroup& group : barrier.waiting.groups()) {
+    LaneSet early;
     for (const uint32_t warp : Bits(~barrier.warps)) early.set(warp, group.lanes[warp]);
     if (!early.empty()) next.waiting.add(group.split(early));
     if (group.lanes.empty()) continue;
     const Instruction& instruction = *group.pc++;
     if (instruction.output_count != 0) {
-      const uint64_t result =
-          reduce(instruction.get<BarrierKind>().reduction, barrier.ayes, barrier.voters);
+      const uint64_t result = reduce_votes(instruction.get<BarrierKind>().reduction,
+                                           barrier.true_votes, barrier.voters);
       block_.enter(group);
       group.lanes.for_each(
           [&](uint32_t thread) { block_.registers.set(instruction.output(), thread, result); });
@@ -101,16 +101,17 @@ void Barriers::open(uint32_t number) {
     released.add(group.lanes);
     ready_.add(std::move(group));
   }
-  if (block_.watch && barrier.expected == 0) block_.watch->sync_block();
-  if (block_.watch && barrier.expected != 0) block_.watch->order.leave_named(number, released);
+  if (block_.observer && barrier.expected == 0) block_.observer->on_block_sync();
+  if (block_.observer && barrier.expected != 0)
+    block_.observer->on_counted_barrier_open(number, released);
   if (next.partial.empty()) in_use_ &= ~lane_bit[number];
   barrier = std::move(next);
 }
 
-std::vector<const Group*> Barriers::waiting() const {
-  std::vector<const Group*> groups;
+std::vector<const ThreadGroup*> Barriers::waiting() const {
+  std::vector<const ThreadGroup*> groups;
   for (const Barrier& barrier : barriers_) {
-    for (const Group& group : barrier.waiting.groups()) groups.push_back(&group);
+    for (const ThreadGroup& group : barrier.waiting.groups()) groups.push_back(&group);
   }
   return groups;
 }

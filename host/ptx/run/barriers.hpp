@@ -16,25 +16,25 @@ class Barriers {
   bool is_idle() const { return in_use_ == 0; }
 
   /// Takes the running group, which stands at a barrier. True if it goes straight on.
-  bool arrive(Group& group, bool is_whole_block);
+  bool arrive(ThreadGroup& group, bool is_whole_block);
 
   /// Opens the barriers that only waited for threads that have now ended.
   void release();
 
-  std::vector<const Group*> waiting() const;
+  std::vector<const ThreadGroup*> waiting() const;
 
  private:
   struct Barrier {
-    Lanes partial;       // of warps that have not arrived in full
+    LaneSet partial;     // of warps that have not arrived in full
     uint32_t warps = 0;  // a bit for each that has
     uint32_t arrivals = 0;
     uint32_t expected = 0;  // arrivals; 0 for every living warp
     uint32_t voters = 0;    // of a reduction
-    uint32_t ayes = 0;
+    uint32_t true_votes = 0;
     GroupQueue waiting;
   };
 
-  void arrive_warp(Group part);
+  void arrive_warp(ThreadGroup part);
   void settle(uint32_t number);
   void open(uint32_t number);
 

@@ -1,7 +1,5 @@
 #include "ptx/run/block.hpp"
 
-#include "ptx/sanitize/watch.hpp"
-
 namespace kerndock::ptx {
 namespace {
 
@@ -12,7 +10,7 @@ Dim3 coordinates(uint64_t number, const Dim3& extents) {
           static_cast<uint32_t>(row / extents.y)};
 }
 
-std::string describe(uint64_t number, const Dim3& extents) {
+std::string describe_index(uint64_t number, const Dim3& extents) {
   const auto [x, y, z] = coordinates(number, extents);
   if (extents.z > 1) return fmt::format("({}, {}, {})", x, y, z);
   return extents.y > 1 ? fmt::format("({}, {})", x, y) : std::to_string(x);
@@ -31,8 +29,8 @@ Block::Block(Grid& launch_grid)
     : grid(launch_grid),
       registers(grid.program, grid.launch.block.count()),
       regions(grid),
-      everyone_(Lanes::first(grid.launch.block.count())) {
-  if (grid.watch) watch = std::make_unique<Watch>(*this);
+      everyone_(LaneSet::first(grid.launch.block.count())) {
+  if (grid.observer) observer = grid.observer->observe(*this);
   const auto workspace = reinterpret_cast<uintptr_t>(grid.workspace.get());
   fill_three(registers, UniformSlot::block_x, grid.launch.block);
   fill_three(registers, UniformSlot::grid_x, grid.launch.grid);
@@ -43,8 +41,6 @@ Block::Block(Grid& launch_grid)
   registers.enter({}, grid.program.kernel().frame, 0);
   run_lifted(grid.program.before_launch);
 }
-
-Block::~Block() = default;
 
 void Block::fill_thread_bank() {
   const auto row = [&](ThreadSlot slot) { return registers.column<uint32_t>(operand_of(slot))[0]; };
@@ -71,19 +67,19 @@ void Block::run_lifted(const std::vector<Instruction>& instructions) {
   }
 }
 
-Group Block::start(uint64_t block_number) {
+ThreadGroup Block::start(uint64_t block_number) {
   number = block_number;
   alive = everyone_;
   polled = progressed = false;
   registers.share_steady();
   fill_three(registers, UniformSlot::index_x, coordinates(number, grid.launch.grid));
   run_lifted(grid.program.before_block);
-  if (watch) watch->start();
-  const Code& kernel = grid.program.kernel();
+  if (observer) observer->on_start();
+  const DecodedFunction& kernel = grid.program.kernel();
   return {{&kernel, kernel.instructions.data(), {}}, everyone_, kernel.frame.local, {}};
 }
 
-void Block::enter(Group& group) {
+void Block::enter(ThreadGroup& group) {
   group_ = &group;
   registers.enter(group.base, group.code->frame, group.local_top);
   regions.set_local_top(group.local_top);
@@ -98,7 +94,7 @@ void Block::set_local_top(const Instruction& instruction, uint64_t bytes) {
   enter(*group_);
 }
 
-uint32_t Block::locate(const Instruction& instruction, const Group& group) const {
+uint32_t Block::locate(const Instruction& instruction, const ThreadGroup& group) const {
   const auto& locations = grid.program.locations;
   if (!locations[instruction.location].in_toolkit) return instruction.location;
   for (size_t depth = group.callers.size(); depth-- > 0;) {
@@ -109,13 +105,13 @@ uint32_t Block::locate(const Instruction& instruction, const Group& group) const
 }
 
 std::string Block::describe_location(uint32_t location) const {
-  const Location& found = grid.program.locations[location];
+  const SourceLocation& found = grid.program.locations[location];
   return fmt::format("{}:{}", found.file, found.line);
 }
 
 std::string Block::describe_thread(uint32_t thread, uint64_t block_number) const {
-  return fmt::format("thread {} of block {}", describe(thread, grid.launch.block),
-                     describe(block_number, grid.launch.grid));
+  return fmt::format("thread {} of block {}", describe_index(thread, grid.launch.block),
+                     describe_index(block_number, grid.launch.grid));
 }
 
 Error Block::fault(const Instruction& instruction, uint32_t thread,

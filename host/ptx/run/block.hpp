@@ -5,28 +5,26 @@
 
 #include "core/error.hpp"
 #include "ptx/run/grid.hpp"
-#include "ptx/run/group.hpp"
 #include "ptx/run/regions.hpp"
 #include "ptx/run/registers.hpp"
+#include "ptx/run/thread_group.hpp"
 
 namespace kerndock::ptx {
-
-class Watch;
 
 /// The state of a block that instructions work on. One object serves many blocks in turn.
 class Block {
  public:
   explicit Block(Grid& launch_grid);
-  ~Block();
+
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
   /// Becomes the block of this number, and gives its threads at the kernel's first instruction.
-  Group start(uint64_t block_number);
+  ThreadGroup start(uint64_t block_number);
 
   /// Has operands and local addresses refer to the group's frame. Keeps a pointer to the group.
-  void enter(Group& group);
-  Group& group() const { return *group_; }
+  void enter(ThreadGroup& group);
+  ThreadGroup& group() const { return *group_; }
 
   /// Sets the end of the running group's local memory.
   void set_local_top(const Instruction& instruction, uint64_t bytes);
@@ -35,7 +33,7 @@ class Block {
   uint32_t locate(const Instruction& instruction) const {
     return group_->callers.empty() ? instruction.location : locate(instruction, *group_);
   }
-  uint32_t locate(const Instruction& instruction, const Group& group) const;
+  uint32_t locate(const Instruction& instruction, const ThreadGroup& group) const;
 
   std::string describe_location(uint32_t location) const;
   std::string describe_thread(uint32_t thread) const { return describe_thread(thread, number); }
@@ -47,12 +45,13 @@ class Block {
   Grid& grid;
   Registers registers;
   Regions regions;
-  std::unique_ptr<Watch> watch;  // with a sanitizer
-  const Lanes one_warp = Lanes::first(warp_size);
+  std::unique_ptr<BlockObserver> observer;  // null unless the launch is observed
+  const LaneSet one_warp = LaneSet::first(warp_size);
   uint64_t number = 0;
-  Lanes alive;
+  LaneSet alive;
 
-  // Set by instructions, so that the scheduler can tell a loop that waits from one that works.
+  // Instructions set these when they poll memory and when they change it, so that the scheduler can
+  // tell a loop that waits from one that works.
   bool polled = false;
   bool progressed = false;
 
@@ -60,9 +59,9 @@ class Block {
   void fill_thread_bank();
   void run_lifted(const std::vector<Instruction>& instructions);
 
-  const Lanes everyone_;
+  const LaneSet everyone_;
 
-  Group* group_ = nullptr;
+  ThreadGroup* group_ = nullptr;
 };
 
 }  // namespace kerndock::ptx

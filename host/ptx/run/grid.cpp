@@ -16,25 +16,25 @@ constexpr size_t max_waiting_blocks = 4096;
 constexpr uint64_t no_failure = UINT64_MAX;
 
 /// A host may round differently or flush subnormal numbers.
-class DefaultFloats {
+class DefaultFloatEnvironment {
  public:
-  DefaultFloats() {
+  DefaultFloatEnvironment() {
     std::fegetenv(&saved_);
     std::fesetenv(FE_DFL_ENV);
 #if defined(__MINGW32__) && defined(__x86_64__)
     __builtin_ia32_ldmxcsr(0x1f80);  // which MinGW leaves as it was
 #endif
   }
-  ~DefaultFloats() { std::fesetenv(&saved_); }
-  DefaultFloats(const DefaultFloats&) = delete;
-  DefaultFloats& operator=(const DefaultFloats&) = delete;
+  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
 
  private:
   std::fenv_t saved_{};
 };
 
-struct Crew {
-  Crew(uint64_t blocks, uint64_t batch_size, size_t workers)
+struct BlockQueue {
+  BlockQueue(uint64_t blocks, uint64_t batch_size, size_t workers)
       : count(blocks), batch(batch_size), idle_rounds(workers) {}
 
   void fail(uint64_t block) {
@@ -56,10 +56,10 @@ struct Crew {
 
 /// Runs one block after another. A block that waits for another is set aside, and only when the
 /// blocks of every worker are waiting do later ones start beside them.
-class Worker {
+class GridWorker {
  public:
-  Worker(Grid& grid, Crew& crew, size_t number)
-      : grid_(grid), crew_(crew), idle_rounds_(crew.idle_rounds[number]) {}
+  GridWorker(Grid& grid, BlockQueue& queue, size_t number)
+      : grid_(grid), queue_(queue), idle_rounds_(queue.idle_rounds[number]) {}
 
   void work() {
     idle_rounds_ = 1;
@@ -67,47 +67,47 @@ class Worker {
       while (start_batch()) {
         if (waiting_.size() > allowed_waiting_) wait();
       }
-      while (!waiting_.empty() && crew_.failed == no_failure) wait();
+      while (!waiting_.empty() && queue_.failed == no_failure) wait();
     } catch (...) {
-      crew_.fail(running_);
+      queue_.fail(running_);
     }
     idle_rounds_ = 0;
   }
 
  private:
   bool start_batch() {
-    const uint64_t first = crew_.next.fetch_add(crew_.batch, std::memory_order_relaxed);
-    for (running_ = first; running_ < std::min(first + crew_.batch, crew_.count); ++running_) {
-      if (running_ > crew_.failed.load(std::memory_order_relaxed)) return false;
+    const uint64_t first = queue_.next.fetch_add(queue_.batch, std::memory_order_relaxed);
+    for (running_ = first; running_ < std::min(first + queue_.batch, queue_.count); ++running_) {
+      if (running_ > queue_.failed.load(std::memory_order_relaxed)) return false;
       if (!spare_) spare_ = std::make_unique<Scheduler>(grid_);
       spare_->start(running_);
-      if (run(*spare_) == Status::finished) continue;
+      if (run(*spare_) == BlockStatus::finished) continue;
       waiting_.push_back(std::move(spare_));
-      ++crew_.waiting;
+      ++queue_.waiting;
     }
-    return first < crew_.count;
+    return first < queue_.count;
   }
 
-  Status run(Scheduler& scheduler) {
+  BlockStatus run(Scheduler& scheduler) {
     running_ = scheduler.block_number();
-    Status status = Status::running;
-    while (status == Status::running && running_ < crew_.failed) status = scheduler.run();
+    BlockStatus status = BlockStatus::running;
+    while (status == BlockStatus::running && running_ < queue_.failed) status = scheduler.run();
     return status;
   }
 
   /// Whether any of the waiting blocks ended.
   bool resume_all() {
     for (auto& scheduler : waiting_) {
-      if (run(*scheduler) != Status::finished) continue;
+      if (run(*scheduler) != BlockStatus::finished) continue;
       spare_ = std::move(scheduler);
-      --crew_.waiting;
+      --queue_.waiting;
     }
     return std::erase(waiting_, nullptr) != 0;
   }
 
   bool all_idle_since(const std::vector<uint64_t>& before) const {
     for (size_t i = 0; i < before.size(); ++i) {
-      const uint64_t now = crew_.idle_rounds[i];
+      const uint64_t now = queue_.idle_rounds[i];
       if (now != 0 && now < before[i] + 3) return false;
     }
     return true;
@@ -115,15 +115,15 @@ class Worker {
 
   void wait() {
     const auto rounds = [&] {
-      return std::vector<uint64_t>(crew_.idle_rounds.begin(), crew_.idle_rounds.end());
+      return std::vector<uint64_t>(queue_.idle_rounds.begin(), queue_.idle_rounds.end());
     };
-    for (auto before = rounds(); !waiting_.empty() && crew_.failed == no_failure;) {
+    for (auto before = rounds(); !waiting_.empty() && queue_.failed == no_failure;) {
       if (resume_all()) {
         before = rounds();
         continue;
       }
       ++idle_rounds_;
-      const bool can_start = crew_.next < crew_.count && crew_.waiting < max_waiting_blocks;
+      const bool can_start = queue_.next < queue_.count && queue_.waiting < max_waiting_blocks;
       if (can_start && all_idle_since(before)) break;
       std::this_thread::yield();
     }
@@ -131,7 +131,7 @@ class Worker {
   }
 
   Grid& grid_;
-  Crew& crew_;
+  BlockQueue& queue_;
   std::atomic<uint64_t>& idle_rounds_;
   uint64_t running_ = 0;
   size_t allowed_waiting_ = 0;
@@ -147,12 +147,12 @@ void run_grid(Grid& grid, platform::ThreadPool& pool) {
   // A block that waits for its predecessor must not find it queued in another worker's batch.
   const uint64_t batch =
       grid.program.communicates ? 1 : std::clamp<uint64_t>(blocks / workers / 16, 1, 256);
-  Crew crew(blocks, batch, workers);
+  BlockQueue queue(blocks, batch, workers);
   pool.for_each(workers, [&](size_t number) {
-    const DefaultFloats floats;
-    Worker(grid, crew, number).work();
+    const DefaultFloatEnvironment floats;
+    GridWorker(grid, queue, number).work();
   });
-  if (crew.failure) std::rethrow_exception(crew.failure);
+  if (queue.failure) std::rethrow_exception(queue.failure);
 }
 
 }  // namespace kerndock::ptx

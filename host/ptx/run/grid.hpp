@@ -6,10 +6,9 @@
 #include "ptx/code/program.hpp"
 #include "ptx/module.hpp"
 #include "ptx/run/heap.hpp"
+#include "ptx/run/observer.hpp"
 
 namespace kerndock::ptx {
-
-class LaunchWatch;
 
 /// What the blocks of one launch share.
 struct Grid {
@@ -17,9 +16,9 @@ struct Grid {
   const Launch& launch;
   Memory& memory;
   Heap& heap;
-  std::vector<Splat> arguments;
-  OwnedMemory workspace;         // where cooperative groups keep the grid's barrier
-  LaunchWatch* watch = nullptr;  // with a sanitizer
+  std::vector<WarpStorage> arguments;
+  OwnedMemory workspace;               // where cooperative groups keep the grid's barrier
+  LaunchObserver* observer = nullptr;  // may be null
   std::mutex print_mutex;
   std::mutex wide_access_mutex;  // makes a 16-byte volatile or atomic access indivisible
 };

@@ -5,15 +5,15 @@
 namespace kerndock::ptx {
 namespace {
 
-constexpr size_t capacity = size_t{8} << 20;  // a GPU's default
-constexpr size_t least_cost = 80;
+constexpr size_t heap_capacity = size_t{8} << 20;  // a GPU's default
+constexpr size_t least_heap_cost = 80;
 
 }  // namespace
 
 uint64_t Heap::allocate(size_t bytes) {
-  const size_t cost = std::max(bytes, least_cost);
+  const size_t cost = std::max(bytes, least_heap_cost);
   const std::scoped_lock lock(mutex_);
-  if (cost > capacity - used_) return 0;
+  if (cost > heap_capacity - used_) return 0;
   OwnedMemory memory(memory_.allocate_packed(bytes, "malloc"), {&memory_});
   const auto address = reinterpret_cast<uintptr_t>(memory.get());
   pieces_.emplace(address, Piece{std::move(memory), cost});

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "ptx/link/windows.hpp"
-#include "ptx/place.hpp"
+#include "ptx/memory.hpp"
 
 namespace kerndock::ptx {
 
@@ -21,14 +21,16 @@ Regions::Regions(Grid& grid)
   }
   shared_.push_back({Space::shared, shared_window + grid.program.dynamic_shared.address,
                      grid.launch.dynamic_shared});
-  const auto splats = [](const Region& region) { return region.bytes / sizeof(Splat) + 1; };
+  const auto storage_count = [](const Region& region) {
+    return region.bytes / sizeof(WarpStorage) + 1;
+  };
   size_t total = 0;
-  for (const Region& region : shared_) total += splats(region);
+  for (const Region& region : shared_) total += storage_count(region);
   shared_storage_.resize(total);
-  Splat* next = shared_storage_.data();
+  WarpStorage* next = shared_storage_.data();
   for (Region& region : shared_) {
     region.host = reinterpret_cast<std::byte*>(next);
-    next += splats(region);
+    next += storage_count(region);
   }
 }
 
@@ -52,8 +54,9 @@ Region* Regions::find_global(uint64_t address, uint64_t length) {
   auto allocation = grid_.memory.find(reinterpret_cast<const void*>(address), length);
   if (!allocation) return nullptr;
   const auto start = reinterpret_cast<uintptr_t>(allocation->data);
-  return &(
-      global_[start] = {Space::global, start, allocation->bytes, allocation->data, allocation});
+  Region& region = global_[start];
+  region = {Space::global, start, allocation->bytes, allocation->data, allocation};
+  return &region;
 }
 
 void Regions::forget_global(uint64_t start) {

@@ -9,8 +9,6 @@
 
 namespace kerndock::ptx {
 
-class Shadow;
-
 /// A range of generic addresses that a kernel may touch. Its start is aligned for any access.
 struct Region {
   Space space = Space::global;
@@ -18,7 +16,7 @@ struct Region {
   uint64_t bytes = 0;
   std::byte* host = nullptr;  // null for local memory, which lies among the registers
   std::shared_ptr<const Allocation> allocation;
-  std::shared_ptr<Shadow> shadow;  // the sanitizer's, once it has looked
+  std::shared_ptr<void> observer_data;  // whatever the block's observer keeps for this region
 
   bool holds(uint64_t address, uint64_t length) const {
     return address - start < bytes && length <= bytes - (address - start);
@@ -75,7 +73,7 @@ class Regions {
   Region nothing_;
   Region local_;
   Region arguments_;
-  std::vector<Splat> shared_storage_;
+  std::vector<WarpStorage> shared_storage_;
   std::vector<Region> shared_;  // as in the program, then the dynamic part
   std::map<uint64_t, Region> global_;
   std::vector<Region*> hints_;

@@ -7,8 +7,8 @@
 namespace kerndock::ptx {
 namespace {
 
-std::byte* reserve(std::vector<Splat>& storage, size_t bytes) {
-  if (storage.size() * sizeof(Splat) < bytes) storage.resize(bytes / sizeof(Splat) + 1);
+std::byte* reserve(std::vector<WarpStorage>& storage, size_t bytes) {
+  if (storage.size() * sizeof(WarpStorage) < bytes) storage.resize(bytes / sizeof(WarpStorage) + 1);
   return reinterpret_cast<std::byte*>(storage.data());
 }
 
@@ -27,10 +27,10 @@ Registers::Registers(const Program& program, uint32_t threads)
   view(Bank::predicate) = {nullptr, max_warps * sizeof(uint32_t), sizeof(uint32_t)};
   view(Bank::thread).base =
       reserve(thread_, static_cast<size_t>(ThreadSlot::count) * view(Bank::thread).slot_bytes);
-  view(Bank::uniform) = {reinterpret_cast<std::byte*>(uniform_.data()), sizeof(Splat), 0};
-  view(Bank::steady) = {reinterpret_cast<std::byte*>(steady_.data()), sizeof(Splat), 0};
-  auto* constants = const_cast<Splat*>(program.constants.data());  // never an output
-  view(Bank::constant) = {reinterpret_cast<std::byte*>(constants), sizeof(Splat), 0};
+  view(Bank::uniform) = {reinterpret_cast<std::byte*>(uniform_.data()), sizeof(WarpStorage), 0};
+  view(Bank::steady) = {reinterpret_cast<std::byte*>(steady_.data()), sizeof(WarpStorage), 0};
+  auto* constants = const_cast<WarpStorage*>(program.constants.data());  // never an output
+  view(Bank::constant) = {reinterpret_cast<std::byte*>(constants), sizeof(WarpStorage), 0};
 }
 
 void Registers::enter(const Frame& base, const Frame& size, uint32_t local_top) {
@@ -40,14 +40,17 @@ void Registers::enter(const Frame& base, const Frame& size, uint32_t local_top) 
     views_[bank].base = reserve(stacks_[bank], start + size.slots[bank] * slot_bytes) + start;
   }
   reserve(local_, round_up(local_top, 4) * warps_ * warp_size);
-  if (local_base_ != base.local) fill(UniformSlot::local_base, local_base_ = base.local);
+  if (local_base_ != base.local) {
+    local_base_ = base.local;
+    fill(UniformSlot::local_base, local_base_);
+  }
 }
 
 void Registers::spread_steady() {
   steady_.resize(size_t{steady_slots_} * warps_);
   for (size_t i = steady_slots_; i < steady_.size(); ++i) steady_[i] = steady_[i - steady_slots_];
-  view(Bank::steady) = {reinterpret_cast<std::byte*>(steady_.data()), sizeof(Splat),
-                        static_cast<uint32_t>(steady_slots_ * sizeof(Splat))};
+  view(Bank::steady) = {reinterpret_cast<std::byte*>(steady_.data()), sizeof(WarpStorage),
+                        static_cast<uint32_t>(steady_slots_ * sizeof(WarpStorage))};
 }
 
 size_t Registers::bytes_up_to(const Frame& top) const {
@@ -61,17 +64,17 @@ size_t Registers::bytes_up_to(const Frame& top) const {
 uint64_t Registers::get(Operand operand, uint32_t thread) const {
   const uint32_t warp = thread / warp_size;
   const uint32_t lane = thread % warp_size;
-  if (operand.kind == Kind::wide) return column<uint64_t>(operand)[warp][lane];
+  if (operand.kind == ValueKind::wide) return column<uint64_t>(operand)[warp][lane];
   const uint32_t* words = column<uint32_t>(operand)[warp];
-  return operand.kind == Kind::narrow ? words[lane] : *words >> lane & 1;
+  return operand.kind == ValueKind::narrow ? words[lane] : *words >> lane & 1;
 }
 
 void Registers::set(Operand operand, uint32_t thread, uint64_t value) {
   const uint32_t warp = thread / warp_size;
   const uint32_t lane = thread % warp_size;
-  if (operand.kind == Kind::wide) {
+  if (operand.kind == ValueKind::wide) {
     column<uint64_t>(operand)[warp][lane] = value;
-  } else if (operand.kind == Kind::narrow) {
+  } else if (operand.kind == ValueKind::narrow) {
     column<uint32_t>(operand)[warp][lane] = value;
   } else {
     commit_bits(column<uint32_t>(operand)[warp], value != 0 ? all_lanes : 0, lane_bit[lane]);
@@ -79,9 +82,9 @@ void Registers::set(Operand operand, uint32_t thread, uint64_t value) {
 }
 
 void Registers::get_warp(Operand operand, uint32_t warp, WarpOf<uint64_t>& values) const {
-  if (operand.kind == Kind::wide) {
+  if (operand.kind == ValueKind::wide) {
     std::copy_n(column<uint64_t>(operand)[warp], warp_size, values.begin());
-  } else if (operand.kind == Kind::narrow) {
+  } else if (operand.kind == ValueKind::narrow) {
     std::copy_n(column<uint32_t>(operand)[warp], warp_size, values.begin());
   } else {
     const uint32_t bits = *column<uint32_t>(operand)[warp];
@@ -91,10 +94,12 @@ void Registers::get_warp(Operand operand, uint32_t warp, WarpOf<uint64_t>& value
 
 void Registers::set_warp(Operand operand, uint32_t warp, uint32_t lanes,
                          const WarpOf<uint64_t>& values) {
-  if (operand.kind == Kind::wide) return commit(column<uint64_t>(operand)[warp], values, lanes);
+  if (operand.kind == ValueKind::wide)
+    return commit(column<uint64_t>(operand)[warp], values, lanes);
   WarpOf<uint32_t> words;
   std::ranges::copy(values, words.begin());
-  if (operand.kind == Kind::narrow) return commit(column<uint32_t>(operand)[warp], words, lanes);
+  if (operand.kind == ValueKind::narrow)
+    return commit(column<uint32_t>(operand)[warp], words, lanes);
   uint32_t bits = 0;
   for (uint32_t i = 0; i < warp_size; ++i) bits |= (0 - (words[i] & 1)) & lane_bit[i];
   commit_bits(column<uint32_t>(operand)[warp], bits, lanes);

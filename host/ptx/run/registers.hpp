@@ -67,11 +67,11 @@ class Registers {
   uint32_t warps_;
   uint32_t steady_slots_;
   uint32_t local_base_ = 0;
-  std::array<std::vector<Splat>, 3> stacks_;
-  std::vector<Splat> local_;
-  std::vector<Splat> uniform_;
-  std::vector<Splat> steady_;
-  std::vector<Splat> thread_;
+  std::array<std::vector<WarpStorage>, 3> stacks_;
+  std::vector<WarpStorage> local_;
+  std::vector<WarpStorage> uniform_;
+  std::vector<WarpStorage> steady_;
+  std::vector<WarpStorage> thread_;
 };
 
 /// Stores `values` in the given lanes, and leaves the others as they are.

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "ptx/sanitize/watch.hpp"
-
 namespace kerndock::ptx {
 namespace {
 
-uint32_t named_lanes(const Exchange& exchange) {
+uint32_t named_lanes(const WarpExchange& exchange) {
   uint32_t named = 0;
   for (uint32_t i = 0; i < warp_size; ++i) {
     named |= exchange.members[i] & ((exchange.lanes & lane_bit[i]) != 0 ? all_lanes : 0);
@@ -15,40 +13,40 @@ uint32_t named_lanes(const Exchange& exchange) {
   return named;
 }
 
-bool can_meet(const Group& a, const Group& b) {
+bool can_meet(const ThreadGroup& a, const ThreadGroup& b) {
   const auto& collective = a.pc->get<Collective>();
   return collective.same_place ? &a == &b : collective.run == b.pc->get<Collective>().run;
 }
 
 }  // namespace
 
-void Rendezvous::offer(const Instruction& instruction, Exchange& exchange) const {
+void Rendezvous::offer(const Instruction& instruction, WarpExchange& exchange) const {
   const uint32_t* members = block_.registers.column<uint32_t>(instruction.input(0))[exchange.warp];
   std::copy_n(members, warp_size, exchange.members.begin());
   block_.registers.get_warp(instruction.input(1), exchange.warp, exchange.values);
 }
 
-void Rendezvous::deposit(const Exchange& exchange) {
+void Rendezvous::deposit(const WarpExchange& exchange) {
   offers_.resize(max_warps);
-  Exchange& kept = offers_[exchange.warp];
+  WarpExchange& kept = offers_[exchange.warp];
   commit(kept.members.data(), exchange.members, exchange.lanes);
   commit(kept.values.data(), exchange.values, exchange.lanes);
 }
 
-void Rendezvous::synchronize(const Exchange& exchange) {
-  if (!block_.watch) return;
+void Rendezvous::synchronize(const WarpExchange& exchange) {
+  if (!block_.observer) return;
   for (uint32_t left = exchange.present; left != 0;) {
     const uint32_t lanes = (exchange.members[lowest(left)] | lane_bit[lowest(left)]) & left;
-    block_.watch->order.sync_warp(exchange.warp, lanes);
+    block_.observer->on_warp_sync(exchange.warp, lanes);
     left &= ~lanes;
   }
 }
 
-bool Rendezvous::arrive(Group& group) {
+bool Rendezvous::arrive(ThreadGroup& group) {
   const Instruction& instruction = *group.pc;
   const auto run = instruction.get<Collective>().run;
-  Lanes early;
-  Exchange exchange;
+  LaneSet early;
+  WarpExchange exchange;
   for (const uint32_t warp : group.lanes.warps()) {
     exchange.warp = warp;
     exchange.lanes = exchange.present = group.lanes[warp];
@@ -71,7 +69,7 @@ bool Rendezvous::arrive(Group& group) {
   return !group.lanes.empty();
 }
 
-uint32_t Rendezvous::lanes_naming(const Group& group, uint32_t warp, uint32_t members) const {
+uint32_t Rendezvous::lanes_naming(const ThreadGroup& group, uint32_t warp, uint32_t members) const {
   uint32_t lanes = 0;
   for (const uint32_t lane : Bits(group.lanes[warp])) {
     if (offers_[warp].members[lane] == members) lanes |= lane_bit[lane];
@@ -80,7 +78,7 @@ uint32_t Rendezvous::lanes_naming(const Group& group, uint32_t warp, uint32_t me
 }
 
 void Rendezvous::release() {
-  for (const Group& group : waiting_.groups()) {
+  for (const ThreadGroup& group : waiting_.groups()) {
     for (const uint32_t warp : group.lanes.warps()) {
       for (uint32_t left = group.lanes[warp]; left != 0;) {
         const uint32_t members = offers_[warp].members[lowest(left)];
@@ -89,23 +87,23 @@ void Rendezvous::release() {
       }
     }
   }
-  std::erase_if(waiting_.groups(), [](const Group& group) { return group.lanes.empty(); });
+  std::erase_if(waiting_.groups(), [](const ThreadGroup& group) { return group.lanes.empty(); });
 }
 
 /// Carries out the instruction for the lanes that name `members`, if all of those are waiting.
-void Rendezvous::meet(const Group& first, uint32_t warp, uint32_t members) {
-  Exchange& exchange = offers_[warp];
+void Rendezvous::meet(const ThreadGroup& first, uint32_t warp, uint32_t members) {
+  WarpExchange& exchange = offers_[warp];
   exchange.warp = warp;
   exchange.present = 0;
-  for (const Group& group : waiting_.groups()) {
+  for (const ThreadGroup& group : waiting_.groups()) {
     if (can_meet(first, group)) exchange.present |= lanes_naming(group, warp, members);
   }
   if ((members & block_.alive[warp] & ~exchange.present) != 0) return;
   synchronize(exchange);
-  for (Group& group : waiting_.groups()) {
+  for (ThreadGroup& group : waiting_.groups()) {
     exchange.lanes = group.lanes[warp] & exchange.present;
     if (exchange.lanes == 0) continue;
-    Group part = group.split(Lanes::of_warp(warp, exchange.lanes));
+    ThreadGroup part = group.split(LaneSet::of_warp(warp, exchange.lanes));
     block_.enter(part);
     part.pc->get<Collective>().run(block_, *part.pc, exchange);
     ++part.pc;

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "ptx/run/calls.hpp"
-#include "ptx/sanitize/watch.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -30,15 +29,15 @@ void Scheduler::start(uint64_t block_number) {
   ready_.add(block_.start(block_number));
 }
 
-Status Scheduler::run() {
+BlockStatus Scheduler::run() {
   for (;;) {
     while (!ready_.empty()) advance();
-    if (block_.alive.empty()) return Status::finished;
+    if (block_.alive.empty()) return BlockStatus::finished;
     if (yielded_.empty()) throw deadlock();
     std::swap(ready_, yielded_);
     if (passes_ >= passes_per_turn || ++idle_rounds_ >= idle_rounds_before_stall) {
       passes_ = idle_rounds_ = 0;
-      return std::exchange(has_polled_, false) ? Status::stalled : Status::running;
+      return std::exchange(has_polled_, false) ? BlockStatus::stalled : BlockStatus::running;
     }
   }
 }
@@ -50,7 +49,7 @@ Status Scheduler::run() {
   for (;;) {
     if (current_.pc->flow == Flow::next) {
       run_straight();
-    } else if (!steer()) {
+    } else if (!run_control_flow()) {
       return;
     }
     if (ready_.empty()) continue;
@@ -86,14 +85,14 @@ Condition Scheduler::guard_of(const Instruction& instruction) {
 
 void Scheduler::run_guarded(const Instruction& instruction) {
   const Condition guard = guard_of(instruction);
-  const Lanes::Division division = current_.lanes.test(guard);
+  const LaneSet::Division division = current_.lanes.test(guard);
   if (division.yes == 0) return;
-  Lanes lanes = current_.lanes;
+  LaneSet lanes = current_.lanes;
   lanes.keep(guard, division.yes);
   instruction.handler(block_, instruction, lanes);
 }
 
-const Lanes& Scheduler::steady_lanes() {
+const LaneSet& Scheduler::steady_lanes() {
   if (!block_.registers.shares_steady()) return current_.lanes;
   if (is_whole()) return block_.one_warp;
   block_.registers.spread_steady();
@@ -111,21 +110,23 @@ bool Scheduler::apply_guard(const Instruction& instruction) {
   const bool skips = target > &instruction;
   // The body of a simple `if` runs under a mask, and the group stays whole.
   if (skips && ready_.empty() && is_simple(&instruction + 1, target)) {
-    Lanes lanes = current_.lanes;
+    LaneSet lanes = current_.lanes;
     lanes.keep(!guard, no);
     for (const Instruction* pc = &instruction + 1; pc != target; ++pc)
       pc->handler(block_, *pc, lanes);
     return true;
   }
-  Group other = current_;
+  ThreadGroup other = current_;
   other.pc = skips ? target : &instruction + 1;
-  (skips ? other : current_).lanes.keep(guard, yes);
-  (skips ? current_ : other).lanes.keep(!guard, no);
+  ThreadGroup& taken = skips ? other : current_;
+  ThreadGroup& not_taken = skips ? current_ : other;
+  taken.lanes.keep(guard, yes);
+  not_taken.lanes.keep(!guard, no);
   ready_.add(std::move(other));
   return !skips;
 }
 
-bool Scheduler::steer() {
+bool Scheduler::run_control_flow() {
   const Instruction& instruction = *current_.pc;
   const auto is_taken = [&] {
     const auto words = block_.registers.column<uint32_t>(instruction.guard);
@@ -184,7 +185,7 @@ bool Scheduler::loop_back() {
 }
 
 bool Scheduler::exit() {
-  if (block_.watch) block_.watch->barriers.exit(current_.lanes);
+  if (block_.observer) block_.observer->on_exit(current_.lanes);
   if (is_whole()) {
     block_.alive = {};
     return false;
@@ -198,7 +199,7 @@ bool Scheduler::exit() {
 [[gnu::noinline]] uint64_t Scheduler::keep_first_value(Operand operand) {
   const Registers& registers = block_.registers;
   const uint64_t value = registers.get(operand, current_.lanes.first_thread());
-  Lanes others;
+  LaneSet others;
   current_.lanes.for_each([&](uint32_t thread) {
     const uint32_t warp = thread / warp_size;
     if (registers.get(operand, thread) == value) return;
@@ -209,11 +210,11 @@ bool Scheduler::exit() {
 }
 
 Error Scheduler::deadlock() const {
-  std::vector<const Group*> waiting = barriers_.waiting();
-  for (const Group& group : rendezvous_.waiting()) waiting.push_back(&group);
+  std::vector<const ThreadGroup*> waiting = barriers_.waiting();
+  for (const ThreadGroup& group : rendezvous_.waiting()) waiting.push_back(&group);
   std::string text = "deadlock: every thread of a block is waiting";
   for (size_t i = 0; i < std::min<size_t>(waiting.size(), 4); ++i) {
-    const Group& group = *waiting[i];
+    const ThreadGroup& group = *waiting[i];
     text += fmt::format("; {} at {} for {}", block_.describe_thread(group.lanes.first_thread()),
                         block_.describe_location(block_.locate(*group.pc, group)),
                         group.pc->flow == Flow::barrier ? "a barrier" : "the lanes in its mask");

@@ -6,7 +6,7 @@
 
 namespace kerndock::ptx {
 
-enum class Status {
+enum class BlockStatus {
   finished,
   running,  // it has had its turn
   stalled,  // it seems to wait for another block
@@ -21,14 +21,14 @@ class Scheduler {
   uint64_t block_number() const { return block_.number; }
 
   /// Can be called again unless the block has finished.
-  Status run();
+  BlockStatus run();
 
  private:
   void advance();
   void run_straight();
   Condition guard_of(const Instruction& instruction);
   void run_guarded(const Instruction& instruction);
-  const Lanes& steady_lanes();
+  const LaneSet& steady_lanes();
   bool apply_guard(const Instruction& instruction);
 
   const Instruction* target_of(const Instruction& branch, size_t index) const {
@@ -41,9 +41,9 @@ class Scheduler {
            rendezvous_.waiting().empty();
   }
 
-  // These act on the current group, and tell whether it is still there to go on.
-  bool steer();
-
+  // These carry out an instruction for the current group. They return false if the group has
+  // ended, or has been queued to run later.
+  bool run_control_flow();
   bool branch_by_table();
   bool loop_back();
   bool exit();
@@ -53,7 +53,7 @@ class Scheduler {
   Error deadlock() const;
 
   Block block_;
-  Group current_;
+  ThreadGroup current_;
   GroupQueue ready_;
   GroupQueue yielded_;
   Barriers barriers_;

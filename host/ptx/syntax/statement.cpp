@@ -3,35 +3,35 @@
 namespace kerndock::ptx {
 namespace {
 
-using Form = Expression::Form;
+using Form = ParsedOperand::Form;
 
 bool at_name(const Lexer& lexer) { return lexer.at(TokenKind::word) && !lexer.at("WARP_SZ"); }
 
-Expression parse_simple(Lexer& lexer) {
-  Expression expression;
-  expression.negated = lexer.accept("!");
+ParsedOperand parse_simple(Lexer& lexer) {
+  ParsedOperand parsed;
+  parsed.negated = lexer.accept("!");
   if (at_name(lexer)) {
-    expression.name = lexer.word();
-    expression.offset = parse_offset(lexer);
+    parsed.name = lexer.word();
+    parsed.offset = parse_offset(lexer);
   } else {
-    expression.form = Form::number;
-    expression.number = parse_constant(lexer);
+    parsed.form = Form::number;
+    parsed.number = parse_constant(lexer);
   }
-  return expression;
+  return parsed;
 }
 
-Expression parse_items(Lexer& lexer, Form form, std::string_view close) {
-  Expression expression{.form = form};
-  if (lexer.accept(close)) return expression;
+ParsedOperand parse_items(Lexer& lexer, Form form, std::string_view close) {
+  ParsedOperand parsed{.form = form};
+  if (lexer.accept(close)) return parsed;
   do {
-    expression.items.push_back(parse_simple(lexer));
+    parsed.items.push_back(parse_simple(lexer));
   } while (lexer.accept(","));
   lexer.expect(close);
-  return expression;
+  return parsed;
 }
 
-Expression parse_address(Lexer& lexer) {
-  Expression address = parse_simple(lexer);
+ParsedOperand parse_address(Lexer& lexer) {
+  ParsedOperand address = parse_simple(lexer);
   if (address.form == Form::number) address.offset = static_cast<int64_t>(address.number.bits);
   address.form = Form::address;
   // A texture's coordinates are passed over, so that its instruction is refused by name.
@@ -42,10 +42,10 @@ Expression parse_address(Lexer& lexer) {
   return address;
 }
 
-Expression parse_operand(Lexer& lexer, bool is_call) {
+ParsedOperand parse_operand(Lexer& lexer, bool is_call) {
   if (lexer.accept("[")) return parse_address(lexer);
   if (is_call && lexer.accept("(")) return parse_items(lexer, Form::list, ")");
-  Expression first =
+  ParsedOperand first =
       lexer.accept("{") ? parse_items(lexer, Form::vector, "}") : parse_simple(lexer);
   if (!lexer.accept("|")) return first;
   return {.form = Form::pair, .items = {std::move(first), parse_simple(lexer)}};
@@ -58,7 +58,7 @@ Statement parse_statement(Lexer& lexer) {
   statement.offset = lexer.offset();
   if (lexer.accept("@")) {
     const bool negated = lexer.accept("!");
-    statement.guard = Expression{.name = lexer.word(), .negated = negated};
+    statement.guard = ParsedOperand{.name = lexer.word(), .negated = negated};
   }
   if (!lexer.at(TokenKind::word)) throw lexer.unexpected("an instruction");
   std::string_view rest = statement.text = lexer.word();

@@ -10,7 +10,7 @@
 namespace kerndock::ptx {
 
 /// An operand as it is written.
-struct Expression {
+struct ParsedOperand {
   enum class Form {
     name,     // %r1, !%p1, table+4
     number,   // 0f3F800000
@@ -25,7 +25,7 @@ struct Expression {
   bool negated = false;
   int64_t offset = 0;
   Constant number;
-  std::vector<Expression> items;
+  std::vector<ParsedOperand> items;
 };
 
 /// An instruction as it is written.
@@ -34,8 +34,8 @@ struct Statement {
   std::string_view text;  // "ld.global.f32"
   std::string_view opcode;
   std::vector<std::string_view> modifiers;
-  std::optional<Expression> guard;
-  std::vector<Expression> operands;
+  std::optional<ParsedOperand> guard;
+  std::vector<ParsedOperand> operands;
 };
 
 Statement parse_statement(Lexer& lexer);

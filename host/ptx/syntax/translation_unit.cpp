@@ -1,4 +1,4 @@
-#include "ptx/syntax/unit.hpp"
+#include "ptx/syntax/translation_unit.hpp"
 
 #include <charconv>
 
@@ -75,7 +75,7 @@ int parse_target(Lexer& lexer) {
   return target;
 }
 
-void parse_file(Lexer& lexer, Unit& unit) {
+void parse_file(Lexer& lexer, TranslationUnit& unit) {
   const uint64_t number = parse_count(lexer, UINT32_MAX);
   if (!lexer.at(TokenKind::string)) throw lexer.unexpected("a file's name");
   const std::string_view quoted = lexer.next().text;
@@ -94,7 +94,7 @@ void parse_file(Lexer& lexer, Unit& unit) {
   while (lexer.accept(",")) lexer.next();
 }
 
-void parse_definition(Lexer& lexer, Unit& unit) {
+void parse_definition(Lexer& lexer, TranslationUnit& unit) {
   const Linkage linkage = parse_linkage(lexer);
   const auto space = peek_space(lexer);
   if (lexer.at(".entry") || lexer.at(".func")) {
@@ -108,7 +108,7 @@ void parse_definition(Lexer& lexer, Unit& unit) {
   }
 }
 
-void parse_item(Lexer& lexer, Unit& unit) {
+void parse_item(Lexer& lexer, TranslationUnit& unit) {
   if (lexer.accept(".target")) {
     unit.target = parse_target(lexer);
   } else if (lexer.accept(".address_size")) {
@@ -134,8 +134,8 @@ void parse_item(Lexer& lexer, Unit& unit) {
 
 }  // namespace
 
-Unit parse_unit(std::string_view text) {
-  Unit unit;
+TranslationUnit parse_unit(std::string_view text) {
+  TranslationUnit unit;
   unit.text = text;
   Lexer lexer(text);
   lexer.expect(".version");

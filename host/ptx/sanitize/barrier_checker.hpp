@@ -3,20 +3,22 @@
 #include <map>
 #include <optional>
 
-#include "ptx/sanitize/reporter.hpp"
+#include "ptx/run/block.hpp"
+#include "ptx/sanitize/launch_sanitizer.hpp"
 
 namespace kerndock::ptx {
 
 /// Finds threads that do not come to the `__syncthreads` at which others wait: they wait at
 /// another, or they go round it, do the work behind it and end. Threads that just leave are no
 /// finding.
-class BarrierWatch {
+class BarrierChecker {
  public:
-  BarrierWatch(const Block& block, Reporter& reporter) : block_(block), reporter_(reporter) {}
+  BarrierChecker(const Block& block, FindingReporter& reporter)
+      : block_(block), reporter_(reporter) {}
 
   void open() { first_.reset(); }
-  void wait(const Group& group);
-  void exit(const Lanes& lanes);
+  void wait(const ThreadGroup& group);
+  void exit(const LaneSet& lanes);
 
   /// The running group stores to shared or global memory.
   void store(const Instruction& instruction, uint32_t warp, uint32_t lanes) {
@@ -27,9 +29,9 @@ class BarrierWatch {
   bool is_behind_barrier(const Instruction& instruction);
 
   const Block& block_;
-  Reporter& reporter_;
-  std::optional<Group> first_;  // to wait
-  Lanes bypassed_;
+  FindingReporter& reporter_;
+  std::optional<ThreadGroup> first_;  // to wait
+  LaneSet bypassed_;
   std::map<std::pair<const Instruction*, const Instruction*>, bool> verdicts_;
 };
 

@@ -1,4 +1,4 @@
-#include "ptx/sanitize/barrier_watch.hpp"
+#include "ptx/sanitize/barrier_checker.hpp"
 
 #include <algorithm>
 
@@ -53,7 +53,7 @@ bool is_work_behind(const Instructions& code, size_t barrier, size_t store) {
 
 }  // namespace
 
-void BarrierWatch::wait(const Group& group) {
+void BarrierChecker::wait(const ThreadGroup& group) {
   if (!first_) {
     first_ = group;
     bypassed_ = {};
@@ -69,10 +69,10 @@ void BarrierWatch::wait(const Group& group) {
                                block_.describe_location(block_.locate(*group.pc, group))));
 }
 
-bool BarrierWatch::is_behind_barrier(const Instruction& instruction) {
-  const Group& group = block_.group();
+bool BarrierChecker::is_behind_barrier(const Instruction& instruction) {
+  const ThreadGroup& group = block_.group();
   for (size_t depth = 0; depth <= std::min(group.callers.size(), first_->callers.size()); ++depth) {
-    const Position& barrier = first_->at_depth(depth);
+    const CodePosition& barrier = first_->at_depth(depth);
     const Instruction* here = depth < group.callers.size() ? group.callers[depth].pc : &instruction;
     if (barrier.code != group.at_depth(depth).code) return false;
     if (here == barrier.pc) continue;
@@ -85,7 +85,7 @@ bool BarrierWatch::is_behind_barrier(const Instruction& instruction) {
   return false;
 }
 
-void BarrierWatch::exit(const Lanes& lanes) {
+void BarrierChecker::exit(const LaneSet& lanes) {
   if (!first_) return;
   const uint32_t location = block_.locate(*first_->pc, *first_);
   for (const uint32_t warp : bypassed_.warps()) {

@@ -27,7 +27,7 @@ struct Function {
 };
 
 /// The index of one PTX text, into which its views point.
-struct Unit {
+struct TranslationUnit {
   std::string_view text;
   int target = 0;
   std::vector<Function> functions;
@@ -36,6 +36,6 @@ struct Unit {
   std::map<uint64_t, std::string> files;
 };
 
-Unit parse_unit(std::string_view text);
+TranslationUnit parse_unit(std::string_view text);
 
 }  // namespace kerndock::ptx

@@ -2,29 +2,29 @@
 
 #include <string>
 
-#include "ptx/sanitize/watch.hpp"
+#include "ptx/sanitize/block_sanitizer.hpp"
 
 namespace kerndock::ptx {
 
 /// Checks one instruction's accesses to one region against its shadow, and records them there.
 /// It holds the lock of the page that it is in.
-class Visit {
+class AccessChecker {
  public:
-  Visit(Watch& watch, const Access& access, uint32_t bytes, Region& region, Role role,
-        uint32_t location)
-      : watch_(watch),
-        order_(watch.order),
+  AccessChecker(BlockSanitizer& sanitizer, const Access& access, uint32_t bytes, Region& region,
+                AccessRole role, uint32_t location)
+      : sanitizer_(sanitizer),
+        order_(sanitizer.order),
         access_(access),
         region_(region),
-        shadow_(region.shadow ? *region.shadow : watch.attach_shadow(region)),
+        shadow_(sanitizer.shadow_of(region)),
         bytes_(bytes),
         is_global_(region.space == Space::global),
         role_(role),
         location_(location) {}
 
-  ~Visit() { leave_page(); }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
+  ~AccessChecker() { leave_page(); }
+  AccessChecker(const AccessChecker&) = delete;
+  AccessChecker& operator=(const AccessChecker&) = delete;
 
   void read(uint32_t thread, uint64_t offset) {
     if (!read_quickly(thread, offset)) read_carefully(thread, offset);
@@ -43,18 +43,18 @@ class Visit {
  private:
   using Plane = ShadowPage::Plane;
 
-  Stamp stamp(Role role, uint32_t thread) const {
-    return {order_.block(), order_.now(), Stamp::pack(location_, role, thread)};
+  AccessRecord record(AccessRole role, uint32_t thread) const {
+    return {order_.block(), order_.now(), AccessRecord::pack(location_, role, thread)};
   }
 
   /// Shared memory keeps the stamps of earlier blocks, which mean nothing.
-  bool is_live(const Stamp& stamp) const {
-    return is_global_ ? stamp.block != 0 : stamp.block == order_.block();
+  bool is_live(const AccessRecord& record) const {
+    return is_global_ ? record.block != 0 : record.block == order_.block();
   }
 
   ShadowPage& page_at(uint64_t offset) {
     ShadowPage& page = shadow_.page_at(offset);
-    if (&page != page_) turn_to(page, offset);
+    if (&page != page_) enter_page(page, offset);
     return page;
   }
 
@@ -62,21 +62,22 @@ class Visit {
     if (page_ && is_global_) page_->unlock();
   }
 
-  template <class IsSpent>
-  void remember(Plane plane, uint32_t cell, const Stamp& own, const IsSpent& is_spent) {
-    Stamp& first = page_->plane(plane, watch_.arena)[cell];
-    if (!is_live(first) || is_spent(first)) {
+  template <class IsSuperseded>
+  [[gnu::always_inline]] void remember(Plane plane, uint32_t cell, const AccessRecord& own,
+                                       const IsSuperseded& is_superseded) {
+    AccessRecord& first = page_->plane(plane, sanitizer_.arena)[cell];
+    if (!is_live(first) || is_superseded(first)) {
       first = own;
       return;
     }
-    Stamp& second = page_->plane(static_cast<Plane>(plane + 1), watch_.arena)[cell];
-    if (!is_live(second) || is_spent(second) || distance(own, first) > distance(second, first))
+    AccessRecord& second = page_->plane(static_cast<Plane>(plane + 1), sanitizer_.arena)[cell];
+    if (!is_live(second) || is_superseded(second) || distance(own, first) > distance(second, first))
       second = own;
   }
 
-  void remember(Plane plane, uint32_t cell, uint32_t thread) {
-    remember(plane, cell, stamp(role_, thread),
-             [&](const Stamp& old) { return order_.plainly_precedes(old, thread); });
+  [[gnu::always_inline]] void remember(Plane plane, uint32_t cell, uint32_t thread) {
+    remember(plane, cell, record(role_, thread),
+             [&](const AccessRecord& old) { return order_.plainly_precedes(old, thread); });
   }
 
   /// The usual read: of one cell, which was written before the last barrier or not in this launch.
@@ -84,7 +85,7 @@ class Visit {
     const ShadowPage& page = page_at(offset);
     if (!page.has_cells_of(bytes_) || page.planes[Plane::updates]) return false;
     const uint32_t cell = offset % ShadowPage::bytes >> page.cell_shift;
-    const Stamp* writes = page.planes[Plane::writes];
+    const AccessRecord* writes = page.planes[Plane::writes];
     const bool is_fine = writes && is_live(writes[cell])
                              ? order_.plainly_precedes(writes[cell], thread)
                              : is_global_ && !page.has_undefined(offset, bytes_);
@@ -93,29 +94,29 @@ class Visit {
   }
 
   void read_carefully(uint32_t thread, uint64_t offset);
-  void turn_to(ShadowPage& page, uint64_t offset);
-  void enter(uint32_t thread, uint64_t offset);
-  const Stamp* find(Plane plane, uint32_t cell) const;
+  void enter_page(ShadowPage& page, uint64_t offset);
+  void begin_access(uint32_t thread, uint64_t offset);
+  const AccessRecord* find(Plane plane, uint32_t cell) const;
   bool repeats_value(uint32_t cell, const std::byte* data) const;
-  bool conflicts_with(const Stamp& earlier) const;
+  bool conflicts_with(const AccessRecord& earlier) const;
   void check(Plane plane, uint32_t cell);
   bool is_undefined(uint32_t start, uint32_t bytes) const;
   void check_defined();
   std::string describe(uint64_t offset) const;
-  void report_race(const Stamp& earlier, uint32_t cell);
+  void report_race(const AccessRecord& earlier, uint32_t cell);
 
-  Watch& watch_;
-  const Order& order_;
+  BlockSanitizer& sanitizer_;
+  const HappensBefore& order_;
   const Access& access_;
   const Region& region_;
-  Shadow& shadow_;
+  ShadowMemory& shadow_;
   const uint32_t bytes_;
   const bool is_global_;
-  const Role role_;
+  const AccessRole role_;
   const uint32_t location_;
   ShadowPage* page_ = nullptr;
 
-  // The access that `enter` was last given.
+  // The access that `begin_access` was last given.
   uint32_t thread_ = 0;
   uint64_t offset_ = 0;
   uint32_t first_cell_ = 0;

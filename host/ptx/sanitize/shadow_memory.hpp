@@ -2,19 +2,61 @@
 
 #include <array>
 #include <atomic>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "platform/pages.hpp"
+#include "ptx/code/lanes.hpp"
 #include "ptx/memory.hpp"
-#include "ptx/sanitize/stamp.hpp"
 
 namespace kerndock::ptx {
 
+enum class AccessRole : uint32_t {
+  read,
+  write,
+  same_write,  // of the value that a concurrent write had stored already
+  volatile_read,
+  volatile_write,
+  atomic_read,
+  atomic_write,
+  compare_and_swap,
+};
+
+constexpr bool is_strong(AccessRole role) { return role >= AccessRole::volatile_read; }
+constexpr bool is_volatile(AccessRole role) {
+  return role == AccessRole::volatile_read || role == AccessRole::volatile_write;
+}
+constexpr bool is_read(AccessRole role) {
+  return role == AccessRole::read || role == AccessRole::volatile_read ||
+         role == AccessRole::atomic_read;
+}
+
+/// The record of one access. All zeros is none.
+struct AccessRecord {
+  uint32_t block;  // its number, plus 1
+  uint32_t time;   // on that block's clock
+  uint32_t details;
+
+  static constexpr uint32_t pack(uint32_t location, AccessRole role, uint32_t thread) {
+    return (location * 8 + static_cast<uint32_t>(role)) * max_block_threads + thread;
+  }
+
+  uint32_t thread() const { return details % max_block_threads; }
+  uint32_t warp() const { return thread() / warp_size; }
+  AccessRole role() const { return static_cast<AccessRole>(details / max_block_threads % 8); }
+  uint32_t location() const { return details / max_block_threads / 8; }
+};
+
+/// 0 within a warp, 1 within a block, and else 2.
+inline int distance(const AccessRecord& a, const AccessRecord& b) {
+  return a.block != b.block ? 2 : a.warp() != b.warp() ? 1 : 0;
+}
+
 /// Hands out zeroed stamps, and frees them all at once.
-class StampArena {
+class RecordArena {
  public:
-  Stamp* allocate(size_t count);
+  AccessRecord* allocate(size_t count);
 
  private:
   std::vector<platform::Pages> chunks_;
@@ -43,10 +85,13 @@ struct alignas(64) ShadowPage {
   bool take_stripes_of(uint32_t size) {
     if (is_used) return is_striped && size == 1U << cell_shift;
     cell_shift = std::countr_zero(size);
-    return is_used = is_striped = true;
+    is_used = true;
+    is_striped = true;
+    return true;
   }
 
-  // For ranges of a power of two, aligned to it. Only the offset within the page counts.
+  // These take a range whose size is a power of two, and which is aligned to its size. Only the
+  // offset within the page counts.
   bool has_undefined(uint64_t offset, uint32_t size) const {
     return undefined && any_bit(offset, size, 0);
   }
@@ -57,15 +102,15 @@ struct alignas(64) ShadowPage {
   void define(uint64_t offset, uint32_t size) const;
 
   /// Makes cells no wider than an access, and no longer stripes.
-  void refine(uint32_t access_bytes, StampArena& arena);
+  void refine(uint32_t access_bytes, RecordArena& arena);
 
-  Stamp* plane(Plane which, StampArena& arena) {
+  AccessRecord* plane(Plane which, RecordArena& arena) {
     if (!planes[which]) planes[which] = arena.allocate(bytes >> cell_shift);
     return planes[which];
   }
 
-  std::array<Stamp*, plane_count> planes;  // each null until it is needed
-  uint64_t* undefined;                     // a bit for each byte, or null
+  std::array<AccessRecord*, plane_count> planes;  // each null until it is needed
+  uint64_t* undefined;                            // a bit for each byte, or null
   uint8_t cell_shift;
   bool is_used;
   bool is_striped;
@@ -73,10 +118,10 @@ struct alignas(64) ShadowPage {
 };
 
 /// The pages of one allocation or shared variable.
-class Shadow {
+class ShadowMemory {
  public:
   /// Holding the allocation keeps its address from being used again during the launch.
-  Shadow(size_t bytes, std::shared_ptr<const Allocation> allocation);
+  ShadowMemory(size_t bytes, std::shared_ptr<const Allocation> allocation);
 
   ShadowPage& page_at(uint64_t offset) { return pages_[offset / ShadowPage::bytes]; }
 

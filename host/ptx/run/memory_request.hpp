@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "ptx/run/block.hpp"
@@ -10,7 +11,7 @@ namespace kerndock::ptx {
 inline constexpr size_t max_access_bytes = 32;
 
 /// One access by some lanes of a warp, each to its own generic address.
-struct Transfer {
+struct MemoryRequest {
   const Instruction& instruction;
   uint32_t warp;
   uint32_t lanes;
@@ -24,29 +25,41 @@ struct Transfer {
 struct alignas(32) WarpBytes : std::array<std::byte, warp_size * max_access_bytes> {};
 
 /// The transfer at `base`, in the instruction's state space, plus its offset.
-Transfer transfer_at(const Block& block, const Instruction& instruction, Operand base,
-                     uint32_t warp, uint32_t lanes);
+MemoryRequest request_at(const Block& block, const Instruction& instruction, Operand base,
+                         uint32_t warp, uint32_t lanes);
 
 /// Lanes whose accesses are aligned and lie in one region.
-struct Run {
+struct Segment {
   Region* region = nullptr;
   uint32_t lanes = 0;
 };
 
+/// One lane of a request whose address is out of bounds or misaligned.
+struct InvalidAccess {
+  const MemoryRequest& request;
+  uint32_t lane;
+  bool is_misaligned;
+  std::string_view action;  // "read", "write" or "atomic update"
+
+  /// Returns a text such as `out-of-bounds write of 4 bytes at "out"[64], past its 64 elements`.
+  std::string describe(Block& block) const;
+};
+
 /// Takes the next run out of `left`; none when that is empty. Any other access is a fault, or with
 /// a sanitizer a finding, and `action` is its name there.
-Run next_run(Block& block, const Transfer& transfer, uint32_t& left, std::string_view action);
+Segment next_segment(Block& block, const MemoryRequest& request, uint32_t& left,
+                     std::string_view action);
 
 /// A lane that is skipped reads zeros.
-void read_lanes(Block& block, const Transfer& transfer, WarpBytes& data);
-void write_lanes(Block& block, const Transfer& transfer, const WarpBytes& data);
+void read_lanes(Block& block, const MemoryRequest& request, WarpBytes& data);
+void write_lanes(Block& block, const MemoryRequest& request, const WarpBytes& data);
 
 /// Up to 8 bytes for one thread, from a generic address.
 uint64_t read_one(Block& block, const Instruction& instruction, uint32_t thread, uint64_t address,
                   uint32_t bytes);
 
 /// Stores the bytes of one lane of a run.
-void write_lane(Block& block, const Transfer& transfer, const Region& region, uint32_t lane,
+void write_lane(Block& block, const MemoryRequest& request, const Region& region, uint32_t lane,
                 const std::byte* data);
 
 }  // namespace kerndock::ptx

@@ -1,4 +1,4 @@
-#include "ptx/sanitize/shadow.hpp"
+#include "ptx/sanitize/shadow_memory.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -21,14 +21,14 @@ uint64_t bits_for(uint64_t offset, uint32_t size) {
 
 }  // namespace
 
-Stamp* StampArena::allocate(size_t count) {
-  const size_t bytes = count * sizeof(Stamp);
+AccessRecord* RecordArena::allocate(size_t count) {
+  const size_t bytes = count * sizeof(AccessRecord);
   if (chunks_.empty() || used_ + bytes > chunks_.back().get_deleter().bytes) {
     chunks_.push_back(allocate_or_fail(size_t{1} << std::min<size_t>(18 + 2 * chunks_.size(), 26)));
     used_ = 0;
   }
   used_ += bytes;
-  return reinterpret_cast<Stamp*>(chunks_.back().get() + used_ - bytes);
+  return reinterpret_cast<AccessRecord*>(chunks_.back().get() + used_ - bytes);
 }
 
 void ShadowPage::lock() {
@@ -49,26 +49,26 @@ void ShadowPage::define(uint64_t offset, uint32_t size) const {
   for (uint32_t i = 0; i * 64 < size; ++i) words[i] &= ~bits_for(offset, size);
 }
 
-void ShadowPage::refine(uint32_t access_bytes, StampArena& arena) {
+void ShadowPage::refine(uint32_t access_bytes, RecordArena& arena) {
   const int element_shift = cell_shift - (is_striped ? std::countr_zero(row_lanes) : 0);
   int shift = std::countr_zero(access_bytes);
   if (is_used) shift = std::min(shift, element_shift);
   if (is_used && shift == cell_shift) return;
-  for (Stamp*& stamps : planes) {
-    if (!stamps) continue;
-    Stamp* finer = arena.allocate(bytes >> shift);
+  for (AccessRecord*& records : planes) {
+    if (!records) continue;
+    AccessRecord* finer = arena.allocate(bytes >> shift);
     for (uint32_t i = 0; i < bytes >> shift; ++i) {
-      finer[i] = stamps[i >> (cell_shift - shift)];
+      finer[i] = records[i >> (cell_shift - shift)];
       if (is_striped) finer[i].details += (i >> (element_shift - shift)) % row_lanes;
     }
-    stamps = finer;
+    records = finer;
   }
   cell_shift = shift;
   is_used = true;
   is_striped = false;
 }
 
-Shadow::Shadow(size_t bytes, std::shared_ptr<const Allocation> allocation)
+ShadowMemory::ShadowMemory(size_t bytes, std::shared_ptr<const Allocation> allocation)
     : allocation_(std::move(allocation)) {
   const size_t count = bytes / ShadowPage::bytes + 1;
   if (count <= 1024) {

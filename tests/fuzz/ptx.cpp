@@ -6,7 +6,7 @@
 #include "fuzz/targets.hpp"
 #include "ptx/decode/program_builder.hpp"
 #include "ptx/run/scheduler.hpp"
-#include "ptx/sanitize/launch_watch.hpp"
+#include "ptx/sanitize/launch_sanitizer.hpp"
 
 namespace kerndock::fuzz {
 namespace {
@@ -18,7 +18,7 @@ class Meter {
  public:
   explicit Meter(ptx::Program& program) {
     running = this;
-    for (ptx::Code& code : program.functions) {
+    for (ptx::DecodedFunction& code : program.functions) {
       for (ptx::Instruction& instruction : code.instructions) {
         handlers_[&instruction] = std::exchange(instruction.handler, count_and_run);
       }
@@ -30,7 +30,7 @@ class Meter {
 
  private:
   static void count_and_run(ptx::Block& block, const ptx::Instruction& instruction,
-                            const ptx::Lanes& lanes) {
+                            const ptx::LaneSet& lanes) {
     if (--running->left_ == 0) throw device_error("the kernel runs too long");
     running->handlers_.at (&instruction)(block, instruction, lanes);
   }
@@ -41,9 +41,9 @@ class Meter {
 };
 
 /// A parameter of 8 bytes points to a buffer of its own, and any other starts with a small number.
-std::vector<ptx::Splat> arguments_for(const ptx::Program& program, ptx::Memory& memory,
-                                      ptx::Sanitizer& sanitizer) {
-  std::vector<ptx::Splat> arguments(program.parameter_bytes / sizeof(ptx::Splat) + 1);
+std::vector<ptx::WarpStorage> arguments_for(const ptx::Program& program, ptx::Memory& memory,
+                                            ptx::Sanitizer& sanitizer) {
+  std::vector<ptx::WarpStorage> arguments(program.parameter_bytes / sizeof(ptx::WarpStorage) + 1);
   for (const auto [offset, bytes] : program.kernel().parameters) {
     uint64_t value = 40;
     if (bytes == sizeof(void*)) {
@@ -65,12 +65,12 @@ void run_kernel(ptx::Program program, ptx::Memory& memory, size_t choice) {
   ptx::Heap heap(memory);
   const ptx::Launch launch{{2}, block_shapes.at(choice % 3), 1024, nullptr, nullptr, [](auto) {}};
   ptx::Grid grid{program, launch, memory, heap, arguments_for(program, memory, sanitizer)};
-  ptx::LaunchWatch watch(sanitizer.state());
-  if (choice % 2 == 0) grid.watch = &watch;
+  ptx::LaunchSanitizer observer(sanitizer.state());
+  if (choice % 2 == 0) grid.observer = &observer;
   ptx::Scheduler scheduler(grid);
   for (uint32_t block = 0; block < launch.grid.x; ++block) {
     scheduler.start(block);
-    if (scheduler.run() != ptx::Status::finished) return;
+    if (scheduler.run() != ptx::BlockStatus::finished) return;
   }
 }
 

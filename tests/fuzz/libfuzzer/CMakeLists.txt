@@ -33,14 +33,11 @@ part(t1 tuning/exchange/t1*.cpp tuning/exchange/python_*.cpp)
 part(fatbin ptx/fatbin.cpp)
 part(decode ptx/syntax/*.cpp ptx/link/*.cpp ptx/decode/*.cpp)
 part(run ptx/run/*.cpp ptx/sanitize/*.cpp ptx/sanitizer.cpp)
-part(memory ptx/memory.cpp ptx/place.cpp)
+part(memory ptx/memory.cpp)
 part(isa ptx/isa/*.cpp)
 
-# The instructions' loops are too many to optimise, and their files cannot share a batch.
-set_target_properties(isa PROPERTIES UNITY_BUILD OFF)
+# The instructions' loops are too many to optimise.
 target_compile_options(isa PRIVATE -O0)
-target_precompile_headers(isa PRIVATE <algorithm> <bit> <cmath> <complex> <functional> <map> <memory>
-  <mutex> <optional> <set> <span> <variant> <vector> <fmt/format.h>)
 target_link_libraries(isa decode)
 target_link_libraries(decode isa run memory)
 # What these compare are a kernel's values and hashes, which say nothing of its text.

@@ -87,7 +87,7 @@ std::pair<Header, Bytes> take(Bytes& bytes) {
   return {header, payload};
 }
 
-/// Lower is better.
+/// Ranks a candidate text by its target. The lowest rank is chosen.
 uint64_t rank(const Candidate& candidate) {
   return candidate.target <= preferred_target ? preferred_target - candidate.target
                                               : candidate.target;
@@ -116,7 +116,7 @@ Error machine_code_only() {
       "-fatbin -gencode arch=compute_80,code=compute_80 --no-compress");
 }
 
-/// The entries of each of the fatbins in a row.
+/// Returns the entries of each of the fatbins that lie one after another in an image.
 std::vector<Bytes> split_fatbins(Bytes image) {
   std::vector<Bytes> fatbins;
   while (!image.empty()) {

@@ -16,12 +16,13 @@ constexpr size_t page_bytes = 4096;
 constexpr size_t largest_stray = size_t{1} << 37;  // a wrapped 32-bit index gets no further
 constexpr size_t largest_allocation = size_t{1} << 46;
 
-/// Untouched pages on both sides, so that an overrun does not land in a neighbour.
+/// Returns the size of the unused gap on each side of an allocation, which keeps an overrun from
+/// landing in a neighbour.
 size_t gap_around(size_t bytes) {
   return std::clamp(bytes / page_bytes, size_t{16}, size_t{1} << 14) * page_bytes;
 }
 
-/// The last record that starts at or before `address`.
+/// Returns the last record that starts at or before `address`.
 template <class Records>
 auto preceding(Records& records, uintptr_t address) {
   const auto after = records.upper_bound(address);

@@ -66,8 +66,8 @@ struct ReleaseMemory {
 
 using OwnedMemory = std::unique_ptr<std::byte, ReleaseMemory>;
 
-/// Names the place `offset` bytes into an array of `bytes`, and says if that is outside it.
-/// With an element size of 0 it counts bytes.
+/// Names the place `offset` bytes into an array of `bytes`, and says if it is outside the array.
+/// With an element size of 0 it counts in bytes.
 std::string describe_place(std::string_view name, int64_t offset, size_t bytes,
                            size_t element_size);
 

@@ -5,7 +5,7 @@
 
 namespace kerndock::differential {
 
-/// The defined part of the results.
+/// Runs a case on emu, and returns the part of its results that PTX defines.
 Table run_on_emu(const Case& test, platform::ThreadPool& pool);
 
 }  // namespace kerndock::differential

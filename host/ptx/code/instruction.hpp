@@ -13,7 +13,8 @@ namespace kerndock::ptx {
 class Block;
 struct Instruction;
 
-/// How a value is held: 32 bits a thread (smaller types too), 64 bits, or one bit.
+/// The size of a register. `narrow` is 32 bits a thread, which smaller types use too. `wide` is 64
+/// bits, and `predicate` is one bit.
 enum class ValueKind : uint8_t { narrow, wide, predicate };
 
 constexpr ValueKind kind_of(Type type) {
@@ -21,13 +22,18 @@ constexpr ValueKind kind_of(Type type) {
   return size_of(type) > 4 ? ValueKind::wide : ValueKind::narrow;
 }
 
-/// Where a value is held. The first three are a function's registers, one bank for each kind.
-/// A constant or uniform value is one warp's worth, which all warps read. So is a steady
-/// register, such as a loop's counter, for as long as the whole block writes it together.
+/// The storage that an operand lies in.
+///
+/// `narrow`, `wide` and `predicate` hold a function's registers, with a value for each thread.
+/// `constant` holds literals, and `uniform` the values that are the same throughout a block. Both
+/// keep one warp's worth, which every warp reads. `steady` holds registers such as a loop's
+/// counter, which are kept in the same way for as long as the whole block writes them together.
+/// `thread` holds `%tid.x` and the other special registers that differ between threads.
 enum class Bank : uint8_t { narrow, wide, predicate, constant, uniform, steady, thread, count };
 
 constexpr Bank bank_of(ValueKind kind) { return static_cast<Bank>(kind); }
 
+/// A decoded operand, which names one slot of a bank.
 struct Operand {
   uint32_t slot = 0;
   Bank bank = Bank::narrow;
@@ -56,52 +62,57 @@ constexpr Operand operand_of(ThreadSlot slot) {
   return {static_cast<uint32_t>(slot), Bank::thread, ValueKind::narrow};
 }
 
-/// Executes an instruction for some threads of a block.
+/// A function that executes an instruction for some threads of a block.
 using Handler = void (*)(Block&, const Instruction&, const LaneSet&);
 
-/// Anything but `next` is the scheduler's to carry out.
+/// What an instruction does to control flow. A `next` instruction runs its handler, and the
+/// scheduler carries out all the others.
 enum class Flow : uint8_t { next, branch, branch_table, call, ret, exit, barrier, collective };
 
 /// The threads for which a fence orders memory.
 enum class Scope : uint8_t { none, block, device };
 
-/// What a load, a store or an atomic touches, and how.
+/// The part of a load, a store or an atomic instruction that is known when it is decoded.
 struct Access {
   enum class Ordering : uint8_t { plain, is_volatile, atomic, compare_and_swap };
 
   Space space = Space::generic;
   Ordering order = Ordering::plain;
   Scope release = Scope::none;
-  uint8_t element = 4;  // bytes
-  uint8_t count = 1;    // elements
+  uint8_t element = 4;  // the bytes of one element
+  uint8_t count = 1;    // the elements of a vector
   bool is_signed = false;
   bool is_async = false;
-  bool is_in_cub = false;  // which reads ahead in shared memory, and then ignores the value
-  bool is_fixed = false;   // in shared memory, at an address that is the same in every block
-  uint8_t unused = 0;      // a bit for each loaded element that nothing reads
-  uint32_t site = 0;       // numbers the program's accesses
+  /// The access comes from CUB, which reads ahead in shared memory and then ignores the value.
+  bool is_in_cub = false;
+  /// The access is to shared memory, at an address that is the same in every block.
+  bool is_fixed = false;
+  uint8_t unused = 0;  // a bit for each loaded element that nothing reads
+  uint32_t site = 0;   // its number among the program's accesses
   uint64_t offset = 0;
 
   uint32_t bytes() const { return element * count; }
+  /// PTX calls volatile and atomic accesses strong.
   bool is_strong() const { return order != Ordering::plain; }
 };
 
+/// A decoded instruction. One PTX statement may become several.
 struct Instruction {
   Handler handler = nullptr;
   Flow flow = Flow::next;
   bool is_pure = false;  // its outputs depend on its inputs and the launch's arguments alone
   bool is_copy = false;
-  bool is_steady = false;  // its output is
-  bool negates = false;    // the predicate that it computes
+  bool is_steady = false;  // its output lies in the steady bank
+  bool negates = false;    // it inverts the predicate that it computes
   bool is_guarded = false;
   bool guard_negated = false;
   uint32_t output_count = 0;
   Operand guard;
   std::vector<Operand> operands;  // outputs, then inputs
   Access access;
-  uint32_t location = 0;
-  std::vector<uint32_t> targets;
-  std::any details;  // whatever else its handler needs
+  uint32_t location = 0;          // an index into Program::locations
+  std::vector<uint32_t> targets;  // the indices of the instructions that it may branch to
+  std::any details;               // whatever else its handler needs
 
   Operand output(size_t index = 0) const { return operands[index]; }
   Operand input(size_t index) const { return operands[output_count + index]; }
@@ -120,8 +131,8 @@ struct Instruction {
   }
 };
 
-/// The details of a barrier. Its inputs are its number, its count of threads (0 for all), and the
-/// predicate that it reduces, if it does. Barrier 0 for all threads has none.
+/// The details of a barrier instruction. Its inputs are the barrier's number, its count of threads
+/// (0 for all), and the predicate that it reduces, if any. Barrier 0 for all threads has no inputs.
 struct BarrierKind {
   enum class Reduction : uint8_t { none, count, all, any };
 
@@ -130,17 +141,17 @@ struct BarrierKind {
   Reduction reduction = Reduction::none;
 };
 
-/// One warp's part in a collective instruction.
+/// What the lanes of one warp bring to a collective instruction.
 struct WarpExchange {
   uint32_t warp = 0;
-  uint32_t lanes = 0;    // those that get a result now
-  uint32_t present = 0;  // those that gave a value, perhaps from another instruction
-  WarpOf<uint32_t> members;
+  uint32_t lanes = 0;        // the lanes that get a result now
+  uint32_t present = 0;      // the lanes that gave a value, perhaps from another instruction
+  WarpOf<uint32_t> members;  // each lane's member mask
   WarpOf<uint64_t> values;
 };
 
-/// The details of an instruction that waits for lanes of its warp. Input 0 names those lanes, and
-/// input 1 is the value that they exchange.
+/// The details of a collective instruction, such as a shuffle, which waits for other lanes of its
+/// warp. Input 0 is the mask of those lanes, and input 1 is the value that they exchange.
 struct Collective {
   void (*run)(Block&, const Instruction&, const WarpExchange&) = nullptr;
   bool same_place = false;  // the lanes cannot meet from different instructions

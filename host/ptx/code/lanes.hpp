@@ -25,7 +25,7 @@ namespace kerndock::ptx {
 inline constexpr uint32_t warp_size = 32;
 inline constexpr uint32_t max_block_threads = 1024;
 inline constexpr uint32_t max_warps = max_block_threads / warp_size;
-/// Half a warp, as in a row of a 16 x 16 block: the lanes that often touch consecutive elements.
+/// A row is half a warp, as in a 16 x 16 block. Its lanes often touch consecutive elements.
 inline constexpr uint32_t row_lanes = warp_size / 2;
 inline constexpr uint32_t all_lanes = ~uint32_t{0};
 
@@ -40,9 +40,10 @@ inline constexpr WarpOf<uint32_t> lane_bit = [] {
   return bits;
 }();
 
+/// Returns the position of the lowest set bit.
 inline uint32_t lowest(uint32_t bits) { return std::countr_zero(bits); }
 
-/// The positions of a word's set bits, as a range.
+/// A range over the positions of a word's set bits.
 class Bits {
  public:
   explicit Bits(uint32_t bits) : bits_(bits) {}
@@ -56,7 +57,8 @@ class Bits {
   uint32_t bits_;
 };
 
-/// A predicate, perhaps negated. It has a word for every warp that any block could have.
+/// A view of a predicate register, which `flip` may negate. `words` holds one word for every warp
+/// that any block could have.
 struct Condition {
   const uint32_t* words;
   uint32_t flip;
@@ -65,7 +67,7 @@ struct Condition {
   Condition operator!() const { return {words, ~flip}; }
 };
 
-/// A set of a block's threads: one word of lanes for each warp.
+/// A set of a block's threads, held as one 32-bit mask of lanes for each warp.
 class LaneSet {
  public:
   static LaneSet first(uint32_t threads) {
@@ -105,7 +107,8 @@ class LaneSet {
     for (const uint32_t warp : other.warps()) set(warp, words_[warp] & ~other.words_[warp]);
   }
 
-  /// The warps in which some of these lanes meet a condition, and those in which some do not.
+  /// Two masks of warps: those in which some lane meets a condition, and those in which some lane
+  /// does not.
   struct Division {
     uint32_t yes = 0;
     uint32_t no = 0;
@@ -121,7 +124,7 @@ class LaneSet {
     return division;
   }
 
-  /// Keeps the lanes that meet the condition, which lie in `warps`.
+  /// Keeps the lanes that meet the condition. `warps` must be the mask of the warps that have any.
   void keep(const Condition& condition, uint32_t warps) {
     for_warp_chunks([&](size_t warp) { words_[warp] &= condition[warp]; });
     warps_ = warps;
@@ -148,7 +151,7 @@ class LaneSet {
     }
   }
 
-  uint32_t warps_ = 0;  // those with any lane
+  uint32_t warps_ = 0;  // a bit for each warp that has a lane in the set
   std::array<uint32_t, max_warps> words_{};
 };
 

@@ -17,22 +17,24 @@ struct alignas(64) WarpStorage {
   std::array<std::byte, warp_size * sizeof(uint64_t)> bytes;
 };
 
-/// A function's needs, or where they start: register slots of each kind, and bytes of local memory.
+/// The register slots of each ValueKind and the bytes of local memory in a stack frame. It gives
+/// either the size of a frame or the place where one starts.
 struct Frame {
   std::array<uint32_t, 3> slots{};
   uint32_t local = 0;
 };
 
-/// A parameter's bytes: in a frame's local memory, or among a kernel's arguments.
+/// The bytes of a parameter, in a frame's local memory or among a kernel's arguments.
 struct ByteRange {
   uint32_t offset = 0;
   uint32_t bytes = 0;
 };
 
-/// A decoded function. Where threads diverge, those at the earlier instruction run first.
+/// A kernel or a device function that is ready to run. The order of its instructions matters: when
+/// threads diverge, those at the earlier instruction run first.
 struct DecodedFunction {
   std::string name;
-  size_t number = 0;  // within its program
+  size_t number = 0;  // its index in Program::functions
   std::vector<Instruction> instructions;
   Frame frame;
   uint32_t local_alignment = 16;
@@ -41,19 +43,21 @@ struct DecodedFunction {
   std::string refusal;  // why a function that only a pointer can reach could not be decoded
 };
 
-/// The details of a call. Without a callee, input 0 points to it.
+/// The details of a call. If `callee` is null, input 0 holds a pointer to the function.
 struct CallSite {
   const DecodedFunction* callee = nullptr;
   std::vector<ByteRange> arguments;
   std::vector<ByteRange> results;
 };
 
+/// A line of source code, for messages.
 struct SourceLocation {
   std::string file;
   int line = 0;
   bool in_toolkit = false;  // in a header of CUDA's, so that a caller's line says more
 };
 
+/// A `__shared__` variable, and its address in the shared state space.
 struct SharedVariable {
   std::string name;
   uint32_t address = 0;
@@ -64,8 +68,8 @@ struct SharedVariable {
 struct Program {
   std::deque<DecodedFunction> functions;  // the kernel first
   std::unordered_map<uint64_t, const DecodedFunction*> by_address;
-  std::vector<Instruction> before_launch;  // lifted out of the kernel: the same for every block
-  std::vector<Instruction> before_block;   // and the same for every thread of a block
+  std::vector<Instruction> before_launch;  // lifted out of the kernel, and run once a launch
+  std::vector<Instruction> before_block;   // lifted out of the kernel, and run once a block
   std::vector<WarpStorage> constants;
   std::vector<SourceLocation> locations;
   std::vector<SharedVariable> shared;
@@ -73,7 +77,7 @@ struct Program {
   uint32_t parameter_bytes = 0;
   uint32_t uniform_slots = static_cast<uint32_t>(UniformSlot::count);
   uint32_t steady_slots = 0;
-  uint32_t sites = 0;
+  uint32_t sites = 0;         // the number of instructions that access memory
   bool communicates = false;  // it has atomic or volatile accesses
   bool has_fence = false;
   bool syncs_grid = false;

@@ -1,3 +1,7 @@
+// Linear-scan register allocation. Each register gets a live range, which is widened to cover any
+// loop that its value may go round. The ranges are then taken in order of their starts, and each
+// reuses the slot of one that has ended.
+
 #include <algorithm>
 #include <queue>
 
@@ -49,7 +53,8 @@ std::vector<LiveRange> find_live_ranges(std::vector<Instruction>& instructions,
   return live_ranges;
 }
 
-/// A value that may go round a loop must last through all of it.
+/// Widens the range of each value that may go round a loop, so that it lasts through the whole
+/// loop.
 void extend_over_loops(const std::vector<Instruction>& instructions,
                        std::vector<LiveRange>& live_ranges) {
   const auto count = static_cast<uint32_t>(instructions.size());
@@ -104,6 +109,7 @@ std::vector<uint32_t> choose_slots(const std::vector<LiveRange>& live_ranges,
   return slots;
 }
 
+/// Notes which elements of a load are never read, so that the sanitizer does not report them.
 void mark_unused_elements(Instruction& instruction, const std::vector<LiveRange>& live_ranges) {
   if (instruction.is_pure || instruction.output_count != instruction.access.count) return;
   for (uint32_t i = 0; i < instruction.output_count; ++i) {

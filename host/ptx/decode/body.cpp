@@ -8,6 +8,7 @@
 namespace kerndock::ptx {
 namespace {
 
+/// Reads a function's body, and hands each statement to a Decoder.
 class BodyReader {
  public:
   BodyReader(ProgramBuilder& builder, const Symbol& symbol, DecodedFunction& code)
@@ -15,7 +16,7 @@ class BodyReader {
         lexer_(symbol.unit->text.substr(0, symbol.function->body_end),
                symbol.function->body_begin) {}
 
-  /// Gives the number of registers.
+  /// Returns the number of registers that the function uses.
   uint32_t read() {
     if (!function_.register_parameters.empty()) {
       const Statement entry{.offset = lexer_.offset()};
@@ -70,7 +71,8 @@ class BodyReader {
     return position;
   }
 
-  /// Code inlined from CUDA's headers takes the line of the author's code that called it.
+  /// Reads a `.loc` directive. Code inlined from CUDA's headers takes the line of the author's code
+  /// that called it.
   void read_location() {
     const SourcePosition position = read_position();
     const auto& locations = function_.builder.program.locations;
@@ -91,7 +93,7 @@ class BodyReader {
     if (location_) blamed_[position] = *location_;
   }
 
-  /// Statements come in the order of the text.
+  /// Returns a statement's source location. Statements must come in the order of the text.
   uint32_t locate(const Statement& statement) {
     if (location_) return *location_;
     const std::string_view uncounted = function_.unit.text.substr(counted_offset_);

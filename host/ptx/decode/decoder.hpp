@@ -11,7 +11,7 @@
 
 namespace kerndock::ptx {
 
-/// A function of up to four values, ready to be applied lane by lane.
+/// A function of up to four values that is applied in each lane; see isa/lane_op.hpp.
 struct LaneOp {
   Handler handler = nullptr;  // null if there is none for the type that was asked for
   ValueKind result = ValueKind::narrow;
@@ -19,8 +19,9 @@ struct LaneOp {
   std::array<ValueKind, 4> inputs{};
 };
 
-/// Turns one statement into instructions. An instruction's decoder takes the modifiers and the
-/// operands that it knows; if any is left over, the statement is refused.
+/// Turns one statement into instructions. An opcode's decode function takes the modifiers and the
+/// operands that it knows, and the statement is refused if any is left over. isa/instructions.hpp
+/// has an example.
 ///
 /// A value of fewer than 32 bits has arbitrary upper bits, unless it comes from `extended`.
 class Decoder {
@@ -31,9 +32,10 @@ class Decoder {
   FunctionBuilder& function() const { return function_; }
   Program& program() const { return function_.builder.program; }
 
+  /// Removes a modifier from the statement, and returns whether it was there.
   bool take(std::string_view modifier);
 
-  /// The position in `choices` of the first modifier that is among them.
+  /// Takes the first modifier that is among `choices`, and returns its position in `choices`.
   std::optional<size_t> take_any(std::initializer_list<std::string_view> choices);
   std::optional<std::string_view> take_prefixed(std::string_view prefix);
   std::optional<Type> peek_type() const;
@@ -43,12 +45,13 @@ class Decoder {
   size_t operand_count() const { return statement_.operands.size(); }
   const ParsedOperand& operand(size_t index);
 
+  /// These turn an operand as it is written into a value that an instruction can read.
   Operand source(size_t index, Type type) { return source(operand(index), type); }
   Operand source(const ParsedOperand& parsed, Type type);
   std::vector<Operand> sources(const ParsedOperand& parsed, Type type, size_t count);
   Address address(size_t index, Space space);
 
-  /// An integer source, with its sign or with zeros out to at least 32 bits.
+  /// Returns an integer source, extended to at least 32 bits with its sign or with zeros.
   Operand extended(size_t index, Type type) { return extend(source(index, type), type); }
   Operand extend(Operand value, Type type);
 
@@ -62,7 +65,7 @@ class Decoder {
   Operand temporary(Type type);
   std::vector<Operand> temporaries(Type type, size_t count);
 
-  /// The result is a new temporary.
+  /// Emits an instruction that applies `op`, and returns the new temporary that holds its result.
   Operand apply(const LaneOp& op, std::initializer_list<Operand> inputs);
   Instruction& emit(Handler handler, std::span<const Operand> outputs,
                     std::span<const Operand> inputs);
@@ -70,7 +73,8 @@ class Decoder {
                     std::span<const Operand> inputs = {});
   Instruction& last() const { return function_.code.instructions.back(); }
 
-  /// These use up `value`: a temporary may be renamed to its destination.
+  /// These write `value` to a destination. Do not use `value` afterwards, since a temporary may be
+  /// renamed to its destination.
   void assign(size_t index, Type type, Operand value) { assign(operand(index), type, value); }
   void assign(const ParsedOperand& parsed, Type type, Operand value);
   void assign(Operand target, Type type, Operand value);
@@ -99,7 +103,7 @@ class Decoder {
   std::optional<Operand> guard_;
 };
 
-/// The value of `%tid.x` or another of its sort; nothing if there is none of that name.
+/// Returns the value of a special register such as `%tid.x`, or nullopt if none has that name.
 std::optional<Operand> special_register(Decoder& decoder, std::string_view name);
 
 }  // namespace kerndock::ptx

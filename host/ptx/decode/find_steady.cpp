@@ -7,8 +7,9 @@ namespace {
 
 constexpr int max_sweeps = 16;
 
-/// Starts from the guess that no register differs between threads, and withdraws it bit by bit.
-/// A wrong guess about control flow costs only time, since the scheduler checks it.
+/// Finds the registers that may differ between threads. It starts by assuming that none does, and
+/// sweeps over the code until it finds no more. A wrong guess about control flow costs only time,
+/// because the scheduler checks that the block is still together.
 class DivergenceAnalysis {
  public:
   DivergenceAnalysis(const Program& program, const DecodedFunction& kernel, uint32_t registers)
@@ -22,7 +23,7 @@ class DivergenceAnalysis {
     return operand.is_register() ? varies_[operand.slot] : operand.bank == Bank::thread;
   }
 
-  /// Whether it learned anything.
+  /// Returns whether the sweep changed anything.
   bool sweep() {
     bool changed = false;
     uint32_t diverged_until = 0;
@@ -51,7 +52,8 @@ class DivergenceAnalysis {
  private:
   const std::vector<Instruction>& instructions_;
   std::vector<bool> varies_;
-  std::vector<uint32_t> loop_end_;  // of a loop that threads may leave at different times
+  /// For the first instruction of each loop that threads may leave at different times, its end.
+  std::vector<uint32_t> loop_end_;
 };
 
 }  // namespace

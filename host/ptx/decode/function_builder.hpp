@@ -9,14 +9,14 @@
 
 namespace kerndock::ptx {
 
-/// A place in a state space: a value plus a constant.
+/// An address in a state space, as a value plus a constant offset.
 struct Address {
   Space space = Space::generic;
   Operand base;
   uint64_t offset = 0;
 };
 
-/// What a declared name stands for.
+/// The registers or the memory that a declared name stands for.
 struct Declaration {
   Type type = Type::b32;
   std::vector<Operand> registers;  // several for a vector or 128 bits; none for memory
@@ -24,15 +24,15 @@ struct Declaration {
   uint32_t bytes = 0;
 };
 
-/// A parameter that is declared as a register. It travels through local memory as others do.
+/// A parameter that is declared as a register. Like any other, it is passed through local memory.
 struct RegisterParameter {
   Type type;
   Operand value;
   Address address;
 };
 
-/// One function while it is decoded: its names and labels, its frame and its instructions.
-/// Registers are numbered as they appear; their slots are chosen afterwards.
+/// Holds one function's names, labels, frame and instructions while it is decoded. Registers are
+/// numbered as they appear, and `assign_slots` gives them slots afterwards.
 class FunctionBuilder {
  public:
   FunctionBuilder(ProgramBuilder& program_builder, const Symbol& symbol, DecodedFunction& target);
@@ -47,7 +47,7 @@ class FunctionBuilder {
   Operand new_register(ValueKind kind) { return {register_count++, bank_of(kind), kind}; }
   Operand carry();
 
-  /// Local memory that lasts to the end of the current scope.
+  /// Reserves local memory that lasts to the end of the current scope.
   Address reserve_local(size_t bytes, size_t alignment);
 
   /// Puts a label at the next instruction.

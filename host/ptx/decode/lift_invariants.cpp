@@ -6,8 +6,9 @@
 namespace kerndock::ptx {
 namespace {
 
-/// A register that is written in one place, from values that never change, has one value wherever
-/// and whenever it is read; so control flow need not be looked at.
+/// Lifts the instructions whose results never change. A register that is written in one place, from
+/// values that never change, has the same value wherever it is read, so control flow does not
+/// matter.
 class Lifter {
  public:
   Lifter(Program& program, const DecodedFunction& kernel, uint32_t registers)
@@ -23,7 +24,7 @@ class Lifter {
     }
   }
 
-  /// Takes the instruction away if it can be lifted.
+  /// Moves the instruction out of the kernel if it can, and returns whether it did.
   bool lift(Instruction& instruction) {
     if (!instruction.is_pure || instruction.is_guarded || writes_[instruction.output().slot] != 1) {
       return false;
@@ -53,6 +54,7 @@ class Lifter {
     return true;
   }
 
+  /// Returns whether an operand has the same values in every block.
   bool is_fixed(Operand operand) const {
     if (operand.is_register() && !replacement_[operand.slot]) return false;
     operand = replaced(operand);

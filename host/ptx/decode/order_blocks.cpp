@@ -1,3 +1,7 @@
+// The basic blocks are put in reverse postorder, and then grouped by strongly connected component,
+// which finds the loops. Taking a loop's header away and grouping the rest again finds the loops
+// inside it. A loop with several backward branches gets one latch at its end that they all go to.
+
 #include <algorithm>
 
 #include "ptx/decode/passes.hpp"
@@ -8,7 +12,7 @@ namespace {
 constexpr uint32_t no_block = UINT32_MAX;
 constexpr int max_loop_depth = 32;
 
-/// A run of instructions that is entered at its first. A latch has none.
+/// A run of instructions that is entered only at its first. A latch has no instructions.
 struct BasicBlock {
   uint32_t first = 0;
   uint32_t end = 0;
@@ -24,7 +28,8 @@ struct BasicBlock {
   }
 };
 
-/// Threads that branch to the end would wait there, and keep the block from being whole.
+/// Turns a branch to an `exit` into an `exit`. Threads would otherwise wait at the target, and keep
+/// the block from running as one group.
 void exit_without_branching(std::vector<Instruction>& instructions) {
   for (Instruction& instruction : instructions) {
     if (instruction.flow != Flow::branch) continue;
@@ -63,7 +68,7 @@ std::vector<BasicBlock> find_basic_blocks(const std::vector<Instruction>& instru
   return nodes;
 }
 
-/// The nodes that can be reached, in reverse postorder. Notes their predecessors.
+/// Returns the reachable blocks in reverse postorder, and fills in their predecessors.
 std::vector<uint32_t> reverse_postorder(std::vector<BasicBlock>& nodes) {
   std::vector<uint32_t> order;
   std::vector<bool> seen(nodes.size());
@@ -87,7 +92,7 @@ std::vector<uint32_t> reverse_postorder(std::vector<BasicBlock>& nodes) {
   return order;
 }
 
-/// Keeps each loop in one piece, ahead of all that follows it.
+/// Orders the blocks so that each loop is in one piece, ahead of all that follows it.
 class LoopSorter {
  public:
   explicit LoopSorter(std::vector<BasicBlock>& nodes) : nodes_(nodes), owner_(nodes.size()) {}
@@ -130,7 +135,8 @@ class LoopSorter {
     return components;
   }
 
-  /// Threads that went back early would stay ahead of the others for the rest of the loop.
+  /// Sends all the backward branches of a loop through one latch. Threads that went back early
+  /// would otherwise stay an iteration ahead of the others for the rest of the loop.
   void add_latch(const std::vector<uint32_t>& loop) {
     const uint32_t header = loop[0];
     const auto latch = static_cast<uint32_t>(nodes_.size());

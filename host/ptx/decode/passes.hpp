@@ -1,23 +1,38 @@
 #pragma once
 
+// These passes run over a function after its statements are decoded, in the order in which they are
+// declared. None changes a result. Take this kernel:
+//
+//     a = ld.param(n) * 4
+//     b = %ctaid.x * %ntid.x
+//     loop:  x = ld.global(p + i);  y = x * x;  st.global(p + i, y);  i += 1;  if (i < a) bra loop
+//
+// `order_blocks` keeps the loop in one piece, ahead of whatever follows it. `lift_invariants`
+// computes `a` once a launch and `b` once a block. `find_steady` sees that `i` is the same in every
+// thread, so one warp counts for the whole block. `assign_slots` lets `y` reuse the slot of `x`.
+//
+// `registers` is the number of registers that the function uses before they are given slots.
+
 #include <vector>
 
 #include "ptx/code/program.hpp"
 
 namespace kerndock::ptx {
 
-/// Reorders code so that every branch goes forward but the one that ends each loop. Running the
-/// hindmost threads first then joins them wherever their paths meet.
+/// Reorders basic blocks so that every branch goes forward, except the one that ends each loop. The
+/// scheduler, which runs the threads that are furthest behind, then joins them wherever their paths
+/// meet.
 void order_blocks(std::vector<Instruction>& instructions);
 
-/// Moves out of a kernel what need only be computed once a launch, or once a block.
+/// Moves out of a kernel the instructions that need to run only once a launch or once a block.
 void lift_invariants(Program& program, DecodedFunction& kernel, uint32_t registers);
 
-/// Moves into the steady bank the registers of a kernel that should be the same in all its threads.
+/// Moves into the steady bank the registers of a kernel that should be equal in all its threads.
 void find_steady(Program& program, DecodedFunction& kernel, uint32_t registers);
 
-/// Gives registers their slots, sharing those that are never needed at once, which keeps a block
-/// within the cache. A kernel passes its program, for the lifted instructions.
+/// Gives each register a slot. Registers that are never live together share one, which keeps a
+/// block within the processor's cache. `program` holds a kernel's lifted instructions, and is null
+/// for a device function.
 void assign_slots(DecodedFunction& code, uint32_t registers, Program* program);
 
 }  // namespace kerndock::ptx

@@ -10,14 +10,14 @@
 
 namespace kerndock::ptx {
 
-/// The file of an instruction without line information; its line is then that of the PTX.
+/// The file name for an instruction without line information. Its line is then a line of the PTX.
 inline constexpr std::string_view no_source = "PTX";
 
 /// Decodes a kernel and all that it can call.
 Program build_program(const Linker& linker, const Globals& globals, const Symbol& kernel,
                       const Reach& reach);
 
-/// What the functions of one program share while they are decoded.
+/// Holds what the functions of one program share while they are decoded.
 class ProgramBuilder {
  public:
   ProgramBuilder(const Linker& module_linker, const Globals& module_globals, const Reach& reach);
@@ -26,10 +26,11 @@ class ProgramBuilder {
   uint32_t location(const std::string& file, int line);
   uint32_t shared_address(const Variable& variable) const;
 
-  /// The place of a function's code, which `decode_waiting` fills.
+  /// Returns the place for a function's code, and queues the function for `decode_waiting`.
   const DecodedFunction& code_of(const Symbol& function);
 
-  /// With `lenient`, a function that cannot be decoded fails only when it is called.
+  /// Decodes the queued functions. With `lenient`, one that cannot be decoded fails only when it is
+  /// called.
   void decode_waiting(bool lenient);
 
   const Linker& linker;

@@ -1,4 +1,5 @@
-// cp.async and mbarrier. A copy is done at once; only the sanitizer lets it wait for its group.
+// cp.async and mbarrier. A copy is carried out at once. Only the sanitizer treats it as pending
+// until its thread waits for it.
 
 #include <cstring>
 
@@ -34,7 +35,8 @@ void load_zero_filled(Block& block, const Instruction& instruction, const LaneSe
   }
 }
 
-/// The operand after the size is a count of bytes, or a predicate that stands for none at all.
+/// Returns the bytes to read. The operand after the size is either that count, or a predicate that
+/// is true to read nothing.
 Operand source_size(Decoder& d, uint64_t size) {
   const ParsedOperand& given = d.operand(3);
   const auto named = d.function().find(given.name);
@@ -75,7 +77,8 @@ void finish_copies(Block& block, const Instruction& instruction, const LaneSet& 
     block.observer->on_wait_for_copies(lanes, instruction.get<std::optional<uint32_t>>());
 }
 
-/// Without a count of groups to leave, it finishes those that are not committed too.
+/// Emits a wait for copies. Without a count of groups to leave, it covers the uncommitted copies
+/// too.
 void emit_finish(Decoder& d, std::optional<uint32_t> groups_left) {
   d.emit(finish_copies, {}, {}).details = groups_left;
 }

@@ -27,7 +27,7 @@ Word add_doubles(Word old, Word b, Word /*c*/) {
   return std::bit_cast<Word>(std::bit_cast<double>(old) + std::bit_cast<double>(b));
 }
 
-/// Serves one half too: its upper result is dropped.
+/// Adds pairs of halves. It serves a single half too, since the upper result is then dropped.
 template <class Format>
 Word add_halves(Word old, Word b, Word /*c*/) {
   const auto sum = [](uint32_t x, uint32_t y) {
@@ -76,7 +76,7 @@ constexpr AtomicOperation atomic_operations[] = {
     {"dec", {}, [](Word old, Word b, Word) { return old == 0 || old > b ? b : old - 1; }},
 };
 
-/// Replaces `b` by the old value, and tells whether memory changed.
+/// Updates memory and replaces `b` with the old value. Returns whether memory changed.
 template <class T>
 bool update_atomically(std::byte* memory, bool contended, Update update, Word& b, Word c) {
   const std::atomic_ref word(*reinterpret_cast<T*>(memory));

@@ -1,3 +1,5 @@
+// The functions that the driver provides to kernels: printf, assert, malloc and free.
+
 #include <algorithm>
 #include <bit>
 #include <cstdio>
@@ -12,10 +14,10 @@
 namespace kerndock::ptx {
 namespace {
 
-/// Gives the value of up to 8 bytes of a kernel's memory.
+/// A function that reads up to 8 bytes of a kernel's memory.
 using ReadMemory = std::function<uint64_t(uint64_t address, uint32_t bytes)>;
 
-/// The null-terminated text at an address.
+/// Reads the null-terminated text at an address.
 std::string read_text(const ReadMemory& read, uint64_t address) {
   std::string text;
   while (const auto next = static_cast<char>(read(address++, 1))) text += next;
@@ -29,7 +31,8 @@ struct PrintfResult {
 
 constexpr int max_width = 4096;
 
-/// A conversion is rebuilt from its checked parts: the kernel's own text never reaches snprintf.
+/// Formats a kernel's `printf`, given the address of its packed arguments. Each conversion is
+/// rebuilt from its checked parts, so the kernel's own text never reaches snprintf as a format.
 class PrintfFormatter {
  public:
   PrintfFormatter(const ReadMemory& read, std::string_view format, uint64_t arguments)
@@ -47,7 +50,7 @@ class PrintfFormatter {
   }
 
  private:
-  /// Takes the next character if it is one of `choices`; else gives 0.
+  /// Takes and returns the next character if it is one of `choices`, and otherwise returns 0.
   char take_one(std::string_view choices) {
     if (rest_.empty() || choices.find(rest_[0]) == std::string_view::npos) return 0;
     const char taken = rest_[0];
@@ -125,7 +128,7 @@ class PrintfFormatter {
   int precision_ = -1;
 };
 
-/// One thread's view of a call.
+/// One thread's call of a builtin.
 struct BuiltinCall {
   Block& block;
   const Instruction& instruction;

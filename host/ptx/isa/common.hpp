@@ -1,6 +1,7 @@
 #pragma once
 
-// Steps that several instructions are made of. Each gives a new temporary.
+// The building blocks that several instructions share. Each emits instructions, and most return the
+// new temporary that holds the result.
 
 #include "ptx/decode/decoder.hpp"
 
@@ -14,7 +15,7 @@ Operand invert(Decoder& d, Operand a);
 Operand combine(Decoder& d, Logic logic, Operand a, Operand b);
 Operand select(Decoder& d, Operand condition, Operand a, Operand b);
 
-/// These take extended values, and give the type's sign to the result.
+/// These take values from `Decoder::extended`, and give the result the sign of `type`.
 Operand shift_right(Decoder& d, Type type, Operand a, Operand amount);
 Operand multiply_high(Decoder& d, Type type, Operand a, Operand b);
 Operand multiply_low(Decoder& d, Operand a, Operand b);
@@ -22,18 +23,18 @@ Operand multiply_low(Decoder& d, Operand a, Operand b);
 /// Joins two values of `bits` each, the first at the low end.
 Operand pack(Decoder& d, uint32_t bits, Operand low, Operand high);
 
-/// Waits for the lanes in `members`.
+/// Emits a wait for the lanes in `members`.
 void sync_warp(Decoder& d, Operand members);
 
-/// A function that the driver gives to kernels. Its handler has the arguments as inputs, and one
-/// output.
+/// A function that the driver provides to kernels, such as `vprintf`. Its handler has the arguments
+/// as inputs, and one output.
 struct Builtin {
   std::string_view name;
   size_t arity;
   Handler handler;
 };
 
-/// Refuses a name that is none.
+/// Throws if there is no builtin of that name.
 const Builtin& find_builtin(Decoder& d, std::string_view name);
 
 }  // namespace kerndock::ptx

@@ -15,7 +15,8 @@ constexpr auto is_not_greater = []<class T>(T a, T b) { return a <= b; };
 constexpr auto is_apart = []<class T>(T a, T b) -> bool { return (a < b) | (b < a); };
 constexpr auto is_ordered = []<class T>(T a, T b) -> bool { return !std::isunordered(a, b); };
 
-/// `threadIdx.x < n` in a one-dimensional block, with one n for all of it, needs no look at a lane.
+/// Compares two 32-bit integers. For `threadIdx.x < n` in a one-dimensional block, where all
+/// threads have the same n, it works out the mask without looking at any lane.
 template <class T>
 void compare_less(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   constexpr Operand index = operand_of(ThreadSlot::x);

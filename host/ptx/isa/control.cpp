@@ -1,3 +1,5 @@
+// Branches, calls, returns and the stack.
+
 #include <algorithm>
 
 #include "core/round_up.hpp"
@@ -45,7 +47,8 @@ void decode_return(Decoder& d) {
 
 void decode_exit(Decoder& d) { d.emit(Flow::exit); }
 
-/// A parameter of a call, in the caller's frame. One that is no .param variable gets a place there.
+/// An argument or result of a call, in the caller's frame. One that is not a .param variable is
+/// given a place there.
 struct CallParameter {
   const ParsedOperand* parsed;
   Type type;
@@ -139,7 +142,7 @@ void trap(Block& block, const Instruction& instruction, const LaneSet& lanes) {
 
 void decode_trap(Decoder& d) { d.emit(trap, {}, {}); }
 
-/// No time passes, but a loop that sleeps is waiting for someone.
+/// `nanosleep` takes no time here, but it tells the scheduler that its loop is waiting.
 void decode_sleep(Decoder& d) {
   d.source(0, d.take_type());
   d.emit([](Block& block, const Instruction&, const LaneSet&) { block.polled = true; }, {}, {});

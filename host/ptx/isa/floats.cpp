@@ -29,7 +29,7 @@ constexpr auto logarithm = [](float a) { return canonical(std::log2(a)); };
 constexpr auto exponential = [](float a) { return canonical(std::exp2(a)); };
 constexpr auto hyperbolic_tangent = [](float a) { return canonical(std::tanh(a)); };
 
-/// It multiplies by a reciprocal, which is zero for a huge divisor.
+/// `div.approx` multiplies by a reciprocal, which is zero for a huge divisor.
 constexpr auto rough_quotient = [](float a, float b) {
   return canonical(std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b);
 };
@@ -40,7 +40,8 @@ constexpr auto upper_word = [](uint64_t bits) -> uint64_t {
   return bits & ((bits << 1 >> 53) == 0 ? 0x8000000000000000 : 0xffffffff00000000);
 };
 
-/// A number wins over NaN, and -0 is less than +0.
+/// The minimum or maximum, in which -0 is less than +0. A number wins over NaN unless `KeepsNan` is
+/// set.
 template <bool Largest, bool KeepsNan>
 constexpr auto extreme = []<class T>(T a, T b) -> T {
   const auto tie = Largest ? to_storage(a) & to_storage(b) : to_storage(a) | to_storage(b);

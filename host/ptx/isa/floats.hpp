@@ -1,6 +1,6 @@
 #pragma once
 
-// What the floating-point instructions share.
+// The building blocks of the floating-point instructions.
 
 #include <bit>
 #include <cmath>
@@ -25,7 +25,7 @@ inline float flushed(float value) {
 
 Rounding take_rounding(Decoder& d);
 
-/// Applies an LaneOp while the processor rounds the given way.
+/// Applies an op with the processor's rounding mode set to `rounding`.
 Operand apply_rounded(Decoder& d, Rounding rounding, const LaneOp& op,
                       std::initializer_list<Operand> inputs);
 
@@ -35,17 +35,18 @@ Operand flush(Decoder& d, Operand value, bool ftz);
 /// Clamps a float or a double to [0, 1], with 0 for NaN.
 Operand saturate(Decoder& d, Operand value);
 
-/// The LaneOp of `add`, `sub`, `mul`, `min`, `max` or a one-argument function, by its opcode.
+/// Returns the op for the statement's opcode, such as `add`, `min` or `sqrt`.
 LaneOp float_op(Decoder& d, Type type);
 
-/// The float that the low 16 bits stand for, and the reverse. `type` may be a pair's.
+/// These convert between the low 16 bits of a value and a float. `type` may be a pair of halves.
 Operand widen_half(Decoder& d, Type type, Operand value);
 Operand narrow_to_half(Decoder& d, Type type, Operand value, Rounding rounding = Rounding::nearest);
 
-/// Element 0 or 1 of a half or a pair of halves, as a float.
+/// Returns element 0 or 1 of a half or a pair of halves, as a float.
 Operand half_element(Decoder& d, Type type, Operand value, uint32_t index, bool ftz);
 
-/// Rounds a double to a float so that rounding on to 16 bits is as if done in one step.
+/// Rounds a double to a float in such a way that rounding on to 16 bits gives the same result as
+/// rounding in one step.
 Operand round_to_odd(Decoder& d, Operand value);
 
 /// Turns a negative half into zero.

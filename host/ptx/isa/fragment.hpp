@@ -10,6 +10,7 @@ namespace kerndock::ptx {
 
 class Decoder;
 
+/// The type of a matrix's elements.
 struct ElementType {
   std::string_view name;
   uint32_t bits;
@@ -25,11 +26,12 @@ struct MatrixShape {
   uint32_t k;
 };
 
-/// How a matrix is dealt out to a warp's registers. B counts as its transpose, so that the rows of
-/// both factors run along k.
+/// The layout of a matrix in a warp's registers. B is described as its transpose, so that the rows
+/// of both factors run along k.
 ///
-/// The matrix is cut into tiles of 8 rows, taken downward first. Four lanes share a row of a tile,
-/// each holding a run of it. Registers beyond the last tile repeat the first ones.
+/// The matrix is cut into tiles of 8 rows, which are numbered downward first. Four lanes share a
+/// row of a tile, and each holds `run` consecutive elements of it. Registers beyond the last tile
+/// repeat the first ones.
 struct Fragment {
   /// mma.m8n8k4 on halves does four products at once, in a layout of its own.
   enum class Layout { tiles, quads_by_row, quads_by_column, quads_of_floats };
@@ -75,7 +77,7 @@ MatrixShape take_shape(Decoder& d);
 /// Takes the first of the statement's element types.
 const ElementType& take_element_type(Decoder& d);
 
-/// `wmma.mma`, once its .mma is taken.
+/// Decodes `wmma.mma`, after its .mma has been taken.
 void decode_wmma_product(Decoder& d);
 
 }  // namespace kerndock::ptx

@@ -12,6 +12,7 @@ namespace kerndock::ptx {
 
 inline constexpr uint32_t half_nan = 0x7fff;
 
+/// IEEE's 16-bit float.
 struct Half {
   static constexpr uint32_t infinity = 0x7c00;
 
@@ -38,6 +39,7 @@ struct Half {
   }
 };
 
+/// The bfloat16 format, which is the upper half of a float.
 struct BHalf {
   static constexpr uint32_t infinity = 0x7f80;
 
@@ -49,8 +51,8 @@ struct BHalf {
   }
 };
 
-/// `value + error` as a float whose last bit is set if it is inexact. Rounding that to fewer bits
-/// gives what rounding the exact sum would.
+/// Returns `value + error` as a float whose last bit is set if it is inexact. Rounding that to
+/// fewer bits gives what rounding the exact sum would.
 inline float rounded_to_odd(double value, double error = 0) {
   const auto nearest = static_cast<float>(value);
   const double missing = (value - nearest) + error;
@@ -60,7 +62,7 @@ inline float rounded_to_odd(double value, double error = 0) {
   return std::bit_cast<float>(bits + (moves ? step : 0));
 }
 
-/// The exact `a * b + c` of 16-bit floats, rounded to odd.
+/// Returns the exact `a * b + c` of 16-bit floats, rounded to odd.
 inline float fused_to_odd(float a, float b, float c) {
   const double product = double{a} * b;
   const double sum = product + c;

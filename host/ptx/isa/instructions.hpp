@@ -1,5 +1,24 @@
 #pragma once
 
+// An instruction is defined by a Rule, which pairs an opcode with a decode function. That function
+// runs once for each statement, when a kernel is first launched. It takes the modifiers and
+// operands from a Decoder, and emits instructions whose handlers do the work. For example, `neg.s32
+// d, a` could be defined like this:
+//
+//     constexpr auto negated = []<class T>(T a) -> T { return 0 - a; };
+//
+//     void decode_negate(Decoder& d) {
+//       const Type type = d.take_type();
+//       const LaneOp op = vectorized_bits(negated, kind_of(type));
+//       d.assign(0, type, d.apply(op, {d.source(1, type)}));
+//     }
+//
+//     {"neg", decode_negate, is_integer}    // a row in integer_rules()
+//
+// Arithmetic is a lambda over one lane's values, which lane_op.hpp turns into a handler. An
+// instruction that needs memory or other lanes passes a Handler of its own to `Decoder::emit`. The
+// Decoder applies the guard, as in `@%p1 neg.s32`, to what is emitted.
+
 #include <span>
 
 #include "ptx/decode/decoder.hpp"
@@ -9,10 +28,10 @@ namespace kerndock::ptx {
 /// Decodes the decoder's statement, or refuses it by name.
 void decode_instruction(Decoder& decoder);
 
-/// Loads a function's register parameters, at its start.
+/// Emits the loads of a function's register parameters, at its start.
 void receive_parameters(Decoder& decoder);
 
-/// One row of the instruction set. Rows may share an opcode if they take different types.
+/// One opcode of the instruction set. Rules may share an opcode if they take different types.
 struct Rule {
   std::string_view opcode;
   void (*decode)(Decoder&);

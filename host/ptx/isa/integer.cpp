@@ -1,3 +1,5 @@
+// Integer arithmetic, with and without a carry.
+
 #include <algorithm>
 #include <limits>
 

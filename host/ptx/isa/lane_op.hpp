@@ -1,8 +1,8 @@
 #pragma once
 
-// Makes an LaneOp of a lambda over one lane's values. Its types say how the operands are held:
-// `bool` is a predicate. A lambda with a type parameter is instantiated for the types that are
-// named.
+// Makes a LaneOp from a lambda over one lane's values. The lambda's types say how the operands are
+// held, and `bool` is a predicate. A lambda with a type parameter is instantiated for the types
+// that the caller names, as in `vectorized_for<float, double>(lambda, type)`.
 
 #include <bit>
 #include <type_traits>
@@ -28,7 +28,7 @@ inline bool has_avx2() {
          __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
 }
 
-/// `Body`, compiled for the widest vectors that this processor has.
+/// Returns `Body`, compiled for AVX2 if this processor has it.
 template <Handler Body>
 Handler for_this_processor() {
   return has_avx2() ? with_avx2<Body> : Body;
@@ -75,6 +75,7 @@ Storage<T> to_storage(T value) {
   }
 }
 
+/// The loops that call a lambda in each lane. `Method` is the lambda's call operator.
 template <auto Method, class Signature = decltype(Method), class Indices = void>
 struct Lanewise;
 
@@ -155,21 +156,23 @@ constexpr auto method_of() {
   }
 }
 
-/// Vectorized. The lambda also sees the stale values of idle lanes, so it must take any input.
+/// Makes an op that runs on whole warps with vector instructions. The lambda also sees the stale
+/// values of idle lanes, so it must accept any input.
 template <class... T, class F>
 LaneOp vectorized(F /*lambda*/) {
   using Loops = Lanewise<method_of<F, T...>()>;
   return Loops::op(for_this_processor<Loops::every_lane>());
 }
 
-/// One lane at a time: for what is rare or would not vectorize. It compiles much faster.
+/// Makes an op that runs one active lane at a time. It compiles much faster, so use it for what is
+/// rare or would not vectorize.
 template <class... T, class F>
 LaneOp scalar(F /*lambda*/) {
   using Loops = Lanewise<method_of<F, T...>()>;
   return Loops::op(Loops::active_lanes);
 }
 
-/// Applies a bitwise lambda to predicates, a warp's at once.
+/// Makes an op that applies a bitwise lambda to predicates, 32 lanes at a time.
 template <class F>
 LaneOp on_predicates(F /*lambda*/) {
   return Lanewise<method_of<F, uint32_t>()>::predicate_op();
@@ -182,7 +185,7 @@ constexpr bool represents(Type type) {
   return is_integer(type) && is_signed(type) == std::is_signed_v<T>;
 }
 
-/// The LaneOp for whichever of T stands for `type`.
+/// These choose the one of T that represents `type`. The op has no handler if none does.
 template <class... T, class F>
 LaneOp vectorized_for(F lambda, Type type) {
   LaneOp op;
@@ -197,14 +200,14 @@ LaneOp scalar_for(F lambda, Type type) {
   return op;
 }
 
-/// For a lambda that cares for neither sign nor upper bits.
+/// Chooses by size alone, for a lambda to which neither the sign nor the upper bits matter.
 template <class F>
 LaneOp vectorized_bits(F lambda, ValueKind kind) {
   if (kind == ValueKind::predicate) return {};
   return kind == ValueKind::wide ? vectorized<uint64_t>(lambda) : vectorized<uint32_t>(lambda);
 }
 
-/// For extended integers.
+/// These choose by size and sign, for integers that come from `Decoder::extended`.
 template <class F>
 LaneOp vectorized_integer(F lambda, Type type) {
   return vectorized_for<uint32_t, int32_t, uint64_t, int64_t>(lambda, at_least_32(type));

@@ -8,7 +8,7 @@
 namespace kerndock::ptx {
 namespace {
 
-/// One element of the kernel's arguments, at an offset that is known to be inside them.
+/// Loads one element of the kernel's arguments, at an offset that is known to be inside them.
 void load_argument(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   const Access& access = instruction.access;
   uint64_t bits = 0;
@@ -71,7 +71,7 @@ void decode_store(Decoder& d) {
   emit_store(d, base, access, d.sources(d.operand(1), type, access.count));
 }
 
-/// The instructions that only advise a cache.
+/// Decodes the instructions that only advise a cache, and so do nothing here.
 void decode_advice(Decoder& d) {
   while (d.take_prefixed("")) {
   }

@@ -1,5 +1,7 @@
-// Lanes that stay in the region that the instruction touched last are served here, by vector moves
-// where their addresses allow. Any others take the general way, through a MemoryRequest.
+// The handlers of loads and stores. An instruction nearly always touches the same region as the
+// last time it ran, so lanes that stay inside that hinted region are served here, by vector moves
+// where their addresses are consecutive. All other lanes take the general path in
+// run/memory_request.hpp.
 
 #include <cstring>
 
@@ -37,11 +39,12 @@ struct HintedRange {
     count = region.bytes >> shift;
   }
 
-  /// The place of an access among those that fit. A misaligned one gets a huge number.
+  /// Returns the index of an access within the range. A misaligned access gets a huge index.
   Base index_of(Base base) const { return std::rotr(static_cast<Base>(base - origin), shift); }
   std::byte* memory_at(Base base) const { return host + static_cast<Base>(base - origin); }
 
-  /// Whether each row of a warp starts anywhere, goes on in steps of `Step` and stays inside.
+  /// Returns whether the addresses in each half of a warp rise in steps of `Step` and stay inside
+  /// the range.
   template <uint32_t Step>
   bool holds_rows(const Base* bases) const {
     static constexpr auto steps = [] {
@@ -93,7 +96,7 @@ template <class T>
   write_lanes(block, request, data);
 }
 
-/// Gives the lanes that are left, from the first that is outside the window.
+/// Serves lanes one by one until one lies outside the range, and returns the lanes that remain.
 template <bool Stores, class T, class Base>
 uint32_t move_lanes(const HintedRange<Base> range, const Base* bases, uint32_t lanes,
                     Storage<T>* const* values, uint32_t count) {
@@ -174,7 +177,7 @@ void move_part_of_rows(const Rows& rows, Storage<T>* values, uint32_t lanes) {
   }
 }
 
-/// Serves a whole warp if it touches two rows of elements.
+/// Serves a whole warp if it touches two rows of elements, and returns whether it did.
 template <bool Stores, class T, class Base>
 bool find_and_move_rows(Block& block, const Instruction& instruction,
                         const HintedRange<Base>& range, uint32_t warp, const Base* bases,
@@ -193,7 +196,7 @@ bool find_and_move_rows(Block& block, const Instruction& instruction,
   return true;
 }
 
-/// For an access of one element.
+/// The handler for an access of one element in each lane.
 template <bool Stores, class T, class Base>
 void move_scalars(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   const auto values = block.registers.column<Storage<T>>(instruction.operands[Stores ? 1 : 0]);
@@ -215,7 +218,8 @@ void move_scalars(Block& block, const Instruction& instruction, const LaneSet& l
   }
 }
 
-/// The same for a 32-bit address, whose rows in shared memory may be known from an earlier time.
+/// The same handler for a 32-bit address. Its rows in shared memory may be cached from an earlier
+/// execution.
 template <bool Stores, class T>
 void move_shared(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   const FixedRows& fixed = block.regions.fixed_rows(instruction.access);

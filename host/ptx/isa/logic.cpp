@@ -1,3 +1,5 @@
+// Bitwise logic and shifts.
+
 #include <algorithm>
 
 #include "ptx/isa/common.hpp"

@@ -1,3 +1,5 @@
+// Moves, the packing and unpacking of vectors, and conversions between state spaces.
+
 #include "ptx/isa/common.hpp"
 #include "ptx/isa/instructions.hpp"
 #include "ptx/isa/lane_op.hpp"
@@ -38,7 +40,7 @@ Type part_type(Decoder& d, Type whole, size_t parts) {
   return integer_type(size_of(whole) / parts);
 }
 
-/// The parts of a vector, joined into one register, or into two for 128 bits.
+/// Joins the parts of a vector into one register, or into two for 128 bits.
 std::vector<Operand> pack_vector(Decoder& d, Type type, const ParsedOperand& vector) {
   const Type part = part_type(d, type, vector.items.size());
   std::vector<Operand> values = d.sources(vector, part, vector.items.size());

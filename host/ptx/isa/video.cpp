@@ -12,7 +12,7 @@ namespace {
 
 using VideoFunction = int64_t (*)(int64_t a, int64_t b);
 
-/// Some bits of the two sources side by side, or of the result.
+/// A bit field of the result, or of the two sources placed side by side.
 struct VideoField {
   uint32_t shift = 0;
   uint32_t width = 32;
@@ -95,7 +95,7 @@ void run_video(Block& block, const Instruction& instruction, const LaneSet& lane
   });
 }
 
-/// An operand such as `%r1.b3210`, parted from its selector.
+/// An operand such as `%r1.b3210`, split into its register and its selector.
 struct SelectedOperand {
   SelectedOperand(Decoder& d, size_t index) : value(d.operand(index)) {
     const size_t dot = value.name.rfind('.');

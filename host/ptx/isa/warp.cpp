@@ -1,3 +1,5 @@
+// The instructions in which threads cooperate: shuffles, votes, matches, reductions and barriers.
+
 #include <algorithm>
 #include <functional>
 #include <utility>
@@ -107,7 +109,7 @@ void active_mask(Block& block, const Instruction& instruction, const LaneSet& la
   });
 }
 
-/// Writes the result, and the predicate after its `|` if there is one.
+/// Emits a collective instruction, and assigns its result and the predicate after the `|`, if any.
 void emit_collective(Decoder& d, CollectiveHandler run, Type result,
                      std::initializer_list<Operand> inputs) {
   d.require(d.take("sync"));

@@ -14,10 +14,10 @@ class Globals {
  public:
   Globals(const Linker& linker, Memory& memory);
 
-  /// Takes a definition that the linker chose.
+  /// Returns a variable's memory. `variable` must be the definition that the linker chose.
   std::span<std::byte> bytes_of(const Variable& variable) const;
 
-  /// The generic address of a function or of such a variable.
+  /// Returns the generic address of a function, or of a `.global` or `.const` variable.
   uint64_t address_of(const Symbol& symbol) const;
 
   bool is_constant(uint64_t address) const;

@@ -9,7 +9,7 @@
 
 namespace kerndock::ptx {
 
-/// A function or a variable, and the unit that it stands in.
+/// A function or a variable, and the translation unit that declares it.
 struct Symbol {
   const TranslationUnit* unit = nullptr;
   const Function* function = nullptr;
@@ -22,20 +22,20 @@ struct Symbol {
   }
 };
 
-/// Indexes units and resolves names between them. The texts must outlast it.
+/// Parses translation units and resolves names between them. The texts must outlast it.
 class Linker {
  public:
   explicit Linker(std::span<const std::string_view> texts);
   Linker(const Linker&) = delete;
   Linker& operator=(const Linker&) = delete;
 
-  /// What `name` means in `unit`: a definition if there is one, else a declaration, else null.
+  /// Returns the definition of `name` as seen from `unit`, or else its declaration, or else null.
   const Symbol* find(const TranslationUnit& unit, std::string_view name) const;
 
-  /// The definitions that were not overridden, in the order of the texts.
+  /// Returns the definitions that were not overridden, in the order of the texts.
   std::vector<Symbol> definitions() const;
 
-  /// The value of a pointer to a function.
+  /// Returns the value of a pointer to a function.
   uint64_t address_of(const Symbol& function) const;
 
  private:

@@ -19,7 +19,8 @@ void visit_functions(const Linker& linker, const TranslationUnit& unit, Lexer& l
   }
 }
 
-/// Any kernel may have stored a pointer for this one to call, so the whole module counts.
+/// Returns the functions whose address is taken. The whole module counts, since any kernel may have
+/// stored a pointer for this one to call.
 std::vector<Symbol> functions_with_pointers(const Linker& linker) {
   std::vector<Symbol> found;
   std::unordered_set<const Function*> seen;

@@ -6,7 +6,8 @@
 
 namespace kerndock::ptx {
 
-/// What a kernel can get to, found by reading names and without decoding an instruction.
+/// The functions and shared variables that a kernel can reach. They are found by reading names,
+/// without decoding any instruction.
 struct Reach {
   std::vector<Symbol> pointed_to;  // the functions that a call through a pointer may enter
   std::vector<Variable> shared;    // static shared variables

@@ -7,7 +7,8 @@
 
 namespace kerndock::ptx {
 
-/// A block's numbered barriers. They count warps; a warp arrives with its last living lane.
+/// The 16 numbered barriers of a block. A barrier counts warps, and a warp arrives when its last
+/// living lane does.
 class Barriers {
  public:
   Barriers(Block& block, GroupQueue& ready) : block_(block), ready_(ready) {}
@@ -15,21 +16,22 @@ class Barriers {
   void reset();
   bool is_idle() const { return in_use_ == 0; }
 
-  /// Takes the running group, which stands at a barrier. True if it goes straight on.
+  /// Takes the running group, which stands at a barrier. Returns true if the group goes straight
+  /// on.
   bool arrive(ThreadGroup& group, bool is_whole_block);
 
-  /// Opens the barriers that only waited for threads that have now ended.
+  /// Opens the barriers that were waiting only for threads that have now ended.
   void release();
 
   std::vector<const ThreadGroup*> waiting() const;
 
  private:
   struct Barrier {
-    LaneSet partial;     // of warps that have not arrived in full
-    uint32_t warps = 0;  // a bit for each that has
+    LaneSet partial;     // the arrived lanes of warps that have not arrived in full
+    uint32_t warps = 0;  // a bit for each warp that has arrived in full
     uint32_t arrivals = 0;
-    uint32_t expected = 0;  // arrivals; 0 for every living warp
-    uint32_t voters = 0;    // of a reduction
+    uint32_t expected = 0;  // the arrivals that open it, or 0 for every living warp
+    uint32_t voters = 0;    // the threads that took part in a reduction
     uint32_t true_votes = 0;
     GroupQueue waiting;
   };

@@ -11,7 +11,8 @@
 
 namespace kerndock::ptx {
 
-/// The state of a block that instructions work on. One object serves many blocks in turn.
+/// The registers and memory of a running block, on which instructions work. One object serves many
+/// blocks of the grid in turn.
 class Block {
  public:
   explicit Block(Grid& launch_grid);
@@ -19,17 +20,19 @@ class Block {
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
-  /// Becomes the block of this number, and gives its threads at the kernel's first instruction.
+  /// Starts the block with this number, and returns its threads at the kernel's first instruction.
   ThreadGroup start(uint64_t block_number);
 
-  /// Has operands and local addresses refer to the group's frame. Keeps a pointer to the group.
+  /// Makes `group` the running group, so that operands and local addresses refer to its frame. The
+  /// block keeps a pointer to it.
   void enter(ThreadGroup& group);
   ThreadGroup& group() const { return *group_; }
 
   /// Sets the end of the running group's local memory.
   void set_local_top(const Instruction& instruction, uint64_t bytes);
 
-  /// The place to blame for an instruction of the running group, or of another one.
+  /// Returns the source location to report for an instruction of the running group, or of `group`.
+  /// For code in a CUDA header, that is the line of the nearest caller outside the toolkit.
   uint32_t locate(const Instruction& instruction) const {
     return group_->callers.empty() ? instruction.location : locate(instruction, *group_);
   }
@@ -39,7 +42,7 @@ class Block {
   std::string describe_thread(uint32_t thread) const { return describe_thread(thread, number); }
   std::string describe_thread(uint32_t thread, uint64_t block_number) const;
 
-  /// "FILE:LINE: `problem`, in thread ... of block ...".
+  /// Makes the error "FILE:LINE: `problem`, in thread ... of block ...".
   Error fault(const Instruction& instruction, uint32_t thread, std::string_view problem) const;
 
   Grid& grid;

@@ -4,11 +4,11 @@
 
 namespace kerndock::ptx {
 
-/// Takes the running group, which stands at a call, into the callee.
-/// `pointer` is the callee's address if the call does not name it.
+/// Moves the running group, which stands at a call, into the callee. `pointer` is the callee's
+/// address if the call is indirect.
 void enter_call(Block& block, uint64_t pointer);
 
-/// Takes the running group back to the instruction after its call.
+/// Returns the running group to the instruction after its call.
 void leave_call(Block& block);
 
 }  // namespace kerndock::ptx

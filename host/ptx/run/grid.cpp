@@ -11,11 +11,12 @@
 namespace kerndock::ptx {
 namespace {
 
-/// More than any GPU of this generation holds at once.
+/// This is more blocks than any GPU of this generation holds at once.
 constexpr size_t max_waiting_blocks = 4096;
 constexpr uint64_t no_failure = UINT64_MAX;
 
-/// A host may round differently or flush subnormal numbers.
+/// Sets IEEE's default behaviour for its lifetime, since the application may have chosen another
+/// rounding mode or to flush subnormal numbers.
 class DefaultFloatEnvironment {
  public:
   DefaultFloatEnvironment() {
@@ -33,6 +34,7 @@ class DefaultFloatEnvironment {
   std::fenv_t saved_{};
 };
 
+/// Hands out the numbers of a launch's blocks to the workers, and keeps the first failure.
 struct BlockQueue {
   BlockQueue(uint64_t blocks, uint64_t batch_size, size_t workers)
       : count(blocks), batch(batch_size), idle_rounds(workers) {}
@@ -46,7 +48,8 @@ struct BlockQueue {
 
   const uint64_t count;
   const uint64_t batch;
-  std::vector<std::atomic<uint64_t>> idle_rounds;  // of each worker; 0 unless it is at work
+  /// For each worker, a count of its rounds without progress, or 0 while it is not working.
+  std::vector<std::atomic<uint64_t>> idle_rounds;
   std::atomic<uint64_t> failed = no_failure;
   std::mutex mutex;
   std::exception_ptr failure;
@@ -54,8 +57,8 @@ struct BlockQueue {
   std::atomic<size_t> waiting = 0;
 };
 
-/// Runs one block after another. A block that waits for another is set aside, and only when the
-/// blocks of every worker are waiting do later ones start beside them.
+/// Runs one block after another on a host thread. A block that waits for another is set aside.
+/// Later blocks start beside it only when the blocks of every worker are waiting.
 class GridWorker {
  public:
   GridWorker(Grid& grid, BlockQueue& queue, size_t number)
@@ -95,7 +98,7 @@ class GridWorker {
     return status;
   }
 
-  /// Whether any of the waiting blocks ended.
+  /// Gives each waiting block a turn, and returns whether any of them ended.
   bool resume_all() {
     for (auto& scheduler : waiting_) {
       if (run(*scheduler) != BlockStatus::finished) continue;

@@ -10,7 +10,7 @@
 
 namespace kerndock::ptx {
 
-/// What the blocks of one launch share.
+/// The state that all the blocks of one launch share.
 struct Grid {
   const Program& program;
   const Launch& launch;
@@ -23,7 +23,8 @@ struct Grid {
   std::mutex wide_access_mutex;  // makes a 16-byte volatile or atomic access indivisible
 };
 
-/// Runs every block, starting them in order. Of several faults it throws the first block's.
+/// Runs every block on the pool, starting them in order. If several blocks fault, it throws the
+/// fault of the one with the lowest number.
 void run_grid(Grid& grid, platform::ThreadPool& pool);
 
 }  // namespace kerndock::ptx

@@ -7,15 +7,16 @@
 
 namespace kerndock::ptx {
 
-/// What a module's kernels get from `malloc`. It outlasts a launch. Thread-safe.
+/// The heap behind `malloc` in a module's kernels. It lasts from one launch to the next, and is
+/// thread-safe.
 class Heap {
  public:
   explicit Heap(Memory& memory) : memory_(memory) {}
 
-  /// 0 when the heap is full.
+  /// Returns 0 when the heap is full.
   uint64_t allocate(size_t bytes);
 
-  /// False if `allocate` did not give the address.
+  /// Returns false if the address did not come from `allocate`.
   bool release(uint64_t address);
 
  private:

@@ -32,7 +32,7 @@ void copy_bytes(std::byte* memory, Byte* data) {
   }
 }
 
-/// Another block, on another core, may be touching the same bytes.
+/// Copies as one atomic step, since a block on another core may be touching the same bytes.
 template <bool Writes, size_t Size, class Byte>
 void copy_indivisibly(Grid& grid, std::byte* memory, Byte* data) {
   if constexpr (Size > 8) {
@@ -54,7 +54,7 @@ void copy_local(Registers& registers, uint32_t thread, uint64_t offset, Byte* da
   }
 }
 
-/// Lane i's bytes are at `data + i * step`.
+/// Copies between a region and `data`, in which the bytes of lane i start at `i * step`.
 template <bool Writes, class Byte>
 void copy_segment(Block& block, const MemoryRequest& request, const Region& region, uint32_t lanes,
                   Byte* data, size_t step) {
@@ -91,7 +91,8 @@ uint32_t lanes_inside(const MemoryRequest& request, const Region& region, uint32
   return lanes;
 }
 
-/// The region that the other lanes touch, or else that the instruction touched last.
+/// Guesses which region a stray address was meant for: one that the other lanes touch, or else the
+/// one that the instruction touched last.
 uint64_t likely_origin(Block& block, const MemoryRequest& request) {
   for (const uint32_t lane : Bits(request.lanes)) {
     if (const Region* region = block.regions.find(request.addresses[lane], 1)) return region->start;

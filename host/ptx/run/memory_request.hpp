@@ -1,5 +1,8 @@
 #pragma once
 
+// The general path for memory accesses, which takes any addresses and checks each of them. The fast
+// paths for the usual patterns are in isa/load_store_loops.cpp.
+
 #include <string>
 #include <string_view>
 
@@ -7,10 +10,11 @@
 
 namespace kerndock::ptx {
 
-/// The largest access: a vector of four doubles.
+/// The largest access is a vector of four doubles.
 inline constexpr size_t max_access_bytes = 32;
 
-/// One access by some lanes of a warp, each to its own generic address.
+/// One execution of a memory instruction by some lanes of a warp, each with its own generic
+/// address.
 struct MemoryRequest {
   const Instruction& instruction;
   uint32_t warp;
@@ -21,14 +25,15 @@ struct MemoryRequest {
   uint32_t thread(uint32_t lane) const { return warp * warp_size + lane; }
 };
 
-/// Room for what a warp moves at once: the lanes' bytes, one after another.
+/// The data of one request, with the lanes' bytes one after another.
 struct alignas(32) WarpBytes : std::array<std::byte, warp_size * max_access_bytes> {};
 
-/// The transfer at `base`, in the instruction's state space, plus its offset.
+/// Makes the request for the addresses in `base` plus the instruction's offset, in the
+/// instruction's state space.
 MemoryRequest request_at(const Block& block, const Instruction& instruction, Operand base,
                          uint32_t warp, uint32_t lanes);
 
-/// Lanes whose accesses are aligned and lie in one region.
+/// The lanes of a request whose accesses are aligned and lie in the same region.
 struct Segment {
   Region* region = nullptr;
   uint32_t lanes = 0;
@@ -45,20 +50,21 @@ struct InvalidAccess {
   std::string describe(Block& block) const;
 };
 
-/// Takes the next run out of `left`; none when that is empty. Any other access is a fault, or with
-/// a sanitizer a finding, and `action` is its name there.
+/// Removes the lanes of the next segment from `left` and returns them, or returns no lanes when
+/// none remain. An invalid access is a fault unless the observer skips it. `action` names it in the
+/// message.
 Segment next_segment(Block& block, const MemoryRequest& request, uint32_t& left,
                      std::string_view action);
 
-/// A lane that is skipped reads zeros.
+/// These carry out a whole request. A lane whose read is skipped gets zeros.
 void read_lanes(Block& block, const MemoryRequest& request, WarpBytes& data);
 void write_lanes(Block& block, const MemoryRequest& request, const WarpBytes& data);
 
-/// Up to 8 bytes for one thread, from a generic address.
+/// Reads up to 8 bytes for one thread, from a generic address.
 uint64_t read_one(Block& block, const Instruction& instruction, uint32_t thread, uint64_t address,
                   uint32_t bytes);
 
-/// Stores the bytes of one lane of a run.
+/// Stores the bytes of one lane, whose address is known to lie in `region`.
 void write_lane(Block& block, const MemoryRequest& request, const Region& region, uint32_t lane,
                 const std::byte* data);
 

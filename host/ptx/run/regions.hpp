@@ -9,7 +9,8 @@
 
 namespace kerndock::ptx {
 
-/// A range of generic addresses that a kernel may touch. Its start is aligned for any access.
+/// A range of generic addresses that a kernel may touch: one allocation, one shared variable, the
+/// local memory or the arguments. Its start is aligned for any access.
 struct Region {
   Space space = Space::global;
   uint64_t start = 0;
@@ -23,14 +24,14 @@ struct Region {
   }
 };
 
-/// Where each row of a warp's lanes starts. They go on through consecutive elements, or all touch
-/// one.
+/// The host addresses that the two halves of a warp start at. The lanes of each half touch
+/// consecutive elements, or all the same element if `repeats` is set.
 struct Rows {
   std::array<std::byte*, 2> starts;
   bool repeats;
 };
 
-/// The rows of an access whose addresses never change, once they have been checked.
+/// A cache of the checked Rows of each warp, for an access whose addresses never change.
 struct FixedRows {
   void keep(uint32_t warp, const Rows& found) {
     if (rows.size() <= warp) rows.resize(warp + 1);
@@ -42,27 +43,28 @@ struct FixedRows {
   std::vector<Rows> rows;
 };
 
-/// The memory that one block sees. It owns the block's shared memory.
+/// The regions that one block can see. This object owns the block's shared memory.
 class Regions {
  public:
   explicit Regions(Grid& grid);
   Regions(const Regions&) = delete;
   Regions& operator=(const Regions&) = delete;
 
-  /// Null unless one region holds the whole range.
+  /// Returns the region that holds the whole range, or null.
   Region* find(uint64_t address, uint64_t length);
 
-  /// The region that an instruction touched last, which it will most likely touch again.
+  /// Returns the region that an instruction touched last, which it will most likely touch again.
   Region*& hint(const Access& access) { return hints_[access.site]; }
 
   FixedRows& fixed_rows(const Access& access) { return fixed_rows_[access.site]; }
 
   void set_local_top(uint32_t bytes) { local_.bytes = bytes; }
 
-  /// Drops what is remembered of an allocation that was released.
+  /// Forgets the region of an allocation that has been freed.
   void forget_global(uint64_t start);
 
-  /// `origin` is the start of the region that a stray address was probably meant for.
+  /// Names an address for a message. `origin` is the start of the region that a stray address was
+  /// probably meant for.
   std::string describe(uint64_t address, size_t element_size, uint64_t origin = 0) const;
 
  private:
@@ -74,7 +76,7 @@ class Regions {
   Region local_;
   Region arguments_;
   std::vector<WarpStorage> shared_storage_;
-  std::vector<Region> shared_;  // as in the program, then the dynamic part
+  std::vector<Region> shared_;  // the program's shared variables, then the dynamic part
   std::map<uint64_t, Region> global_;
   std::vector<Region*> hints_;
   std::vector<FixedRows> fixed_rows_;

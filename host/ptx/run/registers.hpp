@@ -8,7 +8,7 @@
 
 namespace kerndock::ptx {
 
-/// One operand's values across a block. A predicate is one word for each warp.
+/// A view of one operand's values in every warp of a block. A predicate is one word for each warp.
 template <class T>
 struct Column {
   std::byte* first;
@@ -17,16 +17,17 @@ struct Column {
   T* operator[](size_t warp) const { return reinterpret_cast<T*>(first + warp * warp_bytes); }
 };
 
-/// A block's registers and local memory, as stacks of rows with one column for each thread.
-/// Threads in different functions may use the same rows, since they never share a column.
+/// A block's registers and local memory. Each slot holds one value for every thread, side by side,
+/// so that a loop over lanes vectorizes. A call pushes more slots on a stack. Threads in different
+/// functions may use the same slot, because each touches only its own value.
 class Registers {
  public:
   Registers(const Program& program, uint32_t threads);
 
-  /// Makes room for a frame and has operands refer to it.
+  /// Makes room for a frame, and makes operands refer to it.
   void enter(const Frame& base, const Frame& size, uint32_t local_top);
 
-  /// What a block's stacks take when they end at `top`.
+  /// Returns the bytes that the block's stacks take when they end at `top`.
   size_t bytes_up_to(const Frame& top) const;
 
   template <class T>
@@ -38,18 +39,19 @@ class Registers {
   uint64_t get(Operand operand, uint32_t thread) const;
   void set(Operand operand, uint32_t thread, uint64_t value);
 
-  /// A warp's values of any kind, zero-extended, and the reverse for some of its lanes.
+  /// These read a warp's values of any kind, zero-extended, and write them for some of its lanes.
   void get_warp(Operand operand, uint32_t warp, WarpOf<uint64_t>& values) const;
   void set_warp(Operand operand, uint32_t warp, uint32_t lanes, const WarpOf<uint64_t>& values);
 
   void fill(UniformSlot slot, uint32_t value);
 
-  /// Whether all warps still share one copy of the steady bank.
+  /// Returns whether all warps still share one copy of the steady bank.
   bool shares_steady() const { return views_[static_cast<size_t>(Bank::steady)].warp_bytes == 0; }
   void share_steady() { view(Bank::steady).warp_bytes = 0; }
+  /// Gives each warp its own copy of the steady bank.
   void spread_steady();
 
-  /// The word of local memory that holds byte `offset`, for each thread.
+  /// Returns each thread's word of local memory that holds the byte at `offset`.
   uint32_t* local_row(uint64_t offset) {
     return reinterpret_cast<uint32_t*>(local_.data()) + offset / 4 * warps_ * warp_size;
   }
@@ -83,7 +85,7 @@ void blend(T* __restrict target, const WarpOf<T>& values, uint32_t lanes) {
   }
 }
 
-/// The same, and faster for a whole warp.
+/// Does the same as `blend`, with a faster path for a whole warp.
 template <class T>
 void commit(T* __restrict target, const WarpOf<T>& values, uint32_t lanes) {
   if (lanes != all_lanes) return blend(target, values, lanes);

@@ -33,6 +33,7 @@ void Rendezvous::deposit(const WarpExchange& exchange) {
   commit(kept.values.data(), exchange.values, exchange.lanes);
 }
 
+/// Tells the observer which lanes have met. Lanes with different masks meet separately.
 void Rendezvous::synchronize(const WarpExchange& exchange) {
   if (!block_.observer) return;
   for (uint32_t left = exchange.present; left != 0;) {
@@ -90,7 +91,7 @@ void Rendezvous::release() {
   std::erase_if(waiting_.groups(), [](const ThreadGroup& group) { return group.lanes.empty(); });
 }
 
-/// Carries out the instruction for the lanes that name `members`, if all of those are waiting.
+/// Executes the instruction for the lanes whose mask is `members`, if all of them are waiting.
 void Rendezvous::meet(const ThreadGroup& first, uint32_t warp, uint32_t members) {
   WarpExchange& exchange = offers_[warp];
   exchange.warp = warp;

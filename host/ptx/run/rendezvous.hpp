@@ -6,16 +6,17 @@
 
 namespace kerndock::ptx {
 
-/// Brings together the lanes that a shuffle, a vote or another collective instruction names.
-/// They may come at different times, and to different instructions of one sort.
+/// Brings together the lanes that a shuffle, a vote or another collective instruction names in its
+/// mask. They may arrive at different times, and at different instructions of the same sort.
 class Rendezvous {
  public:
   Rendezvous(Block& block, GroupQueue& ready) : block_(block), ready_(ready) {}
 
-  /// Takes the running group, which stands at such an instruction. True if any of it goes on.
+  /// Takes the running group, which stands at a collective instruction. Returns true if any of its
+  /// lanes go straight on.
   bool arrive(ThreadGroup& group);
 
-  /// Lets go the lanes whose partners have all arrived or ended.
+  /// Completes the instruction for the lanes whose partners have all arrived or ended.
   void release();
 
   const std::vector<ThreadGroup>& waiting() const { return waiting_.groups(); }
@@ -30,7 +31,7 @@ class Rendezvous {
   Block& block_;
   GroupQueue& ready_;
   GroupQueue waiting_;
-  std::vector<WarpExchange> offers_;  // of the waiting lanes, for each warp
+  std::vector<WarpExchange> offers_;  // what the waiting lanes of each warp have brought
 };
 
 }  // namespace kerndock::ptx

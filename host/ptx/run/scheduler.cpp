@@ -12,6 +12,7 @@ constexpr uint32_t passes_per_turn = 1 << 14;
 constexpr uint32_t idle_passes_before_yield = 2;
 constexpr uint32_t idle_rounds_before_stall = 8;
 
+/// Returns whether a range of instructions can all run under one mask of lanes.
 bool is_simple(const Instruction* pc, const Instruction* end) {
   while (pc != end && pc->flow == Flow::next && !pc->is_guarded && !pc->is_steady) ++pc;
   return pc == end;
@@ -42,7 +43,7 @@ BlockStatus Scheduler::run() {
   }
 }
 
-/// Runs the hindmost group until it waits, ends or overtakes another.
+/// Runs the group that is furthest behind until it waits, ends or overtakes another.
 [[gnu::flatten]] void Scheduler::advance() {
   current_ = ready_.take();
   block_.enter(current_);
@@ -61,6 +62,7 @@ BlockStatus Scheduler::run() {
   }
 }
 
+/// Runs up to the next instruction that changes control flow, or to where the next group waits.
 void Scheduler::run_straight() {
   const Instruction* const meeting = ready_.empty() ? nullptr : ready_.next().pc;
   const Instruction* pc = current_.pc;
@@ -92,6 +94,8 @@ void Scheduler::run_guarded(const Instruction& instruction) {
   instruction.handler(block_, instruction, lanes);
 }
 
+/// Returns the lanes that must compute a steady register. One warp does it for the whole block
+/// until the block diverges, when each warp gets its own copy.
 const LaneSet& Scheduler::steady_lanes() {
   if (!block_.registers.shares_steady()) return current_.lanes;
   if (is_whole()) return block_.one_warp;
@@ -99,8 +103,9 @@ const LaneSet& Scheduler::steady_lanes() {
   return current_.lanes;
 }
 
-/// Sends away the lanes that do not take a guarded instruction, or those that take a branch
-/// forward. False if the current group is then to go on to the next instruction.
+/// Splits the current group at a guarded instruction. It queues the lanes that take a forward
+/// branch, or for any other instruction the lanes that skip it. Returns true if the current group
+/// then executes the instruction, and false if it goes on to the next.
 bool Scheduler::apply_guard(const Instruction& instruction) {
   const Condition guard = guard_of(instruction);
   const auto [yes, no] = current_.lanes.test(guard);
@@ -169,7 +174,8 @@ bool Scheduler::run_control_flow() {
   return current_.pc > &instruction || loop_back();
 }
 
-/// A loop that waits for a lock would otherwise starve the holder, who stands further on.
+/// Makes the current group yield at a backward branch if its loop seems to wait, or has used up its
+/// turn. A loop that waits for a lock would otherwise starve the holder, which stands further on.
 bool Scheduler::loop_back() {
   if (block_.progressed) {
     idle_passes_ = idle_rounds_ = 0;

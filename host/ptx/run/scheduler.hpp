@@ -1,5 +1,24 @@
 #pragma once
 
+// The scheduler runs all the threads of a block in lockstep for as long as it can, so that the cost
+// of dispatching an instruction is shared by up to 1,024 threads.
+//
+// Threads that stand at the same instruction form a ThreadGroup. A branch on which they disagree
+// splits the group. The scheduler always runs the group that is furthest behind, and merges two
+// groups that reach the same place. The decoder has ordered the code so that this joins threads
+// wherever their paths meet. For example:
+//
+//     0:  @odd bra 3    all threads; the odd ones are queued at 3
+//     1:  add           even threads
+//     2:  bra 4         even threads; now ahead of the odd ones, so they are queued at 4
+//     3:  sub           odd threads, which then reach 4 and merge with the even ones
+//     4:  st            all threads
+//
+// A group that must wait is handed to Barriers or Rendezvous, which put it back in the ready queue
+// when it can go on. A loop that polls memory and changes nothing is probably waiting for a lock,
+// so its group yields to the others. If every group keeps yielding, the block is stalled, and
+// `run_grid` runs other blocks before it tries this one again.
+
 #include "ptx/run/barriers.hpp"
 #include "ptx/run/block.hpp"
 #include "ptx/run/rendezvous.hpp"
@@ -8,11 +27,11 @@ namespace kerndock::ptx {
 
 enum class BlockStatus {
   finished,
-  running,  // it has had its turn
-  stalled,  // it seems to wait for another block
+  running,  // the block has used up its turn
+  stalled,  // the block seems to be waiting for another block
 };
 
-/// Takes a block's threads through the program: divergence, calls, waiting and turns.
+/// Runs one block at a time, as described above.
 class Scheduler {
  public:
   explicit Scheduler(Grid& grid);
@@ -20,7 +39,7 @@ class Scheduler {
   void start(uint64_t block_number);
   uint64_t block_number() const { return block_.number; }
 
-  /// Can be called again unless the block has finished.
+  /// Gives the block one turn. Call it again until the block has finished.
   BlockStatus run();
 
  private:
@@ -35,7 +54,7 @@ class Scheduler {
     return &current_.code->instructions[branch.targets[index]];
   }
 
-  /// Whether the current group is all that is left of the block.
+  /// Returns whether the current group holds every living thread of the block.
   bool is_whole() const {
     return ready_.empty() && yielded_.empty() && barriers_.is_idle() &&
            rendezvous_.waiting().empty();
@@ -48,7 +67,8 @@ class Scheduler {
   bool loop_back();
   bool exit();
 
-  /// Keeps the current group's lanes in which the operand is as in the first, and gives its value.
+  /// Returns the operand's value in the current group's first thread, and queues the threads that
+  /// have another value as a group of their own.
   uint64_t keep_first_value(Operand operand);
   Error deadlock() const;
 
@@ -59,10 +79,10 @@ class Scheduler {
   Barriers barriers_;
   Rendezvous rendezvous_;
   std::array<uint32_t, max_warps> gathered_guard_{};
-  uint32_t passes_ = 0;       // through loops, in this turn
-  uint32_t idle_passes_ = 0;  // in a row that polled memory and changed none
-  uint32_t idle_rounds_ = 0;  // in a row in which every group yielded
-  bool has_polled_ = false;   // in this turn
+  uint32_t passes_ = 0;       // the backward branches taken in this turn
+  uint32_t idle_passes_ = 0;  // consecutive passes that polled memory and changed none
+  uint32_t idle_rounds_ = 0;  // consecutive rounds in which every group yielded
+  bool has_polled_ = false;   // some loop polled memory in this turn
 };
 
 }  // namespace kerndock::ptx

@@ -8,19 +8,20 @@
 
 namespace kerndock::ptx {
 
+/// An instruction, its function, and the start of that function's stack frame.
 struct CodePosition {
   const DecodedFunction* code = nullptr;
   const Instruction* pc = nullptr;
   Frame base;
 };
 
-/// Threads of a block that stand at one instruction, reached through the same calls.
+/// Threads of a block that stand at one instruction, and reached it through the same calls.
 struct ThreadGroup : CodePosition {
   LaneSet lanes;
-  uint32_t local_top = 0;
-  std::vector<CodePosition> callers;  // each at its call; the kernel first
+  uint32_t local_top = 0;             // the end of the local memory in use
+  std::vector<CodePosition> callers;  // the call instructions, from the kernel inward
 
-  /// The kernel's position at depth 0, and the group's own at the greatest.
+  /// Returns the position in the kernel for depth 0, and the group's own for the greatest depth.
   const CodePosition& at_depth(size_t depth) const {
     return depth < callers.size() ? callers[depth] : *this;
   }
@@ -39,12 +40,13 @@ struct ThreadGroup : CodePosition {
 
 std::strong_ordering compare_calls(const ThreadGroup& a, const ThreadGroup& b);
 
-/// Which group is further behind. Running that one first makes diverged threads meet again.
+/// Orders two groups by their progress. Running the lesser one first makes diverged threads meet
+/// again.
 inline std::strong_ordering compare_places(const ThreadGroup& a, const ThreadGroup& b) {
   return a.callers.empty() && b.callers.empty() ? a.pc <=> b.pc : compare_calls(a, b);
 }
 
-/// Groups ordered by their places; two at the same place become one.
+/// A queue of groups that gives out the one furthest behind first. Groups at the same place merge.
 class GroupQueue {
  public:
   bool empty() const { return groups_.empty(); }

@@ -107,7 +107,8 @@ bool AccessChecker::repeats_value(uint32_t cell, const std::byte* data) const {
                      size_t{1} << page_->cell_shift) == 0;
 }
 
-/// Whether two accesses, of which one writes, need to be ordered.
+/// Returns whether this access and an earlier one, of which at least one writes, need to be
+/// ordered.
 bool AccessChecker::conflicts_with(const AccessRecord& earlier) const {
   const AccessRole role = earlier.role();
   const AccessRecord own = record(role_, thread_);
@@ -142,7 +143,8 @@ bool AccessChecker::is_undefined(uint32_t start, uint32_t bytes) const {
   return true;
 }
 
-/// An element that is partly written passes: it may be a struct with padding.
+/// Reports a read of an element that nothing has written. A partly written element passes, since it
+/// may be a struct with padding.
 void AccessChecker::check_defined() {
   if (is_global_ ? !page_->undefined : access_.is_in_cub) return;
   if (region_.start == shared_window + reserved_address) return;

@@ -6,8 +6,9 @@
 
 namespace kerndock::ptx {
 
-/// Checks one instruction's accesses to one region against its shadow, and records them there.
-/// It holds the lock of the page that it is in.
+/// Compares one instruction's accesses to one region with the records in its shadow memory, reports
+/// races and reads of unwritten memory, and records the new accesses. In global memory it holds the
+/// lock of the shadow page that it is working in.
 class AccessChecker {
  public:
   AccessChecker(BlockSanitizer& sanitizer, const Access& access, uint32_t bytes, Region& region,
@@ -30,14 +31,16 @@ class AccessChecker {
     if (!read_quickly(thread, offset)) read_carefully(thread, offset);
   }
 
-  /// `data` is null for an atomic, and for a copy that is in place already.
+  /// `data` holds the bytes to be stored. It is null for an atomic, and for a copy that is already
+  /// in place.
   void write(uint32_t thread, uint64_t offset, const std::byte* data);
 
   /// Looks for reads that a write would race with, and records nothing.
   void check_write(uint32_t thread, uint64_t offset);
 
-  /// A plain access by a row of threads to consecutive elements, as one. It changes nothing and
-  /// gives false unless the page is striped to suit and there is plainly nothing to report.
+  /// Checks and records, in one step, a plain access by a row of threads to consecutive elements.
+  /// It records nothing and returns false unless the page has stripes of that size and there is
+  /// clearly nothing to report.
   bool take_stripe(uint32_t first_thread, uint64_t offset);
 
  private:
@@ -47,7 +50,8 @@ class AccessChecker {
     return {order_.block(), order_.now(), AccessRecord::pack(location_, role, thread)};
   }
 
-  /// Shared memory keeps the stamps of earlier blocks, which mean nothing.
+  /// Returns whether a record counts. Shared memory still holds the records of earlier blocks,
+  /// which do not.
   bool is_live(const AccessRecord& record) const {
     return is_global_ ? record.block != 0 : record.block == order_.block();
   }
@@ -62,6 +66,8 @@ class AccessChecker {
     if (page_ && is_global_) page_->unlock();
   }
 
+  /// Keeps `own` in one of a pair of planes. It replaces a record that it supersedes, or else the
+  /// second record if that leaves the two further apart.
   template <class IsSuperseded>
   [[gnu::always_inline]] void remember(Plane plane, uint32_t cell, const AccessRecord& own,
                                        const IsSuperseded& is_superseded) {
@@ -80,7 +86,8 @@ class AccessChecker {
              [&](const AccessRecord& old) { return order_.plainly_precedes(old, thread); });
   }
 
-  /// The usual read: of one cell, which was written before the last barrier or not in this launch.
+  /// Handles the usual read, which is of one cell that was written before the last barrier or
+  /// before this launch. Returns false for any other.
   bool read_quickly(uint32_t thread, uint64_t offset) {
     const ShadowPage& page = page_at(offset);
     if (!page.has_cells_of(bytes_) || page.planes[Plane::updates]) return false;

@@ -7,7 +7,7 @@ namespace {
 
 using Instructions = std::vector<Instruction>;
 
-/// Whether threads can get from `from` to `to` without going round a loop.
+/// Returns whether threads can get from `from` to `to` without taking a backward branch.
 bool leads_to(const Instructions& code, size_t from, size_t to) {
   std::vector<bool> reached(code.size() + 1);
   reached[from] = true;
@@ -26,8 +26,8 @@ bool is_in_loop(const Instructions& code, size_t at) {
       });
 }
 
-/// A compiler makes one store of that before an early `return` and that at the kernel's end. It
-/// shows in an operand that the two paths bring to their meeting with different values.
+/// A compiler may merge the store before an early `return` with the store at the kernel's end. The
+/// sign of that is an operand to which the two paths give different values before they meet.
 bool is_merged_store(const Instructions& code, size_t barrier, size_t store) {
   size_t meeting = barrier;
   for (const Instruction& instruction : code) {

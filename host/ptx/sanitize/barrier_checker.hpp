@@ -8,9 +8,9 @@
 
 namespace kerndock::ptx {
 
-/// Finds threads that do not come to the `__syncthreads` at which others wait: they wait at
-/// another, or they go round it, do the work behind it and end. Threads that just leave are no
-/// finding.
+/// Finds threads that skip a `__syncthreads` that others wait at. Such threads either wait at
+/// another one, or branch around it, store to memory in the code after it, and end. Threads that
+/// simply return early are not reported.
 class BarrierChecker {
  public:
   BarrierChecker(const Block& block, FindingReporter& reporter)
@@ -20,7 +20,7 @@ class BarrierChecker {
   void wait(const ThreadGroup& group);
   void exit(const LaneSet& lanes);
 
-  /// The running group stores to shared or global memory.
+  /// Notes that lanes of the running group store to shared or global memory.
   void store(const Instruction& instruction, uint32_t warp, uint32_t lanes) {
     if (first_ && is_behind_barrier(instruction)) bypassed_.set(warp, bypassed_[warp] | lanes);
   }
@@ -30,8 +30,8 @@ class BarrierChecker {
 
   const Block& block_;
   FindingReporter& reporter_;
-  std::optional<ThreadGroup> first_;  // to wait
-  LaneSet bypassed_;
+  std::optional<ThreadGroup> first_;  // the first group to wait at the barrier
+  LaneSet bypassed_;  // the threads that stored after the barrier without waiting at it
   std::map<std::pair<const Instruction*, const Instruction*>, bool> verdicts_;
 };
 

@@ -32,6 +32,7 @@ AccessChecker checker_for(BlockSanitizer& sanitizer, const MemoryRequest& reques
           sanitizer.block.locate(instruction)};
 }
 
+/// Returns whether the row of lanes from `first` makes a plain access to consecutive elements.
 bool is_stripe(const MemoryRequest& request, uint32_t lanes, uint32_t first) {
   if ((lanes >> first & row_bits) != row_bits || request.instruction.access.is_strong())
     return false;

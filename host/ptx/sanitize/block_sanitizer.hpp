@@ -61,6 +61,7 @@ class BlockSanitizer final : public BlockObserver {
   std::vector<uint64_t> last_atomic;  // the address of each thread's latest atomic update
 
  private:
+  /// An asynchronous copy that its thread has not yet waited for.
   struct PendingCopy {
     const Access* access;
     Region* region;
@@ -74,7 +75,7 @@ class BlockSanitizer final : public BlockObserver {
   void write_carefully(const MemoryRequest& request, const Segment& segment, const WarpBytes& data);
 
   BarrierChecker barriers_;
-  std::vector<std::vector<PendingCopy>> copies_;  // of each thread; empty until there is one
+  std::vector<std::vector<PendingCopy>> copies_;  // by thread; empty until the first copy
 };
 
 }  // namespace kerndock::ptx

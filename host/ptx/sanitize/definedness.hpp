@@ -7,7 +7,7 @@
 
 namespace kerndock::ptx {
 
-/// The bytes of global memory that nothing has written, a bit each.
+/// A sparse bitmap of the bytes of global memory that nothing has written.
 class Definedness {
  public:
   static constexpr size_t chunk_bytes = size_t{1} << 16;
@@ -16,11 +16,11 @@ class Definedness {
   void mark(uint64_t address, size_t bytes, bool undefined);
   void copy(uint64_t to, uint64_t from, size_t bytes);
 
-  /// The offset of the first byte in the given state.
+  /// Returns the offset of the first byte that is in the given state.
   std::optional<size_t> find(uint64_t address, size_t bytes, bool undefined) const;
 
-  /// The word for the 64 bytes around `address`, which the rest of its chunk follows.
-  /// Null if all of the chunk is defined.
+  /// Returns the word for the 64 bytes around `address`. The words for the rest of its chunk follow
+  /// it. Returns null if the whole chunk is defined.
   uint64_t* words_at(uint64_t address);
 
  private:

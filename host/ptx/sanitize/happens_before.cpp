@@ -113,6 +113,8 @@ void HappensBefore::fence(const LaneSet& lanes, Scope scope) {
   });
 }
 
+/// Returns the clock of all that a thread was ordered after when it passed the fence at time
+/// `fence`.
 VectorClock HappensBefore::covered_by_fence(uint32_t thread, const VectorClock& clock,
                                             uint32_t fence) const {
   const uint32_t warp = thread / warp_size;

@@ -15,8 +15,9 @@
 
 namespace kerndock::ptx {
 
+/// What a Sanitizer keeps from one launch to the next.
 struct Sanitizer::State {
-  /// Drops a finding whose kind and line are there already.
+  /// Adds a finding, unless one of the same kind is already there for that line.
   void add(Finding finding);
 
   std::mutex memory_mutex;  // a launch holds it throughout, as it points into `definedness`
@@ -25,8 +26,9 @@ struct Sanitizer::State {
   std::vector<Finding> findings;
 };
 
-/// What the sanitizer keeps of global memory for one launch. Launches do not race with each other,
-/// so none of it outlasts this one. Thread-safe.
+/// The observer of a sanitized launch. It holds what the blocks share: the shadow memory of global
+/// allocations, and the vector clocks that they publish. Launches do not race with each other, so
+/// none of this outlasts the launch. It is thread-safe.
 class LaunchSanitizer final : public LaunchObserver {
  public:
   explicit LaunchSanitizer(Sanitizer::State& sanitizer_state)
@@ -36,16 +38,17 @@ class LaunchSanitizer final : public LaunchObserver {
 
   std::shared_ptr<ShadowMemory> shadow_of(const std::shared_ptr<const Allocation>& allocation);
 
-  /// For one thread's use.
+  /// Returns an arena for the use of one host thread.
   RecordArena& new_arena();
 
-  /// What a thread learns by reading an address with a volatile or atomic access.
+  /// These write and read the clock that a volatile or atomic read of `address` acquires.
   void publish(uint64_t address, const VectorClock& clock);
   VectorClock published_at(uint64_t address);
 
   Sanitizer::State& state;
 
  private:
+  /// The published clocks are spread over several locks, so that blocks seldom wait for each other.
   struct alignas(64) Shard {
     std::mutex mutex;
     std::unordered_map<uint64_t, VectorClock> by_address;
@@ -60,7 +63,8 @@ class LaunchSanitizer final : public LaunchObserver {
   std::array<Shard, 31> shards_;
 };
 
-/// Passes findings on, and remembers their lines so that no message is made twice.
+/// Passes one block's findings to the Sanitizer. It remembers their kinds and lines, so that a
+/// caller can ask `wants` and avoid formatting the same message again.
 class FindingReporter {
  public:
   FindingReporter(Sanitizer::State& state, const Program& program)

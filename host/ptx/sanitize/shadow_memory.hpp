@@ -1,5 +1,22 @@
 #pragma once
 
+// Shadow memory remembers who last touched each piece of global and shared memory, so that a new
+// access can be compared with the earlier ones.
+//
+// Each kilobyte has a ShadowPage, which is divided into cells. For each cell the page keeps up to
+// five AccessRecords, in arrays called planes: the last plain write, two reads, and two volatile or
+// atomic writes. Of many concurrent accesses it keeps the two whose threads are furthest apart,
+// because a later access that races with any of them nearly always races with one of those.
+//
+// For example, thread 0 writes `tile[5]`, and the `writes` plane of that cell records (block 1,
+// time 3, thread 0). Thread 40 then reads `tile[5]` and finds the record. If a `__syncthreads` has
+// moved the block's clock past time 3, the read is recorded in `reads`. Otherwise it is also
+// reported as a race.
+//
+// Cells are as wide as the narrowest access so far, and are split when a narrower one comes. While
+// a page sees only whole rows of 16 threads that touch consecutive elements, it is striped: one
+// cell covers a row's elements and holds the record of the row's first thread.
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -12,10 +29,11 @@
 
 namespace kerndock::ptx {
 
+/// What an access did to memory.
 enum class AccessRole : uint32_t {
   read,
   write,
-  same_write,  // of the value that a concurrent write had stored already
+  same_write,  // a write of the value that a concurrent write had already stored
   volatile_read,
   volatile_write,
   atomic_read,
@@ -32,11 +50,11 @@ constexpr bool is_read(AccessRole role) {
          role == AccessRole::atomic_read;
 }
 
-/// The record of one access. All zeros is none.
+/// Who made an access, when, and at which line. A record of all zeros means that there was none.
 struct AccessRecord {
-  uint32_t block;  // its number, plus 1
-  uint32_t time;   // on that block's clock
-  uint32_t details;
+  uint32_t block;    // the block's number plus 1
+  uint32_t time;     // the time on that block's clock
+  uint32_t details;  // the source location, the role and the thread, from `pack`
 
   static constexpr uint32_t pack(uint32_t location, AccessRole role, uint32_t thread) {
     return (location * 8 + static_cast<uint32_t>(role)) * max_block_threads + thread;
@@ -48,12 +66,12 @@ struct AccessRecord {
   uint32_t location() const { return details / max_block_threads / 8; }
 };
 
-/// 0 within a warp, 1 within a block, and else 2.
+/// Returns 0 for accesses from one warp, 1 for those from one block, and 2 otherwise.
 inline int distance(const AccessRecord& a, const AccessRecord& b) {
   return a.block != b.block ? 2 : a.warp() != b.warp() ? 1 : 0;
 }
 
-/// Hands out zeroed stamps, and frees them all at once.
+/// Allocates zeroed records, and frees them all at once.
 class RecordArena {
  public:
   AccessRecord* allocate(size_t count);
@@ -63,13 +81,7 @@ class RecordArena {
   size_t used_ = 0;
 };
 
-/// What is remembered of the accesses to a kilobyte: for each cell, the last plain write, two reads
-/// and two volatile or atomic writes. Of many concurrent accesses the two furthest apart are kept,
-/// since a later one that races with any nearly always races with one of those.
-///
-/// Cells are as wide as the narrowest access so far. While only whole rows of threads come, each to
-/// consecutive elements, the page is striped: a cell is such a row, with its first thread's stamp.
-/// All zeros is a page that nothing has touched.
+/// The records of one kilobyte of memory. A page of all zeros is one that nothing has touched.
 struct alignas(64) ShadowPage {
   static constexpr uint32_t bytes = 1024;
   enum Plane { writes, reads, other_reads, updates, other_updates, plane_count };
@@ -81,7 +93,7 @@ struct alignas(64) ShadowPage {
     return is_used && !is_striped && size == 1U << cell_shift;
   }
 
-  /// Whether the page has stripes of this size, or is unused and now takes them.
+  /// Returns whether the page has stripes of this size. An unused page takes them now.
   bool take_stripes_of(uint32_t size) {
     if (is_used) return is_striped && size == 1U << cell_shift;
     cell_shift = std::countr_zero(size);
@@ -101,7 +113,7 @@ struct alignas(64) ShadowPage {
   bool any_bit(uint64_t offset, uint32_t size, uint64_t flip) const;
   void define(uint64_t offset, uint32_t size) const;
 
-  /// Makes cells no wider than an access, and no longer stripes.
+  /// Splits the cells until they are no wider than an access, and ends striping.
   void refine(uint32_t access_bytes, RecordArena& arena);
 
   AccessRecord* plane(Plane which, RecordArena& arena) {
@@ -110,14 +122,14 @@ struct alignas(64) ShadowPage {
   }
 
   std::array<AccessRecord*, plane_count> planes;  // each null until it is needed
-  uint64_t* undefined;                            // a bit for each byte, or null
+  uint64_t* undefined;                            // a bit for each unwritten byte, or null
   uint8_t cell_shift;
   bool is_used;
   bool is_striped;
   bool locked;
 };
 
-/// The pages of one allocation or shared variable.
+/// The shadow pages of one allocation or shared variable.
 class ShadowMemory {
  public:
   /// Holding the allocation keeps its address from being used again during the launch.

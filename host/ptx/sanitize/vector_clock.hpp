@@ -5,9 +5,12 @@
 
 namespace kerndock::ptx {
 
-/// A vector clock: for each key, the time before which its accesses are known to have happened.
-/// It is an immutable binary trie, so a copy is free and a join visits only what differs. That
-/// keeps a chain of blocks, each of which learns of all before it, from costing their square.
+/// A vector clock. Each key names some accesses, such as those of one thread, and maps to the time
+/// before which they are known to have happened.
+///
+/// The clock is an immutable binary trie, so a copy is free and a join visits only what differs.
+/// Without that, a chain of blocks in which each learns of all the earlier ones would take
+/// quadratic time.
 class VectorClock {
  public:
   VectorClock() = default;
@@ -15,9 +18,10 @@ class VectorClock {
 
   bool empty() const { return !root_; }
 
-  /// 0 for a key that it lacks.
+  /// Returns 0 for a key that the clock lacks.
   uint32_t operator[](uint64_t key) const;
 
+  /// These raise each time to the greater of its own value and the one given.
   void join(const VectorClock& other);
   void raise(uint64_t key, uint32_t time);
 

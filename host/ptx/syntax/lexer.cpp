@@ -77,7 +77,7 @@ Error Lexer::unexpected(std::string_view wanted) const {
   return error(fmt::format("expected {}, but found \"{}\"", wanted, found));
 }
 
-/// `at` itself if no comment starts there.
+/// Returns the end of the comment that starts at `at`, or `at` itself if none starts there.
 size_t Lexer::after_comment(size_t at) const {
   if (char_at(text_, at) != '/') return at;
   const char second = char_at(text_, at + 1);

@@ -15,7 +15,8 @@ struct Token {
   std::string_view text;
 };
 
-/// Reads PTX one token ahead, from any offset. A copy keeps its own place.
+/// Splits PTX into tokens, starting at any offset and looking one token ahead. A copy of a lexer
+/// keeps its own place.
 class Lexer {
  public:
   explicit Lexer(std::string_view text, size_t offset = 0);
@@ -24,16 +25,17 @@ class Lexer {
   bool at(std::string_view text) const { return token_.text == text; }
   bool at(TokenKind kind) const { return token_.kind == kind; }
 
-  /// Where the next token starts.
+  /// Returns the offset at which the next token starts.
   size_t offset() const { return token_.text.data() - text_.data(); }
 
-  /// Fails at the end of the text, so that no loop over tokens is endless.
+  /// Takes the next token. It throws at the end of the text, so that no loop over tokens is
+  /// endless.
   Token next();
   bool accept(std::string_view text);
   void expect(std::string_view text);
   std::string_view word();
 
-  /// Passes a `{`, and everything up to its `}`, without making tokens.
+  /// Skips a `{` and everything up to its `}`, without making tokens.
   void skip_braces();
   void skip_line();
   void skip_statement();
@@ -52,7 +54,7 @@ class Lexer {
   Token token_;
 };
 
-/// The line, from 1, that holds `offset`.
+/// Returns the line, counted from 1, that holds `offset`.
 int line_of(std::string_view text, size_t offset);
 
 }  // namespace kerndock::ptx

@@ -9,7 +9,7 @@
 
 namespace kerndock::ptx {
 
-/// An operand as it is written.
+/// An operand as it is written in the text.
 struct ParsedOperand {
   enum class Form {
     name,     // %r1, !%p1, table+4
@@ -28,7 +28,7 @@ struct ParsedOperand {
   std::vector<ParsedOperand> items;
 };
 
-/// An instruction as it is written.
+/// An instruction as it is written in the text.
 struct Statement {
   size_t offset = 0;      // in the text
   std::string_view text;  // "ld.global.f32"

@@ -26,7 +26,7 @@ struct Function {
   bool is_defined() const { return body_begin != body_end; }
 };
 
-/// The index of one PTX text, into which its views point.
+/// The top-level declarations of one PTX text. Its views point into that text.
 struct TranslationUnit {
   std::string_view text;
   int target = 0;

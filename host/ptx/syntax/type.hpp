@@ -46,7 +46,7 @@ constexpr Type at_least_32(Type type) {
   return is_integer(type) && size_of(type) < 4 ? integer_type(4, is_signed(type)) : type;
 }
 
-/// Takes the name without its dot.
+/// Looks up a type by its name without the dot.
 constexpr std::optional<Type> find_type(std::string_view name) {
   for (size_t i = 0; i < types.size(); ++i) {
     if (types[i].name == name) return static_cast<Type>(i);
@@ -54,9 +54,10 @@ constexpr std::optional<Type> find_type(std::string_view name) {
   return std::nullopt;
 }
 
+/// A state space, which is PTX's term for a kind of memory.
 enum class Space : uint8_t { generic, global, constant, shared, local, param, reg };
 
-/// Takes the name without its dot.
+/// Looks up a state space by its name without the dot.
 constexpr std::optional<Space> find_space(std::string_view name) {
   if (name == "global") return Space::global;
   if (name == "const") return Space::constant;

@@ -23,7 +23,7 @@ void skip_parentheses(Lexer& lexer) {
   for (int depth = 1; depth > 0; lexer.next()) depth += int{lexer.at("(")} - int{lexer.at(")")};
 }
 
-/// What stands before the names.
+/// Parses the part of a declaration that comes before the names.
 Variable parse_prefix(Lexer& lexer) {
   Variable variable;
   const auto space = peek_space(lexer);

@@ -25,16 +25,17 @@ struct Variable {
   std::optional<size_t> initializer;  // where its value stands in the text
 };
 
-/// The state space that the next token names, if it names one.
+/// Returns the state space that the next token names, if it names one.
 std::optional<Space> peek_space(const Lexer& lexer);
 
-/// One declaration from its state space on, as in a list of parameters.
+/// Parses one declaration, starting at its state space, as in a list of parameters.
 Variable parse_variable(Lexer& lexer);
 
-/// Declarations from their state space to the semicolon.
+/// Parses declarations from their state space to the semicolon.
 std::vector<Variable> parse_variables(Lexer& lexer, Linkage linkage);
 
-/// `tile` for `_ZZ6kernelE4tile`: the name in the source, as far as it can be told.
+/// Returns a variable's name in the source, as far as that can be told: `tile` for
+/// `_ZZ6kernelE4tile`.
 std::string_view source_name(std::string_view mangled);
 
 }  // namespace kerndock::ptx

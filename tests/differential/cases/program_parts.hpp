@@ -94,7 +94,7 @@ inline constexpr const char* conditions[] = {
     "mov.pred %p0, $p; ",
 };
 
-/// $? is a condition.
+/// Branches and loops, in which $? stands for a condition.
 inline constexpr const char* branches[] = {
     "$?@%p0 bra END$L; $BEND$L: ",
     "$?@!%p0 bra ELSE$L; $Bbra END$L; ELSE$L: $BEND$L: ",
@@ -148,7 +148,7 @@ inline constexpr const char* accesses[] = {
     "atom.global.xor.b32 $r, [%d5+4], $r; ",
 };
 
-/// For where all of the block's threads are together.
+/// Parts that may stand only where all of the block's threads are together.
 inline constexpr const char* exchanges[] = {
     "mad.wide.u32 %d0, %thread, 4, %d6; st.shared.b32 [%d0], $r; bar.sync 0; "
     "rem.u32 %r0, $r, $t; mad.wide.u32 %d0, %r0, 4, %d6; ld.shared.b32 $r, [%d0]; bar.sync 0; ",
@@ -161,7 +161,7 @@ inline constexpr const char* exchanges[] = {
     "$?bar.red.or.pred %p0, 0, %p0; @!%p0 bra END$L; $UEND$L: ",
 };
 
-/// For where whole warps are.
+/// Parts that may stand only where each warp's lanes are together.
 inline constexpr const char* warp_exchanges[] = {
     "shfl.sync.idx.b32 $r, $r, $r, 31, -1; ",
     "shfl.sync.down.b32 $r|$p, $r, $n, 31, -1; ",

@@ -26,7 +26,8 @@ struct Column {
   Tolerance tolerance;
   /// PTX does not say which zero comes of clamping, or of a matrix product.
   bool zero_has_sign = true;
-  /// Nor whether .ftz flushes a result that only its rounding lifts to the least normal number.
+  /// PTX does not say whether .ftz flushes a result that only its rounding lifts to the least
+  /// normal number.
   bool may_flush_least_normal = false;
 };
 

@@ -25,7 +25,8 @@ class Fixture {
 
   size_t size() const { return lines_.size(); }
 
-  /// Empty if `results` are the recorded ones; otherwise all that the record can tell.
+  /// Returns an empty text if `results` are the recorded ones, and otherwise all that the record
+  /// can tell about the difference.
   std::string differences(const Case& test, const Table& results, std::string_view source) const;
 
  private:

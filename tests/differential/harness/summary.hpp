@@ -20,7 +20,7 @@ struct Summary {
 
 Summary summarise(const Case& test, const Table& results);
 
-/// Empty if `results` have the GPU's digest.
+/// Returns an empty text if `results` have the GPU's digest, and otherwise describes the mismatch.
 std::string differences(const Case& test, const Summary& gpu, const Table& results,
                         std::string_view source);
 

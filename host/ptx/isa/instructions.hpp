@@ -2,8 +2,8 @@
 
 // An instruction is defined by a Rule, which pairs an opcode with a decode function. That function
 // runs once for each statement, when a kernel is first launched. It takes the modifiers and
-// operands from a Decoder, and emits instructions whose handlers do the work. For example, `neg.s32
-// d, a` could be defined like this:
+// operands from a Decoder, and emits instructions whose handlers do the work. For example,
+// `neg.s32 d, a` could be defined like this:
 //
 //     constexpr auto negated = []<class T>(T a) -> T { return 0 - a; };
 //

@@ -1,6 +1,7 @@
 kerndock_host_library(ptx DEPENDS core platform)
 
-# Files are batched by folder, and isa/ in three parts so that several cores can share it.
+# Files are batched by folder, and isa/ in three parts so that several cores can share it. GCC inlines
+# less in a batch than in a small file, so a few hot functions ask for it with an attribute.
 set_target_properties(kerndock_ptx PROPERTIES UNITY_BUILD_MODE GROUP)
 function(ptx_batch name)
   file(GLOB sources ${ARGN})

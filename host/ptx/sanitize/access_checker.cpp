@@ -109,7 +109,8 @@ bool AccessChecker::repeats_value(uint32_t cell, const std::byte* data) const {
 
 /// Returns whether this access and an earlier one, of which at least one writes, need to be
 /// ordered.
-bool AccessChecker::conflicts_with(const AccessRecord& earlier) const {
+[[gnu::always_inline]] inline bool AccessChecker::conflicts_with(
+    const AccessRecord& earlier) const {
   const AccessRole role = earlier.role();
   const AccessRecord own = record(role_, thread_);
   if (is_strong(role) && is_strong(role_)) {

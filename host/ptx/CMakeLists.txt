@@ -1,7 +1,6 @@
 kerndock_host_library(ptx DEPENDS core platform)
 
-# Files are batched by folder, and isa/ in three parts so that several cores can share it. GCC inlines
-# less in a batch than in a small file, so a few hot functions ask for it with an attribute.
+# Files are batched by folder, and isa/ in three parts so that several cores can share it.
 set_target_properties(kerndock_ptx PROPERTIES UNITY_BUILD_MODE GROUP)
 function(ptx_batch name)
   file(GLOB sources ${ARGN})
@@ -23,4 +22,8 @@ if(NOT MSVC)
   target_compile_options(kerndock_ptx PRIVATE -fno-trapping-math -fno-math-errno)
   # Position-independent code would otherwise inline none of the scheduler's small functions.
   target_compile_options(kerndock_ptx PRIVATE -fno-semantic-interposition)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC limits inlining in a large unit, which would make a batch run slower than its files alone.
+  target_compile_options(kerndock_ptx PRIVATE --param=large-unit-insns=100000)
 endif()

@@ -109,8 +109,7 @@ bool AccessChecker::repeats_value(uint32_t cell, const std::byte* data) const {
 
 /// Returns whether this access and an earlier one, of which at least one writes, need to be
 /// ordered.
-[[gnu::always_inline]] inline bool AccessChecker::conflicts_with(
-    const AccessRecord& earlier) const {
+bool AccessChecker::conflicts_with(const AccessRecord& earlier) const {
   const AccessRole role = earlier.role();
   const AccessRecord own = record(role_, thread_);
   if (is_strong(role) && is_strong(role_)) {

@@ -69,8 +69,8 @@ class AccessChecker {
   /// Keeps `own` in one of a pair of planes. It replaces a record that it supersedes, or else the
   /// second record if that leaves the two further apart.
   template <class IsSuperseded>
-  [[gnu::always_inline]] void remember(Plane plane, uint32_t cell, const AccessRecord& own,
-                                       const IsSuperseded& is_superseded) {
+  void remember(Plane plane, uint32_t cell, const AccessRecord& own,
+                const IsSuperseded& is_superseded) {
     AccessRecord& first = page_->plane(plane, sanitizer_.arena)[cell];
     if (!is_live(first) || is_superseded(first)) {
       first = own;
@@ -81,7 +81,7 @@ class AccessChecker {
       second = own;
   }
 
-  [[gnu::always_inline]] void remember(Plane plane, uint32_t cell, uint32_t thread) {
+  void remember(Plane plane, uint32_t cell, uint32_t thread) {
     remember(plane, cell, record(role_, thread),
              [&](const AccessRecord& old) { return order_.plainly_precedes(old, thread); });
   }

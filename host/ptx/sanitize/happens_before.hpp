@@ -39,7 +39,7 @@ class HappensBefore {
 
   /// Returns whether program order and barriers alone put the recorded access before this thread's
   /// next one. This test is quick, and settles most cases.
-  [[gnu::always_inline]] bool plainly_precedes(const AccessRecord& record, uint32_t thread) const {
+  bool plainly_precedes(const AccessRecord& record, uint32_t thread) const {
     if (record.block != block_) return false;
     if (record.time < epoch_ || record.thread() == thread) return true;
     return record.warp() == thread / warp_size &&

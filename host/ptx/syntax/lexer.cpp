@@ -115,7 +115,7 @@ size_t Lexer::after_number(size_t at) const {
   }
 }
 
-[[gnu::flatten]] void Lexer::scan(size_t from) {
+void Lexer::scan(size_t from) {
   for (size_t before = from + 1; before != from;) {
     before = from;
     while (is_space(char_at(text_, from))) ++from;

@@ -10,13 +10,16 @@
 #include "core/number.hpp"
 #include "core/widen.hpp"
 
+// A conversion widens the elements, 256 at a time, to one of the four types of widen(), and then
+// narrows those to the wanted dtype. For example, float16 goes to int8 through double. This takes
+// 15 + 4 x 15 loops, where one for each pair of dtypes would take 225.
 namespace kerndock {
 namespace {
 
 template <class T>
 constexpr bool complex_type = requires(T value) { value.imag(); };
 
-/// False if `to` cannot hold the value.
+/// Converts one value, and returns false if `to` cannot hold it.
 template <class Wide, class To>
 bool narrow(Wide from, To& to) {
   if constexpr (complex_type<To>) {
@@ -63,6 +66,7 @@ constexpr DType dtype_of_wide = std::integral<Wide>  ? DType::int64
                                 : complex_type<Wide> ? DType::complex128
                                                      : DType::float64;
 
+/// Returns the index of the first element that does not fit, or `count`.
 template <class From>
 size_t convert_all(const From* from, DType dtype, std::byte* to, size_t count) {
   using Wide = decltype(widen(*from));

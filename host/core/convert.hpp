@@ -7,9 +7,9 @@
 
 namespace kerndock {
 
-/// Converts `count` aligned elements. A number rounds to a float dtype; an integer dtype takes an
-/// integral value in its range, and any other is an error. That error names the element's index
-/// if `first_index`, the index of `from[0]`, is given.
+/// Converts `count` aligned elements. A float dtype takes any real number and rounds it. An integer
+/// dtype takes only whole numbers in its range, and any other value is an error. If `first_index`
+/// gives the index of `from[0]`, that error names the element's index.
 void convert(DType from_dtype, const void* from, DType to_dtype, void* to, size_t count,
              std::optional<size_t> first_index = std::nullopt);
 

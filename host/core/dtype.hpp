@@ -13,6 +13,7 @@
 
 namespace kerndock {
 
+/// The type of an array's elements.
 enum class DType : uint8_t {
   boolean,
   int8,
@@ -36,12 +37,12 @@ struct Bool {
   uint8_t byte = 0;
 };
 
-/// Each dtype's element, in the order of DType.
+/// The C++ type of each dtype's elements, in the order of DType.
 using ElementTypes =
     std::tuple<Bool, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
                Float16, BFloat16, float, double, std::complex<float>, std::complex<double>>;
 
-/// The values are DLPack's type codes.
+/// The family that a dtype belongs to. The values are DLPack's type codes.
 enum class DTypeClass : uint8_t {
   signed_integer = 0,
   unsigned_integer = 1,
@@ -51,6 +52,7 @@ enum class DTypeClass : uint8_t {
   boolean = 6,
 };
 
+/// One row of the table `dtypes`.
 struct DTypeInfo {
   DType dtype;
   std::string_view name;
@@ -93,11 +95,11 @@ constexpr size_t size_of(DType dtype) { return info(dtype).size; }
 constexpr bool is_exact(DType dtype) { return dtype <= DType::uint64; }
 constexpr bool is_complex(DType dtype) { return info(dtype).kind == DTypeClass::complex; }
 
-/// By name or alias, in any letter case.
+/// Finds a dtype by its name or an alias, in any letter case.
 std::optional<DType> find_dtype(std::string_view name);
 std::optional<DType> find_dtype(DTypeClass kind, size_t size);
 
-/// As find_dtype, but an unknown name is an error.
+/// Finds a dtype as find_dtype() does, but an unknown name is an error.
 DType parse_dtype(std::string_view name);
 
 /// Calls `visitor` with a zero element of the dtype's C++ type.

@@ -1,6 +1,6 @@
 #include "core/number.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <cstring>
 #include <utility>
@@ -51,16 +51,16 @@ std::string to_string(const Number& number) {
 
 int64_t to_integer(const Number& number) {
   int64_t value = 0;
-  store(number, DType::int64, &value);
+  store_element(number, DType::int64, &value);
   return value;
 }
 
-void store(const Number& number, DType dtype, void* element) {
+void store_element(const Number& number, DType dtype, void* element) {
   constexpr std::array held{DType::int64, DType::uint64, DType::float64};
   std::visit([&](auto value) { convert(held[number.index()], &value, dtype, element, 1); }, number);
 }
 
-Number load(DType dtype, const void* element) {
+Number load_element(DType dtype, const void* element) {
   if (dtype == DType::uint64) return unsigned_number(read_as<uint64_t>(dtype, dtype, element));
   if (is_exact(dtype)) return read_as<int64_t>(DType::int64, dtype, element);
   return read_as<double>(DType::float64, dtype, element);
@@ -68,8 +68,8 @@ Number load(DType dtype, const void* element) {
 
 Number rounded(const Number& number, DType dtype) {
   alignas(double) std::array<std::byte, sizeof(double)> element{};
-  store(number, dtype, element.data());
-  return load(dtype, element.data());
+  store_element(number, dtype, element.data());
+  return load_element(dtype, element.data());
 }
 
 std::string format_element(DType dtype, const void* element) {

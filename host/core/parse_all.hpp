@@ -5,7 +5,7 @@
 
 namespace kerndock {
 
-/// As std::from_chars, but invalid unless the whole text is one number.
+/// Works as std::from_chars does, but gives invalid_argument unless the whole text is one number.
 template <class T, class... Base>
 std::errc parse_all(std::string_view text, T& value, Base... base) {
   const char* first = text.data();

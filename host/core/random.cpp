@@ -1,19 +1,74 @@
 #include "core/random.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <numbers>
 
 #include "core/convert.hpp"
 #include "core/error.hpp"
-#include "core/gaussian.hpp"
 #include "core/philox.hpp"
 #include "core/wide.hpp"
 
-// Jobs rely on these bytes for good. Nothing here may change a result, not even in its last bit.
+// Random fills come from the counter-based generator Philox, so any element can be computed without
+// those before it. Elements 6 and 7, for example, come from the two 64-bit words that Philox makes
+// of the seed and the counter 3. A Sampler turns such words into int64, uint64 or float64 numbers
+// of the distribution, which are then converted to the buffer's dtype.
+//
+// Jobs rely on these bytes for good. No change here may alter a result, not even in its last bit.
 namespace kerndock {
 namespace {
+
+/// 1, 1/3, 1/5, ...: atanh(x) / x as a series in x^2.
+constexpr auto atanh_series = [] {
+  std::array<double, 10> terms{};
+  for (size_t k = 0; k < terms.size(); ++k) terms[k] = 1 / (2.0 * k + 1);
+  return terms;
+}();
+
+/// 1, -1/3!, 1/5!, ...: sin(x) / x as a series in x^2.
+constexpr auto sine_series = [] {
+  std::array<double, 8> terms{1};
+  for (size_t k = 1; k < terms.size(); ++k) terms[k] = -terms[k - 1] / (2.0 * k * (2.0 * k + 1));
+  return terms;
+}();
+
+template <size_t Count>
+double polynomial(const std::array<double, Count>& terms, double x) {
+  double total = terms.back();
+  for (size_t k = Count - 1; k-- > 0;) total = total * x + terms[k];
+  return total;
+}
+
+/// Takes the natural logarithm of a positive number, which it first splits into a power of two and
+/// a factor between sqrt(1/2) and sqrt(2).
+double logarithm(double x) {
+  constexpr auto root_half = std::bit_cast<int64_t>(std::numbers::sqrt2 / 2);
+  const int64_t exponent = (std::bit_cast<int64_t>(x) - root_half) >> 52;
+  const auto factor = std::bit_cast<double>(std::bit_cast<int64_t>(x) - (exponent << 52));
+  const double ratio = (factor - 1) / (factor + 1);
+  return static_cast<double>(exponent) * std::numbers::ln2 +
+         2 * ratio * polynomial(atanh_series, ratio * ratio);
+}
+
+/// Turns pairs of random words into pairs of standard normal numbers, by Box and Muller's method.
+/// It uses only arithmetic that IEEE 754 fixes to the last bit, which libm's functions are not.
+void to_gaussians(const uint64_t* words, size_t pairs, double* normals) {
+  for (size_t k = 0; k < 2 * pairs; k += 2) {
+    const double above_zero = static_cast<double>((words[k] >> 11) + 1) * 0x1p-53;
+    const double radius = std::sqrt(0 - 2 * logarithm(above_zero));
+    // The top bits give an angle within an eighth of a turn, and the lowest two add quarter turns.
+    const double angle = static_cast<double>(static_cast<int64_t>(words[k + 1]) >> 11) *
+                         (0x1p-54 * std::numbers::pi);
+    const double sine = angle * polynomial(sine_series, angle * angle);
+    const double cosine = std::sqrt(1 - sine * sine);
+    const std::array sines{sine, cosine, -sine, -cosine};
+    normals[k] = radius * sines[(words[k + 1] + 1) % 4];
+    normals[k + 1] = radius * sines[words[k + 1] % 4];
+  }
+}
 
 using Wide = Int128;
 
@@ -47,15 +102,16 @@ double finite(const Number& number, DType dtype) {
   return to_double(number);
 }
 
-/// The greatest number of a float dtype that is less than `bound`.
+/// Returns the greatest number of a float dtype that is less than `bound`.
 double next_below(double bound, DType dtype) {
   const double near = nearest(bound, dtype);
   if (near < bound) return near;
   alignas(double) std::array<std::byte, sizeof(double)> element{};
-  store(near == 0 ? -0.0 : near, dtype, element.data());
-  element =
-      std::bit_cast<decltype(element)>(std::bit_cast<uint64_t>(element) + (near > 0 ? -1 : 1));
-  return to_double(load(dtype, element.data()));
+  store_element(near == 0 ? -0.0 : near, dtype, element.data());
+  // The bits of a float, read as an integer, count its steps away from zero.
+  const uint64_t bits = std::bit_cast<uint64_t>(element) + (near > 0 ? -1 : 1);
+  element = std::bit_cast<decltype(element)>(bits);
+  return to_double(load_element(dtype, element.data()));
 }
 
 Sampler uniform(const Distribution& distribution, DType dtype) {
@@ -103,8 +159,8 @@ void check_holds(Wide value, DType drawn, DType dtype) {
   const Number number =
       value < 0 ? static_cast<int64_t>(value) : unsigned_number(static_cast<uint64_t>(value));
   alignas(double) std::array<std::byte, sizeof(double)> element{};
-  store(number, dtype, element.data());
-  store(number, drawn, element.data());
+  store_element(number, dtype, element.data());
+  store_element(number, drawn, element.data());
   if (!is_exact(dtype)) finite(number, dtype);
 }
 

@@ -7,6 +7,7 @@
 
 namespace kerndock {
 
+/// The distribution and the seed of a random fill.
 struct Distribution {
   enum class Kind {
     uniform,   // from `first` up to, and without, `second`
@@ -20,9 +21,9 @@ struct Distribution {
   uint64_t seed = 0;
 };
 
-/// An element depends on the distribution, the dtype and its flat index, and on nothing else: not
-/// on the platform, the version of Kerndock, or how the reads are split.
-/// Bounds that make no sense, or that the dtype cannot hold, are an error here.
+/// Makes an array of random numbers. An element depends only on the distribution, the dtype and its
+/// flat index, and not on the platform, the version of Kerndock, or how the reads are split. Bounds
+/// that make no sense, or that the dtype cannot hold, are an error here.
 SourcePtr random_source(TensorType type, const Distribution& distribution);
 
 }  // namespace kerndock

@@ -2,11 +2,11 @@
 
 namespace kerndock {
 
-/// What each part of a split step has of a tensor.
+/// How a tensor is shared out when a step is split into parts.
 enum class Role {
-  rows,   // its own rows, and the halo
-  whole,  // all of an input
-  // An output of full size, and the parts' results are combined element by element:
+  rows,   // Each part has its own rows, and the halo around them.
+  whole,  // Each part has all of this input.
+  // Each part has an output of full size, and these are combined element by element:
   sum,
   min,
   max,

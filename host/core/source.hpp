@@ -29,17 +29,18 @@ class Source {
 
 using SourcePtr = std::shared_ptr<const Source>;
 
-/// The size of piece in which sources are read: large enough for DMA at full speed, and small
-/// enough that one for each thread makes a small ring of pinned memory.
+/// The size of the pieces in which sources are read. It is large enough for DMA at full speed, and
+/// small enough that each thread can have a piece of pinned memory.
 inline constexpr size_t piece_bytes = size_t{2} << 20;
 
-/// An array held in memory. `bytes` has the size that `type` implies.
+/// Makes a source of an array in memory. `bytes` must have the size that `type` implies.
 SourcePtr memory_source(TensorType type, std::vector<std::byte> bytes);
 
-/// The elements of `source` converted to another dtype, under a shape with as many elements.
+/// Views `source` as another dtype, and under another shape with as many elements. The elements are
+/// converted as they are read.
 SourcePtr recast(SourcePtr source, TensorType type);
 
-/// The elements of `source` from `first` on, as many as `shape` takes.
+/// Views the elements of `source` from `first` on, as many as `shape` takes.
 SourcePtr slice(SourcePtr source, size_t first, Shape shape);
 
 }  // namespace kerndock

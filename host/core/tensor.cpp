@@ -1,7 +1,5 @@
 #include "core/tensor.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <functional>
 #include <limits>
@@ -27,7 +25,14 @@ void validate(const TensorType& type) {
   if (room == 0) throw input_error("{} is too large: it exceeds 2^63 bytes", to_string(type));
 }
 
-std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+std::string to_string(const Shape& shape) {
+  std::string extents;
+  for (const int64_t extent : shape) {
+    if (!extents.empty()) extents += ", ";
+    extents += std::to_string(extent);
+  }
+  return "[" + extents + "]";
+}
 
 std::string to_string(const TensorType& type) {
   return std::string(name_of(type.dtype)) + to_string(type.shape);

@@ -8,6 +8,7 @@
 
 namespace kerndock {
 
+/// The extent of each axis, with the outermost first. A scalar has no axes.
 using Shape = std::vector<int64_t>;
 
 inline constexpr size_t max_rank = 32;
@@ -17,6 +18,7 @@ struct TensorType {
   DType dtype = DType::float32;
   Shape shape;
 
+  /// The number of elements.
   size_t size() const;
   size_t bytes() const { return size() * size_of(dtype); }
   bool operator==(const TensorType&) const = default;
@@ -25,12 +27,12 @@ struct TensorType {
 /// Refuses a negative extent, too many axes, and a size in bytes that overflows.
 void validate(const TensorType& type);
 
-/// "[2, 3]"
+/// Writes a shape as "[2, 3]".
 std::string to_string(const Shape& shape);
-/// "float32[2, 3]"
+/// Writes a type as "float32[2, 3]".
 std::string to_string(const TensorType& type);
 
-/// The position along each axis of the element at a flat index.
+/// Turns an element's flat index into its position along each axis.
 Shape unravel(size_t index, const Shape& shape);
 
 }  // namespace kerndock

@@ -5,12 +5,12 @@
 
 namespace kerndock::platform {
 
-/// How many files this process may have open at once.
+/// Returns how many files this process may have open at once.
 size_t descriptor_limit();
 
-/// Leave to keep one file open for the length of a job. A job may name more files than a process
-/// can hold open, so its inputs and its outputs each get a quarter of the process's limit. Whoever
-/// is denied a permit opens the file only while reading or writing it.
+/// Permission to keep one file open for the length of a job. A job may name more files than a
+/// process can hold open, so its inputs and its outputs each get a quarter of the process's limit.
+/// Code that is denied a permit opens its file only while reading or writing it.
 class DescriptorPermit {
  public:
   enum class Use { input, output };

@@ -10,9 +10,9 @@
 
 namespace kerndock::platform {
 
-/// A file read at any offset, by any number of threads. It is not mapped: reading straight into
-/// pinned memory spares the page faults, and a file that shrinks is an error, not a SIGBUS.
-/// Errors name the file.
+/// A file that any number of threads may read at any offset. It is not mapped, because reading
+/// straight into pinned memory spares the page faults, and because a file that shrinks is then an
+/// error and not a SIGBUS. Its errors name the file.
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
@@ -29,10 +29,11 @@ class InputFile {
   uint64_t size_ = 0;
 };
 
-/// A whole file.
+/// Reads a whole file.
 std::string read_file(const std::filesystem::path& path);
 
-/// Differs once a file has been written to, or another has taken its name.
+/// What the file system records about a file. The stamp changes when the file is written to, or
+/// when another file takes its name.
 struct FileStamp {
   uint64_t identity = 0;
   uint64_t size = 0;
@@ -41,7 +42,7 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
-/// Nothing if there is no such file.
+/// Returns nullopt if there is no such file.
 std::optional<FileStamp> stamp_of(const std::filesystem::path& path);
 
 }  // namespace kerndock::platform

@@ -5,8 +5,8 @@
 
 namespace kerndock::platform {
 
-/// A name of an existing file or folder, for code that may read it in any code page. On Windows,
-/// one beyond ASCII gives way to its short form, where the disk keeps those.
+/// Returns a name of an existing file or folder that reads the same in every code page. On Windows,
+/// a name beyond ASCII is replaced by its short form, if the disk keeps those.
 #ifdef _WIN32
 std::string narrow_name(const std::filesystem::path& path);
 #else

@@ -29,14 +29,16 @@ class OutputFile {
   /// later. It takes a while for a large file and may be done ahead; map() does it otherwise.
   void reserve(size_t size);
 
-  /// The file's bytes, for any number of threads to fill. A mapping is used because writes to one
-  /// file queue on its lock.
+  /// Maps the file's bytes, for any number of threads to fill. Calls of write() on one file would
+  /// queue on its lock.
   std::span<std::byte> map(size_t size);
 
-  /// Readies a part of the mapping for writing, with one system call instead of a fault a page.
+  /// Readies a part of the mapping for writing, with one system call instead of a fault for each
+  /// page.
   static void prefault(std::span<std::byte> part);
 
-  /// A hidden name beside the file's own, under which other processes may write it until commit().
+  /// Gives the file a hidden name beside its final one, under which other processes may write it
+  /// until commit().
   const std::filesystem::path& temporary_name();
 
   void write(std::string_view content);

@@ -13,10 +13,11 @@ struct UnmapPages {
 /// Page-aligned memory straight from the system.
 using Pages = std::unique_ptr<std::byte[], UnmapPages>;
 
-/// Zeroed memory that costs nothing until it is touched. Null if the system refuses.
+/// Allocates zeroed memory that costs nothing until it is touched. Returns null if the system
+/// refuses.
 Pages allocate_pages(size_t bytes);
 
-/// The machine's memory, in bytes.
+/// Returns the size of the machine's memory, in bytes.
 size_t physical_memory();
 
 }  // namespace kerndock::platform

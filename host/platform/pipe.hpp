@@ -11,7 +11,7 @@
 
 namespace kerndock::platform {
 
-/// No process inherits either end unless it is handed over.
+/// The two ends of a pipe. No process inherits either end unless it is handed over.
 struct Pipe {
   Handle read;
   Handle write;
@@ -19,13 +19,14 @@ struct Pipe {
 
 Pipe make_pipe();
 
-/// How many bytes came: zero at the end, and nothing if the wait ran out.
+/// Returns how many bytes were read, which is zero at the end of the pipe. Returns nullopt if the
+/// deadline came first.
 std::optional<size_t> read_some(const Handle& pipe, std::span<char> to, Deadline deadline);
 
-/// A reader that has gone is no error.
+/// Writes all the bytes. It is no error if the reader has gone.
 void write_all(const Handle& pipe, std::string_view bytes);
 
-/// No more than the system can wait for at once.
+/// Returns the time that is left, but no more than the system can wait for in one call.
 inline int milliseconds_until(Deadline deadline) {
   const auto left =
       std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());

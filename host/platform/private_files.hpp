@@ -11,8 +11,8 @@ namespace kerndock::platform {
 /// What other users may do with a file or a folder. The system's administrator does not count.
 enum class Exposure : uint8_t { none, readable, writable, foreign };
 
-/// `foreign` means that it, or a link that names it, belongs to another user. Gives nothing if
-/// there is no such file or folder.
+/// Returns `foreign` if the file or folder, or a link that names it, belongs to another user, and
+/// nullopt if there is no such file or folder.
 std::optional<Exposure> exposure_of(const std::filesystem::path& path);
 
 /// Takes every permission from other users, if the user owns it and the file system allows.
@@ -21,7 +21,7 @@ void make_private(const std::filesystem::path& path);
 /// Makes a folder that is private from the start. A failure shows when the folder is used.
 void make_private_folder(const std::filesystem::path& folder);
 
-/// A whole file. It is an error if another user owns the file or may write to it.
+/// Reads a whole file. It is an error if another user owns the file or may write to it.
 std::string read_trusted_file(const std::filesystem::path& path);
 
 }  // namespace kerndock::platform

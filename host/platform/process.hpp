@@ -14,6 +14,7 @@
 
 namespace kerndock::platform {
 
+/// A program to start, with its arguments and environment.
 struct Command {
   std::filesystem::path program;
   std::vector<std::string> arguments;
@@ -30,12 +31,12 @@ ProgramResult run_program(const Command& command);
 
 using Deadline = std::chrono::steady_clock::time_point;
 
-/// Lines of text from a pipe.
+/// Reads lines of text from a pipe.
 class LineReader {
  public:
   explicit LineReader(Handle pipe = {}) : pipe_(std::move(pipe)) {}
 
-  /// Nothing at the deadline, or at the end.
+  /// Returns nullopt at the deadline, or at the end of the pipe.
   std::optional<std::string> read(Deadline deadline = Deadline::max());
   bool ended() const { return ended_; }
 
@@ -45,6 +46,7 @@ class LineReader {
   bool ended_ = false;
 };
 
+/// The size of the shared memory in which a child process notes what it is doing.
 inline constexpr size_t note_bytes = 4096;
 
 /// A supervised process. It exchanges lines with its parent, and leaves notes that outlast it.
@@ -57,10 +59,10 @@ class Child {
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
-  /// `line` must not be empty. A child that has gone shows in receive().
+  /// Sends a line, which must not be empty. If the child has gone, receive() will show that.
   void send(std::string_view line);
 
-  /// Nothing at the deadline, or once the child has ended.
+  /// Returns the child's next line, or nullopt at the deadline or once the child has ended.
   std::optional<std::string> receive(Deadline deadline);
   bool has_ended() const;
 
@@ -72,7 +74,7 @@ class Child {
   std::string stop();
 
   std::string last_note() const;
-  /// Only while the child waits for a line.
+  /// This may be called only while the child waits for a line.
   void clear_note() { note_[0] = std::byte{}; }
   int id() const { return id_; }
 
@@ -95,11 +97,11 @@ class Parent {
   /// Windows kills it outright, and the next TempFolder cleans up.
   explicit Parent(std::function<void()> clean_up);
 
-  /// Nothing once the parent has called finish().
+  /// Returns the parent's next line, or nullopt once the parent has called finish().
   std::optional<std::string> receive();
   void send(std::string_view line);
 
-  /// Costs only a copy, into memory that the parent shares.
+  /// Notes what this process is doing. That costs only a copy into memory that the parent shares.
   void leave_note(std::string_view text);
 
  private:

@@ -19,13 +19,13 @@ class SharedLibrary {
   /// the cause and the remedy, but not the file.
   explicit SharedLibrary(const std::filesystem::path& file);
 
-  /// Null if there is no such symbol.
+  /// Returns null if there is no such symbol.
   void* find(const char* symbol) const;
 
   /// Leaves the library loaded for the life of the process.
   void keep_forever();
 
-  /// Closing a library does not always unload it.
+  /// Tells whether a library is in this process, since closing a library does not always unload it.
   static bool is_loaded(const std::filesystem::path& file);
 
  private:

@@ -13,14 +13,14 @@ inline constexpr bool is_windows = true;
 inline constexpr bool is_windows = false;
 #endif
 
-/// What separates the folders of a search path.
+/// The character between the folders of a search path.
 inline constexpr char path_separator = is_windows ? ';' : ':';
 
-/// For main() to call first. Makes the standard streams carry UTF-8 unchanged, and gives the
-/// program's arguments in UTF-8, as a shell would have expanded them.
+/// Makes the standard streams carry UTF-8 unchanged, and returns the program's arguments in UTF-8,
+/// as a shell would have expanded them. main() calls this first.
 std::vector<std::string> start_program(int count, const char* const* arguments);
 
-/// Nothing for a variable that is unset or empty.
+/// Returns nullopt for a variable that is unset or empty.
 std::optional<std::string> environment(const char* name);
 
 std::filesystem::path executable_path();

@@ -10,7 +10,7 @@ namespace kerndock::platform {
 /// A new, private folder, removed with all that it holds.
 class TempFolder {
  public:
-  /// In the system's folder for temporary files.
+  /// Makes the folder within the system's folder for temporary files.
   TempFolder();
   explicit TempFolder(const std::filesystem::path& parent);
   ~TempFolder();

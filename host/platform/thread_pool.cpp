@@ -13,7 +13,8 @@
 namespace kerndock::platform {
 namespace {
 
-/// Shared with the pool's threads, one of which may only get to it after the loop has ended.
+/// The state of one for_each(). The pool's threads share its ownership, because one of them may get
+/// to it only after the loop has ended.
 class Loop {
  public:
   Loop(size_t count, const std::function<void(size_t)>& body) : end_(count), body_(body) {}

@@ -6,7 +6,7 @@
 
 namespace kerndock::platform {
 
-/// The cores that this process may use.
+/// Counts the cores that this process may use.
 size_t core_count();
 
 /// Spreads loops over the cores. Its threads start with the first loop that needs them.
@@ -20,12 +20,12 @@ class ThreadPool {
   /// How many calls of a loop's body can run at once, the caller's included.
   size_t size() const { return size_; }
 
-  /// Calls `body` for each index below `count`, handing them out in order, and takes part itself.
-  /// After an exception no further index starts, and that of the lowest index is rethrown.
-  /// Loops may nest, and several threads may run loops at once.
+  /// Calls `body` for each index below `count`. The indexes are handed out in order, and the
+  /// calling thread takes part. After an exception no further index starts, and the exception of
+  /// the lowest index is rethrown. Loops may nest, and several threads may run loops at once.
   void for_each(size_t count, const std::function<void(size_t index)>& body);
 
-  /// As for_each, over consecutive ranges of at most `length` that cover `total`.
+  /// Works as for_each() does, on consecutive ranges of at most `length` that cover `total`.
   void for_ranges(size_t total, size_t length,
                   const std::function<void(size_t first, size_t count)>& body);
 

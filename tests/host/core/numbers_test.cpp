@@ -9,8 +9,8 @@ namespace {
 
 Number through(DType dtype, Number number) {
   std::complex<double> element;
-  store(number, dtype, &element);
-  return load(dtype, &element);
+  store_element(number, dtype, &element);
+  return load_element(dtype, &element);
 }
 
 TEST(DType, IsFoundByItsCAndShortNamesInAnyCase) {
@@ -93,12 +93,12 @@ TEST(Convert, AnErrorNamesTheElement) {
 
 TEST(Convert, AnImaginaryPartIsNeverDropped) {
   const std::complex<float> element(1, -2);
-  EXPECT_THAT([&] { load(DType::complex64, &element); }, fails_with("1-2j", "imaginary"));
+  EXPECT_THAT([&] { load_element(DType::complex64, &element); }, fails_with("1-2j", "imaginary"));
 }
 
 TEST(Number, AnyByteButZeroIsATrueBool) {
   const uint8_t byte = 7;
-  EXPECT_EQ(load(DType::boolean, &byte), Number(int64_t{1}));
+  EXPECT_EQ(load_element(DType::boolean, &byte), Number(int64_t{1}));
   EXPECT_EQ(format_element(DType::boolean, &byte), "true");
 }
 

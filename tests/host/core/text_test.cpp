@@ -26,6 +26,16 @@ TEST(Text, SplittingKeepsEmptyParts) {
   EXPECT_THAT(split("a::b:", ':'), testing::ElementsAre("a", "", "b", ""));
 }
 
+TEST(Text, TrimmingLeavesInnerSpaceAlone) {
+  EXPECT_EQ(trim_space(" \t a b\r\n"), "a b");
+  EXPECT_EQ(trim_space(" \n"), "");
+}
+
+TEST(Text, AReplacementIsNotSearchedAgain) {
+  EXPECT_EQ(replace_each("a-b--", "-", "--"), "a--b----");
+  EXPECT_EQ(replace_each("abc", "x", ""), "abc");
+}
+
 TEST(Text, LoweringLeavesOtherScriptsAlone) { EXPECT_EQ(to_lower("ÉTÉ.PNG"), "ÉtÉ.png"); }
 
 TEST(Error, GainsEachEnclosingPlaceAndKeepsItsKind) {

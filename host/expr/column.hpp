@@ -10,8 +10,8 @@
 
 namespace kerndock::expr {
 
-/// One value for each element of a batch. Plain loops serve the first two forms. The third holds
-/// the rest: integers mixed with doubles, integers above int64, and complex numbers.
+/// One value for each element of a batch. Plain loops work on the first two forms. The third holds
+/// everything else: integers mixed with doubles, integers above int64, and complex numbers.
 using Column = std::variant<std::vector<int64_t>, std::vector<double>, std::vector<Value>>;
 
 /// Makes room for `count` values of one form.
@@ -23,7 +23,7 @@ T* prepare(Column& column, size_t count) {
   return values->data();
 }
 
-/// Null if the column has another form.
+/// Returns the column's values, or null if it has another form.
 template <class T>
 const T* view(const Column& column) {
   const auto* values = std::get_if<std::vector<T>>(&column);
@@ -41,7 +41,8 @@ void simplify(Column& column);
 
 Column repeated(const Value& value, size_t count);
 
-/// The first `count` values as doubles, made in `spare` if need be. Null if one would change.
+/// Returns the first `count` values as doubles, which are made in `spare` if need be. Returns null
+/// if a double cannot hold one of them exactly.
 const double* exact_reals(const Column& column, size_t count, std::vector<double>& spare);
 
 void load_column(DType dtype, const void* elements, size_t count, Column& column);

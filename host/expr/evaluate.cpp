@@ -1,7 +1,7 @@
 #include "expr/evaluate.hpp"
 
 #include "core/error.hpp"
-#include "expr/table.hpp"
+#include "expr/computed_array.hpp"
 
 namespace kerndock::expr {
 
@@ -24,7 +24,7 @@ bool truth(const Number& number) { return to_double(number) != 0; }
 
 SourcePtr tabulate(const Expression& expression, const Scope& scope, TensorType type) {
   Program program = resolve(expression, scope, type.size());
-  return std::make_shared<Table>(std::move(type), std::move(program));
+  return std::make_shared<ComputedArray>(std::move(type), std::move(program));
 }
 
 }  // namespace kerndock::expr

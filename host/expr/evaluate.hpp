@@ -10,6 +10,17 @@
 #include "core/source.hpp"
 #include "expr/expression.hpp"
 
+// Evaluating the expressions of a job, such as the fill "2 * x + i". The text goes through three
+// stages:
+//
+//   1. The parser turns it into a Syntax, a list of nodes with the operands first: 2, x, *, i, +.
+//   2. resolve() looks up the names in a Scope. The resulting Program knows that x is a buffer,
+//      and that every node but the 2 varies with i.
+//   3. An Interpreter computes each node for a batch of up to 512 values of i at once, as a Column.
+//      Most operations are then one plain loop over int64 or double.
+//
+// An array of such values is never stored. A ComputedArray runs the Interpreter on each range that
+// is read from it.
 namespace kerndock::expr {
 
 /// What a name stands for: a var or a buffer.
@@ -22,25 +33,25 @@ class Scope {
 
   virtual std::optional<Binding> find(std::string_view name) const = 0;
 
-  /// The buffer as it was before the steps. Only a check's scope has that.
+  /// Returns a buffer as it was before the steps. Only the scope of a check can do that.
   virtual SourcePtr initial(std::string_view buffer) const;
 
-  /// The scope in which a subscript, such as `x[size(x) - 1]`, is worked out, index and all.
+  /// Returns the scope in which a subscript such as `x[size(x) - 1]` is evaluated, with its index.
   virtual const Scope& for_subscripts() const { return *this; }
 
-  /// For suggestions, when a name is unknown.
+  /// Lists the known names, for the message about an unknown one.
   virtual std::vector<std::string> names() const = 0;
 };
 
-/// The value of an expression that uses neither `i` nor a bare buffer name.
+/// Evaluates an expression that uses neither `i` nor the bare name of a buffer.
 Number evaluate(const Expression& expression, const Scope& scope);
 
 /// As in Python, everything but zero is true.
 bool truth(const Number& number);
 
-/// The array whose element `i` is the expression's value, converted to the dtype. Names are
-/// resolved here, so the scope need not outlive the call. Elements are worked out when they are
-/// read, and the buffers must not change between two reads.
+/// Makes the array whose element `i` is the expression's value, converted to the dtype. Names are
+/// resolved here, so the scope need not outlive the call. The elements are computed when they are
+/// read, so the buffers must not change between two reads.
 SourcePtr tabulate(const Expression& expression, const Scope& scope, TensorType type);
 
 }  // namespace kerndock::expr

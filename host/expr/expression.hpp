@@ -10,16 +10,16 @@
 
 namespace kerndock::expr {
 
-/// The most bytes of text, and the deepest nesting of brackets and operators, that parse() takes.
+/// The limits of parse(), on the bytes of text and on the nesting of brackets and operators.
 inline constexpr size_t max_length = 10'000;
 inline constexpr size_t max_depth = 200;
 
 struct Syntax;
 
-/// A parsed expression: immutable, and cheap to copy.
+/// A parsed expression. It is immutable, and cheap to copy.
 class Expression {
  public:
-  /// The number 0.
+  /// Makes the constant 0.
   Expression();
 
   /// A syntax error gives its column.
@@ -28,8 +28,8 @@ class Expression {
 
   const std::string& text() const;
 
-  /// Every name that is used as a var or a buffer, once each. That
-  /// includes `pi`, `e`, `inf` and `nan`, which a scope may define, and never `i`.
+  /// Lists once each name that is used as a var or a buffer. That includes `pi`, `e`, `inf` and
+  /// `nan`, which a scope may define, but never `i`.
   std::vector<std::string> names() const;
 
   /// Whether `name` is among names(), or is "i" and the expression uses the index.

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "core/error.hpp"
-#include "expr/table.hpp"
+#include "expr/computed_array.hpp"
 
 namespace kerndock::expr {
 namespace {
@@ -70,7 +70,7 @@ bool merge_as(Indices indices, Indices taken, const Column& first, const Column&
 }  // namespace
 
 Interpreter::Interpreter(const Program& program, size_t longest_range, Staging& staging,
-                         TableRead* read)
+                         ArrayRead* read)
     : program_(program),
       nodes_(program.expression.syntax().nodes),
       longest_batch_(std::min(longest_range, batch_size)),
@@ -86,7 +86,7 @@ void Interpreter::set_range(size_t first, size_t count) {
 
 const Column& Interpreter::visit(size_t place, Indices indices) {
   Slot& slot = slots_[place];
-  const Program::Facts& facts = program_.facts[place];
+  const Program::NodeInfo& facts = program_.facts[place];
   if (facts.varies) {
     slot.result = &compute(place, indices);
     slot.indices = indices;
@@ -100,7 +100,7 @@ const Column& Interpreter::visit(size_t place, Indices indices) {
 
 const Column& Interpreter::compute(size_t place, Indices indices) {
   const Node& node = nodes_[place];
-  const Program::Facts& facts = program_.facts[place];
+  const Program::NodeInfo& facts = program_.facts[place];
   Slot& slot = slots_[place];
   if (node.kind == Kind::choice) return choose(node, indices, slot);
   if (node.kind == Kind::recall) {
@@ -127,7 +127,9 @@ const Column& Interpreter::choose(const Node& node, Indices indices, Slot& slot)
   size_t count = 0;
   const auto split = [&](const auto& conditions) {
     for (size_t k = 0; k < indices.size(); ++k) {
-      slot.taken[count] = slot.others[k - count] = indices[k];
+      // The index goes into both lists, and only one of them moves on. That needs no branch.
+      slot.taken[count] = indices[k];
+      slot.others[k - count] = indices[k];
       count += is_true(conditions[k]) ? 1 : 0;
     }
   };
@@ -215,7 +217,7 @@ void Interpreter::read_elements(const Program::Buffer& buffer, Indices flat, boo
 
 void Interpreter::read_subscript(size_t place, Indices indices) {
   const std::vector<size_t>& axes = nodes_[place].operands;
-  const Program::Facts& facts = program_.facts[place];
+  const Program::NodeInfo& facts = program_.facts[place];
   const Program::Buffer& buffer = program_.buffers[facts.buffer];
   const TensorType& type = buffer.source->type();
   std::vector<int64_t>& flat = slots_[place].taken;

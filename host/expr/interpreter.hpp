@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "expr/apply.hpp"
 #include "expr/fill_cache.hpp"
+#include "expr/operation.hpp"
 #include "expr/program.hpp"
 
 namespace kerndock::expr {
@@ -13,17 +13,18 @@ namespace kerndock::expr {
 /// Values of i, in rising order.
 using Indices = std::span<const int64_t>;
 
-class TableRead;
+class ArrayRead;
 
-/// Works out a program for a batch of indices at a time, on one thread. A choice splits the batch,
-/// so that each of its sides sees only the indices that take it.
+/// Evaluates a program for a batch of indices at a time, on one thread. A conditional splits the
+/// batch, so that each of its sides sees only the indices that take it. In "1 / i if i else 0", for
+/// example, the division never sees the index 0.
 class Interpreter {
  public:
-  /// The most indices of a batch: its columns should stay in the first-level cache.
+  /// The largest size of a batch, at which its columns still fit the first-level cache.
   static constexpr size_t batch_size = 512;
 
   /// No range will be longer than `longest_range`. Only a program without `i` may lack `read`.
-  Interpreter(const Program& program, size_t longest_range, Staging& staging, TableRead* read);
+  Interpreter(const Program& program, size_t longest_range, Staging& staging, ArrayRead* read);
 
   /// Until the next call, every index will lie among the `count` from `first` on.
   void set_range(size_t first, size_t count);
@@ -32,6 +33,7 @@ class Interpreter {
   const Column& run(Indices indices) { return visit(slots_.size() - 1, indices); }
 
  private:
+  /// The working memory of one node.
   struct Slot {
     Column column;
     const Column* result = nullptr;  // of the last visit: `column`, or that of an operand
@@ -53,13 +55,13 @@ class Interpreter {
   const std::vector<Node>& nodes_;
   size_t longest_batch_;
   Staging& staging_;
-  TableRead* read_;
+  ArrayRead* read_;
   size_t first_ = 0;
   size_t count_ = 0;
   std::vector<Slot> slots_;      // of each node
   std::vector<bool> is_staged_;  // for each buffer, whether `staging_` holds the range
   std::vector<std::byte> gathered_;
-  Spare spare_;
+  SpareDoubles spare_;
 };
 
 }  // namespace kerndock::expr

@@ -16,10 +16,10 @@ struct Token {
   Value value;
 };
 
-/// The token that starts at or after `offset`.
+/// Reads the token that starts at or after `offset`.
 Token read_token(std::string_view text, size_t offset);
 
-/// Says where in `text` its part `found` stands.
+/// Makes an error that gives the column at which `found`, a part of `text`, starts.
 Error syntax_error(std::string_view text, std::string_view found, std::string_view problem);
 
 }  // namespace kerndock::expr

@@ -1,14 +1,17 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "expr/column.hpp"
 
 namespace kerndock::expr {
 
-/// Why an operation has no result, worded to follow it: "1 / 0 divides by zero". Null if it has.
+/// The reason why an operation has no result, or null if it has one. It is worded to follow the
+/// operation, as in "1 / 0 divides by zero".
 using Fault = const char*;
 
 namespace faults {
@@ -42,5 +45,13 @@ struct Operation {
 std::span<const Operation> prefix_operators();
 std::span<const Operation> infix_operators();
 std::span<const Operation> functions();
+
+/// Room for the two operands, for when their integers are turned into doubles.
+using SpareDoubles = std::array<std::vector<double>, 2>;
+
+/// Applies an operation to `count` pairs of values. An integer result must fit int64, or uint64
+/// as well if `wide`.
+void apply(const Operation& operation, const Column& left, const Column& right, size_t count,
+           bool wide, Column& results, SpareDoubles& spare);
 
 }  // namespace kerndock::expr

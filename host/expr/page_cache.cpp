@@ -14,7 +14,10 @@ std::shared_ptr<PageCache::Page> PageCache::fetch(size_t number) {
   {
     const std::scoped_lock lock(mutex_);
     page = known_[number].lock();
-    if (!page) known_[number] = page = std::make_shared<Page>();
+    if (!page) {
+      page = std::make_shared<Page>();
+      known_[number] = page;
+    }
   }
   const std::scoped_lock lock(page->loading);
   if (!page->bytes) {

@@ -9,11 +9,11 @@
 
 namespace kerndock::expr {
 
-/// Gives a table's subscripts the elements of a source in any order, for few calls of its read().
+/// Gives subscripts the elements of a source in any order, with few calls of its read().
 ///
-/// A page stays while a reader holds it, and those of the last reader to finish stay too. So a walk
-/// from one end to the other keeps a few pages, and a transposition, whose every piece touches the
-/// whole source, reads it once.
+/// A page stays in memory while a reader holds it, and so do the pages of the last reader to
+/// finish. A walk from one end to the other therefore keeps only a few pages, and a transposition,
+/// whose every piece touches the whole source, reads it once.
 class PageCache {
   struct Page;
   using Pages = std::unordered_map<size_t, std::shared_ptr<Page>>;
@@ -21,7 +21,7 @@ class PageCache {
  public:
   explicit PageCache(SourcePtr source) : source_(std::move(source)) {}
 
-  /// One thread's view.
+  /// One thread's access to the cache.
   class Reader {
    public:
     explicit Reader(PageCache& cache) : cache_(cache) {}

@@ -42,7 +42,9 @@ const Operation* find(std::span<const Operation> operations, std::string_view na
   return found != operations.end() ? &*found : nullptr;
 }
 
-/// Each method reads one construct, and returns its place among the nodes.
+/// A parser that works by precedence climbing. In "1 + 2 * 3", the right side of + is read with
+/// only the operators that bind tighter than +, so it takes in the *. Each method reads one
+/// construct, and returns its index among the nodes.
 class Parser {
  public:
   explicit Parser(std::string_view text) : text_(text), next_(read_token(text, 0)) {}

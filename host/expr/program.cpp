@@ -44,18 +44,18 @@ size_t place_of_buffer(const Node& node, SourcePtr source, const Scope& scope, P
   return program.buffers.size() - 1;
 }
 
-void check_use(const Node& node, const TensorType& type, std::optional<size_t> table_size) {
-  if (node.kind == Kind::name && !table_size) {
+void check_use(const Node& node, const TensorType& type, std::optional<size_t> array_size) {
+  if (node.kind == Kind::name && !array_size) {
     throw input_error(
         "\"{0}\" is a buffer, but a number is needed; write {0}[0] for an element or "
         "size({0}) for their count",
         node.name);
   }
-  if (node.kind == Kind::name && type.size() != *table_size) {
+  if (node.kind == Kind::name && type.size() != *array_size) {
     throw input_error(
         "\"{0}\" stands for its element i, but it has {1} where {2} are needed; "
         "pick elements with {0}[INDEX]",
-        node.name, plural(type.size(), "element"), *table_size);
+        node.name, plural(type.size(), "element"), *array_size);
   }
   const size_t indices = node.operands.size();
   if (node.kind == Kind::subscript && indices != 1 && indices != type.shape.size()) {
@@ -64,8 +64,8 @@ void check_use(const Node& node, const TensorType& type, std::optional<size_t> t
   }
 }
 
-void resolve_name(const Node& node, const Scope& scope, std::optional<size_t> table_size,
-                  Program& program, Program::Facts& facts) {
+void resolve_name(const Node& node, const Scope& scope, std::optional<size_t> array_size,
+                  Program& program, Program::NodeInfo& facts) {
   const Binding binding = look_up(node.name, scope);
   if (const auto* number = std::get_if<Number>(&binding)) {
     if (node.kind != Kind::name || node.initial) {
@@ -76,7 +76,7 @@ void resolve_name(const Node& node, const Scope& scope, std::optional<size_t> ta
   }
   facts.buffer = place_of_buffer(node, std::get<SourcePtr>(binding), scope, program);
   const TensorType& type = program.buffers[facts.buffer].source->type();
-  check_use(node, type, table_size);
+  check_use(node, type, array_size);
   if (node.kind == Kind::size) facts.value = Integer{type.size()};
   facts.varies |= node.kind == Kind::name;
   facts.wide = type.dtype == DType::uint64 && node.kind != Kind::size && node.kind != Kind::shape;
@@ -96,23 +96,23 @@ std::vector<bool> find_subscripts(const std::vector<Node>& nodes) {
 }  // namespace
 
 Program resolve(const Expression& expression, const Scope& scope,
-                std::optional<size_t> table_size) {
+                std::optional<size_t> array_size) {
   Program program{expression};
   program.facts.reserve(expression.syntax().nodes.size());
   const std::vector<bool> in_subscript = find_subscripts(expression.syntax().nodes);
   for (const Node& node : expression.syntax().nodes) {
     const Scope& names = in_subscript[program.facts.size()] ? scope.for_subscripts() : scope;
-    if (node.kind == Kind::index && !table_size) {
+    if (node.kind == Kind::index && !array_size) {
       throw input_error(
           "\"i\" is the index of an element, which only \"fill\" and \"equals\" have");
     }
-    Program::Facts facts{.varies = node.kind == Kind::index};
+    Program::NodeInfo facts{.varies = node.kind == Kind::index};
     for (const size_t operand : node.operands) {
       facts.varies |= program.facts[operand].varies;
       facts.wide |= program.facts[operand].wide;
     }
     if (node.kind == Kind::literal) facts.value = node.value;
-    if (!node.name.empty()) resolve_name(node, names, table_size, program, facts);
+    if (!node.name.empty()) resolve_name(node, names, array_size, program, facts);
     if (const auto* integer = facts.value ? std::get_if<Integer>(&*facts.value) : nullptr) {
       facts.wide = !fits_int64(*integer);
     }

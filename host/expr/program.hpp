@@ -11,23 +11,24 @@
 
 namespace kerndock::expr {
 
-class Table;
+class ComputedArray;
 
 /// An expression with its names resolved.
 struct Program {
+  /// A buffer that the expression names.
   struct Buffer {
     std::string name;
     bool initial;
     const Scope* scope;  // in which the name was found; for comparison only
     SourcePtr source;
     std::unique_ptr<PageCache> pages;
-    /// The source, if it is a fill that uses other buffers. A table reads such a fill through its
-    /// FillCache.
-    const Table* fill = nullptr;
+    /// The same as `source` if that is a fill which uses other buffers, and otherwise null. Such a
+    /// fill is read through the FillCache.
+    const ComputedArray* fill = nullptr;
   };
 
   /// What is known of a node before any element is read.
-  struct Facts {
+  struct NodeInfo {
     std::optional<Value> value;  // of a literal, a var or a size
     size_t buffer = 0;           // the one that the node names
     bool varies = false;         // with i
@@ -36,10 +37,10 @@ struct Program {
 
   Expression expression;
   std::vector<Buffer> buffers;
-  std::vector<Facts> facts;  // of each node
+  std::vector<NodeInfo> facts;  // of each node
 };
 
-/// `table_size` is the number of values of `i`. Without it, there is no `i`.
-Program resolve(const Expression& expression, const Scope& scope, std::optional<size_t> table_size);
+/// Looks up the names. `array_size` is the number of values of `i`, and without it `i` is an error.
+Program resolve(const Expression& expression, const Scope& scope, std::optional<size_t> array_size);
 
 }  // namespace kerndock::expr

@@ -8,6 +8,7 @@
 
 namespace kerndock::expr {
 
+/// One operand or operation of a parsed expression.
 struct Node {
   enum class Kind {
     literal,
@@ -29,6 +30,7 @@ struct Node {
   bool initial = false;  // the name stands inside initial()
 };
 
+/// A parsed expression, with its names not yet looked up.
 struct Syntax {
   std::string text;
   std::vector<Node> nodes;  // the last is the root

@@ -11,9 +11,10 @@
 
 namespace kerndock::expr {
 
-/// Holds int64 and uint64 alike, with room to see a result leave their range.
+/// An integer that holds both int64 and uint64, with room to see a result leave their range.
 using Integer = Int128;
 using Complex = std::complex<double>;
+/// The value of an expression.
 using Value = std::variant<Integer, double, Complex>;
 
 inline bool fits_int64(Integer value) { return value >= INT64_MIN && value <= INT64_MAX; }
@@ -26,10 +27,10 @@ constexpr bool fits_double(auto value) {
 
 Value value_of(const Number& number);
 
-/// An imaginary part is an error.
+/// A value with an imaginary part is an error.
 Number number_of(const Value& value);
 
-/// The real part.
+/// Returns the real part.
 inline double real_of(const Value& value) {
   if (const auto* real = std::get_if<double>(&value)) return *real;
   if (const auto* integer = std::get_if<Integer>(&value)) return static_cast<double>(*integer);
@@ -38,7 +39,7 @@ inline double real_of(const Value& value) {
 
 Complex complex_of(const Value& value);
 
-/// An integer, or the one that a double equals: 1e6 serves wherever 1000000 does.
+/// Returns the integer that a value equals, if any, so that 1e6 serves wherever 1000000 does.
 std::optional<Integer> whole_of(const Value& value);
 
 std::string describe(const Value& value);

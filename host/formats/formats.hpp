@@ -15,18 +15,19 @@
 #include "platform/output_file.hpp"
 #include "platform/thread_pool.hpp"
 
-// Arrays in files. Every error names the file.
+// Reading and writing arrays in files of any format. Every error names the file.
 namespace kerndock::formats {
 
 /// A table's column, by its index or by its name in the header.
 using Column = std::variant<size_t, std::string>;
 
-/// How a table is spelled. A reader finds out what is not given.
+/// How a table is spelled. The reader finds out whatever is not given.
 struct Dialect {
   std::optional<char> separator;  // a space stands for any run of spaces and tabs
   std::optional<char> decimal;
 };
 
+/// What a job says about a file that it reads.
 struct ReadOptions {
   std::optional<std::string> format;  // in place of the file's extension
   std::optional<DType> dtype;         // what raw bytes hold; any other format is converted to it
@@ -38,6 +39,7 @@ struct ReadOptions {
   Dialect dialect;
 };
 
+/// What a job says about an array that it writes.
 struct WriteOptions {
   std::optional<std::string> format;
   std::optional<std::array<double, 2>> range;  // the values that a picture shows as black and white
@@ -60,12 +62,12 @@ struct Array {
 /// An archive whose directory has been read. It opens the array that the options pick.
 using Archive = std::function<SourcePtr(const ReadOptions& options)>;
 
-/// By path and format. Whoever opens many arrays keeps one of these, so that each archive is opened
-/// and listed once.
+/// Open archives, by path and format. Code that opens many arrays keeps one of these, so that each
+/// archive is opened and listed once.
 using Archives = std::map<std::pair<std::filesystem::path, std::string_view>, Archive>;
 
-/// A file that is cut short or has a damaged header is an error here. An archive's checksum is
-/// tested by the first read.
+/// Opens an array for reading. A file that is cut short or has a damaged header is an error here,
+/// but an archive's checksum is tested only by the first read.
 SourcePtr open(const std::filesystem::path& path, const ReadOptions& options = {},
                Archives* archives = nullptr);
 
@@ -77,12 +79,12 @@ std::optional<size_t> check_writable(const std::filesystem::path& path, const Te
 /// Fails if the file cannot hold these arrays together, each of which it could hold alone.
 void check_shared(const std::filesystem::path& path, std::span<const Array> arrays);
 
-/// What precedes the elements, in a format that stores them as they are in memory.
+/// Returns the bytes that precede the elements, if the format stores those as they are in memory.
 std::optional<std::string> plain_header(const std::filesystem::path& path, const TensorType& type,
                                         const WriteOptions& options);
 
-/// For such a format: writes the header, and gives the place for the caller to put the elements.
-/// Null for any other.
+/// Writes such a header, and returns the place where the caller is to put the elements. Returns
+/// null if the format has no plain header, or the array is empty.
 std::byte* map_elements(platform::OutputFile& file, const TensorType& type,
                         const WriteOptions& options);
 

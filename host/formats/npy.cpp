@@ -2,13 +2,123 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "formats/npy_header.hpp"
 
+// A .npy file is a magic string, a version, the length of its header, the header and the elements.
+// The header is a Python dict such as {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }.
 namespace kerndock::formats {
 namespace {
+
+/// The Python dict that describes the array in a .npy file.
+struct NpyHeader {
+  std::string descr;  // NumPy's code for the dtype, such as "<f4"
+  bool fortran_order = false;
+  Shape shape;
+};
+
+/// Reads the few Python literals that a header holds.
+class PythonLiteralReader {
+ public:
+  explicit PythonLiteralReader(std::string_view text) : rest_(text) {}
+
+  bool accept(std::string_view word) {
+    skip_spaces();
+    if (!rest_.starts_with(word)) return false;
+    rest_.remove_prefix(word.size());
+    return true;
+  }
+
+  void require(std::string_view word) {
+    if (!accept(word)) throw damaged(fmt::format("\"{}\"", word));
+  }
+
+  /// Reads items with commas between them, and perhaps after the last, and then `closing`.
+  void list(std::string_view closing, auto item) {
+    while (!accept(closing)) {
+      item();
+      if (!accept(",")) return require(closing);
+    }
+  }
+
+  std::string string() {
+    const char quote = accept("'") ? '\'' : '"';
+    if (quote == '"' && !accept("\"")) throw damaged("a string");
+    const std::string_view content = rest_.substr(0, rest_.find(quote));
+    const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~'; };
+    if (content.size() == rest_.size() || content.size() > longest_string ||
+        !std::ranges::all_of(content, is_plain)) {
+      throw damaged("a short string of plain letters");
+    }
+    rest_.remove_prefix(content.size() + 1);
+    return std::string(content);
+  }
+
+  bool boolean() {
+    if (accept("True")) return true;
+    if (accept("False")) return false;
+    throw damaged("True or False");
+  }
+
+  int64_t extent() {
+    skip_spaces();
+    int64_t value = 0;
+    const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
+    if (error != std::errc{}) throw damaged("an extent below 2^63");
+    rest_.remove_prefix(end - rest_.data());
+    accept("L");  // as Python 2 wrote them
+    return value;
+  }
+
+ private:
+  static constexpr size_t longest_string = 64;
+
+  static Error damaged(std::string_view expected) {
+    return input_error("the .npy header is damaged: expected {}", expected);
+  }
+
+  void skip_spaces() {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+  }
+
+  std::string_view rest_;
+};
+
+void read_value(PythonLiteralReader& reader, const std::string& key, NpyHeader& header) {
+  if (key == "descr") {
+    if (reader.accept("[")) {
+      throw input_error("it holds a structured array; save each field as an array of its own");
+    }
+    header.descr = reader.string();
+  } else if (key == "fortran_order") {
+    header.fortran_order = reader.boolean();
+  } else if (key == "shape") {
+    reader.require("(");
+    reader.list(")", [&] { header.shape.push_back(reader.extent()); });
+  } else {
+    throw input_error("the .npy header is damaged: it has the unknown key '{}'", key);
+  }
+}
+
+NpyHeader parse_npy_header(std::string_view text) {
+  PythonLiteralReader reader(text);
+  NpyHeader header;
+  std::set<std::string> missing{"descr", "fortran_order", "shape"};
+  reader.require("{");
+  reader.list("}", [&] {
+    const std::string key = reader.string();
+    reader.require(":");
+    read_value(reader, key, header);
+    if (missing.erase(key) == 0)
+      throw input_error("the .npy header is damaged: it repeats '{}'", key);
+  });
+  if (!missing.empty())
+    throw input_error("the .npy header is damaged: it lacks '{}'", *missing.begin());
+  return header;
+}
 
 static_assert(std::endian::native == std::endian::little);
 
@@ -35,7 +145,7 @@ constexpr auto foreign_kinds = std::to_array<std::pair<char, std::string_view>>(
     {'c', "extended-precision complex numbers"},
 });
 
-/// Such as "f4". Empty for bfloat16, which NumPy lacks.
+/// Returns NumPy's code for a dtype, such as "f4". It is empty for bfloat16, which NumPy lacks.
 std::string code_of(DType dtype) {
   for (const auto& [kind, letter] : letters) {
     if (kind == info(dtype).kind) return fmt::format("{}{}", letter, size_of(dtype));
@@ -128,11 +238,15 @@ TensorType npy_type(const TensorType& type) {
   return {type.dtype == DType::bfloat16 ? DType::float32 : type.dtype, type.shape};
 }
 
-/// Version 1, whose 16-bit length is ample for `max_rank` axes.
+/// The header has version 1, whose 16-bit length is ample for `max_rank` axes.
 std::string npy_start(const TensorType& type) {
   const std::string descr =
       fmt::format("{}{}", size_of(type.dtype) == 1 ? '|' : '<', code_of(type.dtype));
-  std::string text = to_string(NpyHeader{descr, false, type.shape});
+  std::vector<std::string> extents;
+  extents.reserve(type.shape.size());
+  for (const int64_t extent : type.shape) extents.push_back(std::to_string(extent));
+  std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                 descr, join(extents), extents.size() == 1 ? "," : "");
   const size_t unpadded = magic.size() + 4 + text.size() + 1;
   text.append((alignment - unpadded % alignment) % alignment, ' ').push_back('\n');
   const std::string middle{1, 0, static_cast<char>(text.size()),

@@ -2,18 +2,19 @@
 
 #include "formats/dense.hpp"
 
-// What .npz shares with .npy.
+// The parts of the .npy format that .npz archives use too.
 namespace kerndock::formats {
 
 inline constexpr size_t max_npy_header_bytes = size_t{1} << 20;
 
-/// `file` holds the bytes of a .npy file, at least as far as its elements.
+/// Reads the header. `file` holds the bytes of a .npy file, at least up to its first element.
 Layout read_npy_layout(const Source& file, const ReadOptions& options);
 
-/// What an array is stored as: NumPy has no bfloat16, and float32 holds every one exactly.
+/// Returns the type in which an array is stored. NumPy has no bfloat16, so that becomes float32,
+/// which holds every value exactly.
 TensorType npy_type(const TensorType& type);
 
-/// All that precedes the elements.
+/// Returns all the bytes that precede the elements.
 std::string npy_start(const TensorType& type);
 
 }  // namespace kerndock::formats

@@ -1,13 +1,13 @@
 #include "formats/partial_reads.hpp"
 
 #include <algorithm>
-#include <boost/algorithm/string/erase.hpp>
 #include <set>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "formats/npy.hpp"
-#include "formats/tables/lines.hpp"
+#include "formats/tables/rows.hpp"
 
 namespace kerndock::formats {
 namespace {
@@ -25,7 +25,7 @@ struct FilledLines {
 
 FilledLines filled_lines(const std::filesystem::path& path) {
   const platform::InputFile file(path);
-  tables::Lines lines(file);
+  tables::LineReader lines(file);
   FilledLines filled;
   size_t seen = 0;
   while (const auto line = lines.next()) {
@@ -51,7 +51,10 @@ bool is_rewritten_header(std::string_view line, std::span<const Array> arrays) {
   }
   std::ranges::sort(names, std::greater(), &std::string::size);
   std::string rest = to_lower(line);
-  for (const std::string& name : names) boost::erase_first(rest, name);
+  for (const std::string& name : names) {
+    const size_t found = rest.find(name);
+    if (found != rest.npos) rest.erase(found, name.size());
+  }
   return !names.empty() && rest.find_first_not_of(cell_punctuation) == rest.npos;
 }
 

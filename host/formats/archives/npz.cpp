@@ -106,7 +106,6 @@ void write_npz(platform::OutputFile& file, std::span<const Array> arrays, platfo
 
 constexpr Format npz_format{.name = "npz",
                             .kind = Format::Kind::archive,
-
                             .check = check_npz,
                             .list = list_npz,
                             .check_all = check_keys,

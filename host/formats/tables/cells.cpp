@@ -14,6 +14,7 @@ namespace {
 constexpr std::string_view digits = "0123456789";
 constexpr std::string_view minus_sign = "\xe2\x88\x92";
 
+/// Reads a number as C++ spells it. One that is out of a double's range becomes zero or infinity.
 std::optional<Number> parse_plain(std::string_view text, bool exact) {
   bool overflows = false;
   if (exact) {
@@ -25,7 +26,7 @@ std::optional<Number> parse_plain(std::string_view text, bool exact) {
   }
   double value = 0;
   const std::errc error = parse_all(text, value);
-  // What is just below int64 would round to its least value.
+  // An integer just below the range of int64 must not round into that range.
   if (error == std::errc{}) return overflows ? std::nextafter(value, 2 * value) : value;
   if (error != std::errc::result_out_of_range) return std::nullopt;
   const size_t exponent = text.find_first_of("eE");
@@ -34,7 +35,8 @@ std::optional<Number> parse_plain(std::string_view text, bool exact) {
   return std::copysign(is_tiny ? 0.0 : HUGE_VAL, text.starts_with('-') ? -1.0 : 1.0);
 }
 
-/// Such as 12,345, but not 0,345 or 12,34.
+/// Whether the mark at the index `mark` could separate thousands. It could in 12,345, but not in
+/// 0,345 or 12,34.
 bool could_be_thousands(std::string_view number, size_t mark) {
   const size_t start = number.find_first_of(digits);
   return start < mark && mark - start <= 3 && number[start] != '0' && number.size() == mark + 4 &&
@@ -119,8 +121,8 @@ void DecimalMark::note(std::string_view cell, size_t line) {
         first_.empty() ? std::string(1, mark_) : first_);
   }
   // Decimal commas go with semicolons, and decimal points with any other separator.
-  is_certain_ =
-      is_certain_ || (mark_ == ',') == (separator_ == ';') || !could_be_thousands(cell, place);
+  const bool suits_separator = (mark_ == ',') == (separator_ == ';');
+  is_certain_ = is_certain_ || suits_separator || !could_be_thousands(cell, place);
 }
 
 void DecimalMark::finish() const {

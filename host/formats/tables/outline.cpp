@@ -1,32 +1,31 @@
-// A table's outline comes from its first rows. The first row with numbers gives the width, and the
-// header is looked for above it. Every row below a header is data, whether it has numbers or not.
 #include "formats/tables/outline.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "formats/tables/cells.hpp"
-#include "formats/tables/first_row.hpp"
 #include "formats/tables/header.hpp"
-#include "formats/tables/numbered_header.hpp"
-#include "formats/tables/separator.hpp"
+#include "formats/tables/rows.hpp"
 #include "formats/utf8.hpp"
 
+// The outline comes from a sample of the first rows. The first row with numbers is the model for
+// all others, and gives the table's width. The header is then found in one of three ways: by the
+// names that the job asks for, as the last line that "skip" passes over, or by its place above the
+// model. Every row below a header is data, whether it has numbers or not.
 namespace kerndock::formats::tables {
 namespace {
 
-constexpr size_t most_sampled_rows = 1000;
-constexpr size_t most_sampled_bytes = size_t{4} << 20;
+constexpr size_t max_sampled_rows = 1000;
+constexpr size_t max_sampled_bytes = size_t{4} << 20;
 
 bool is_filled(std::string_view cell) { return !cell.empty(); }
 
-/// A table's first rows. Of several empty rows in succession, it has only the first.
+/// The first rows of a table. Of several empty rows in succession, only the first is kept.
 struct Sample {
   char separator = ',';
   std::vector<Row> rows;
-  std::vector<Row> asides;
+  std::vector<Row> ignored;
   bool is_all = true;
   size_t first = 0;  // the index of the first row of data
   size_t model = 0;  // the index of the first row with numbers, which may be further down
@@ -51,7 +50,7 @@ struct Sample {
     width = std::min(width, rows[model].size());
   }
 
-  /// The index of the first row from `start` on that passes the test; the size if none does.
+  /// Returns the index of the first row from `start` on that passes the test, or the size.
   size_t find(size_t start, bool (*test)(const Row&)) const {
     while (start < rows.size() && !test(rows[start])) ++start;
     return start;
@@ -60,23 +59,23 @@ struct Sample {
   /// Takes all the rows from `start` on as data.
   void start_at(size_t start) {
     const size_t filled = find(start, [](const Row& row) { return row.width() > 0; });
-    const size_t quoted = find(start, [](const Row& row) { return !row.is_bare; });
+    const size_t quoted = find(start, [](const Row& row) { return !row.has_only_separators; });
     start_at(start, filled < rows.size() ? filled : quoted);
   }
 };
 
 Sample take_sample(const platform::InputFile& file, char separator, size_t skip) {
   Sample sample{separator};
-  Rows rows(file, separator, skip);
+  RowReader rows(file, separator, skip);
   size_t bytes = 0;
   while (const Row* row = rows.next()) {
-    const bool is_full = bytes > most_sampled_bytes;
-    if (sample.rows.size() == most_sampled_rows || (is_full && sample.rows.size() >= 4)) {
+    const bool is_full = bytes > max_sampled_bytes;
+    if (sample.rows.size() == max_sampled_rows || (is_full && sample.rows.size() >= 4)) {
       sample.is_all = false;
       break;
     }
-    if (row->is_aside && (is_full || sample.asides.size() == most_sampled_rows)) continue;
-    std::vector<Row>& kept = row->is_aside ? sample.asides : sample.rows;
+    if (row->is_ignored && (is_full || sample.ignored.size() == max_sampled_rows)) continue;
+    std::vector<Row>& kept = row->is_ignored ? sample.ignored : sample.rows;
     if (row->width() == 0 && !kept.empty() && kept.back().width() == 0) continue;
     kept.push_back(*row);
     bytes += row->bytes();
@@ -89,7 +88,8 @@ Sample take_sample(const platform::InputFile& file, char separator, size_t skip)
 void find_numbers(Sample& sample) {
   size_t first = find_first_numbers(sample.rows, sample.separator);
   if (first == sample.rows.size()) {
-    first = sample.find(0, [](const Row& row) { return !row.is_bare && !is_text(row); });
+    first =
+        sample.find(0, [](const Row& row) { return !row.has_only_separators && !is_text(row); });
   }
   sample.start_at(first, first);
 }
@@ -104,6 +104,7 @@ bool could_be_one_column(const Sample& sample, const Dialect& dialect) {
   });
 }
 
+/// Makes the error for a header that has another number of cells than the rows.
 Error unlike_header(const Row& header, const Sample& sample, const ReadOptions& options) {
   const Row& row = sample.rows[sample.model];
   std::string remedy;
@@ -132,25 +133,26 @@ void start_below(const Row& header, Sample& sample) {
       std::ranges::upper_bound(sample.rows, header.line, {}, &Row::line) - sample.rows.begin();
   if (first > sample.model || !sample.has_data()) return sample.start_at(first);
   const auto is_wide_note = [&](const Row& row) {
-    return row.width() > sample.rows[sample.model].size() &&
-           std::ranges::all_of(std::views::iota(size_t{0}, sample.width),
-                               [&](size_t column) { return is_word(row[column]); });
+    for (size_t column = 0; column < sample.width; ++column) {
+      if (!is_word(row[column])) return false;
+    }
+    return row.width() > sample.rows[sample.model].size();
   };
   while (first < sample.model && is_wide_note(sample.rows[first])) ++first;
   sample.first = first;
 }
 
-/// The header that has the names which the job wants, with each name above its own column.
+/// Finds the header that has the names which the job wants, and puts each name above its column.
 Row header_by_names(Sample& sample, const ReadOptions& options) {
-  // The last of these that has the names is the header. A header of numbers, such as years, or one
-  // below rows with numbers is the last resort.
+  // The last candidate that has the names is the header. A header of numbers, such as years, or one
+  // below rows with numbers is the last resort, so those come first.
   std::vector<const Row*> candidates;
   for (size_t index = sample.rows.size(); !options.skip && index > sample.first; --index) {
     const Row& row = sample.rows[index - 1];
     const bool heads_next = index < sample.rows.size() && names_numbers_of(row, sample.rows[index]);
     if (index - 1 == sample.first || heads_next) candidates.push_back(&row);
   }
-  for (const auto* rows : {&sample.asides, &sample.rows}) {
+  for (const auto* rows : {&sample.ignored, &sample.rows}) {
     for (const Row& row : *rows) {
       if (sample.data().empty() || row.line < sample.data()[0].line) candidates.push_back(&row);
     }
@@ -188,8 +190,8 @@ bool lacks_only_values(const Row& row, const Sample& sample, const std::vector<C
   return row.width() == 0 || sample.fits(row);
 }
 
-/// The header among the rows before the row `end`, or null. Where several lines in succession could
-/// be the header it is the uppermost, so that the others are refused as data and not lost.
+/// Returns the header among the rows before the row `end`, or null. If several lines in succession
+/// could be the header, it is the uppermost, so that the others are refused as data and not lost.
 const Row* header_above(size_t end, const Sample& sample) {
   const Row* header = nullptr;
   for (size_t index = end; index > 0 && sample.rows[index - 1].width() > 0; --index) {
@@ -227,7 +229,7 @@ void start_below_title(size_t top, Sample& sample, const ReadOptions& options) {
   if (is_text(above) && (may_be_header || may_be_name)) throw unlike_header(above, sample, options);
 }
 
-/// The header that stands above the data, or an empty row.
+/// Returns the header that stands above the data, or an empty row if there is none.
 Row header_by_place(Sample& sample, const ReadOptions& options) {
   size_t top = sample.model;
   while (top > 0 && lacks_only_values(sample.rows[top - 1], sample, options.columns)) --top;
@@ -240,15 +242,18 @@ Row header_by_place(Sample& sample, const ReadOptions& options) {
   return *header;
 }
 
-/// The last skipped line, if it could be the header. It tells which empty columns are data.
+/// Returns the last skipped line if it could be the header, which tells the empty columns that are
+/// data from those that are not.
 Row skipped_header(const Sample& sample) {
-  for (const Row& row : std::views::reverse(sample.asides)) {
+  for (size_t index = sample.ignored.size(); index-- > 0;) {
+    const Row& row = sample.ignored[index];
     if (row.is_comment || row.width() == 0 || row.line > sample.rows[0].line) continue;
     return sample.fits(row) && !sample.is_title(row) ? row : Row();
   }
   return {};
 }
 
+/// Takes a first row such as 0,1,2 for the header, or warns that it could be one.
 void find_numbered_header(Outline& outline, Sample& sample, const platform::InputFile& file) {
   const Row& first = sample.rows[sample.first];
   const FirstRow verdict = first.width() == sample.width
@@ -265,6 +270,7 @@ void find_numbered_header(Outline& outline, Sample& sample, const platform::Inpu
   }
 }
 
+/// Chooses the columns that the job asks for, or else all but those with neither name nor values.
 void pick_columns(Outline& outline, const Sample& sample, const std::vector<Column>& columns) {
   for (const Column& column : columns) {
     const auto* name = std::get_if<std::string>(&column);
@@ -285,7 +291,7 @@ void pick_columns(Outline& outline, const Sample& sample, const std::vector<Colu
     const auto is_empty = [&](const Row& row) { return row[index].empty(); };
     const bool is_spacer =
         has_header && is_empty(outline.header) && std::ranges::all_of(sample.data(), is_empty);
-    (is_spacer ? outline.spacers : outline.picked).push_back(index);
+    (is_spacer ? outline.spacer_columns : outline.picked).push_back(index);
   }
 }
 
@@ -302,8 +308,15 @@ Outline find_outline(const platform::InputFile& file, const ReadOptions& options
                      char usual_separator) {
   Outline outline{find_separator(file, options, usual_separator)};
   Sample sample = take_sample(file, outline.separator, options.skip.value_or(0));
-  options.skip ? sample.start_at(0) : find_numbers(sample);
-  if (std::ranges::any_of(options.columns, [](const Column& one) { return one.index() == 1; })) {
+  if (options.skip) {
+    sample.start_at(0);
+  } else {
+    find_numbers(sample);
+  }
+  const auto is_name = [](const Column& column) {
+    return std::holds_alternative<std::string>(column);
+  };
+  if (std::ranges::any_of(options.columns, is_name)) {
     outline.header = header_by_names(sample, options);
   } else if (!sample.has_data()) {
     throw no_numbers(sample);

@@ -5,15 +5,21 @@
 
 namespace kerndock::formats::tables {
 
-/// Where a table's numbers are, as its first rows and the options tell.
+/// Where the numbers of a table are, as far as its first rows and the options tell.
 struct Outline {
   char separator = ',';
-  size_t first_line = 0;  // of the data
-  size_t width = 0;       // the cells in a row, but for empty ones at the end of every row
-  Row header;             // empty if there is none
+  /// The line on which the data starts.
+  size_t first_line = 0;
+  /// The number of cells in a row, without those at the end that every row leaves empty.
+  size_t width = 0;
+  /// It is empty if the table has no header.
+  Row header;
+  /// The indexes of the columns to read, in the order of the result.
   std::vector<size_t> picked;
-  std::vector<size_t> spacers;  // columns that have no name, and must have no values either
-  std::string doubt;            // a warning, if the first row could as well be a header
+  /// The columns that have no name, and must therefore have no values either.
+  std::vector<size_t> spacer_columns;
+  /// A warning for the user, if the first row could as well be a header.
+  std::string doubt;
 
   /// Whether a row has the table's number of cells.
   bool fits(const Row& row) const { return row.size() >= width && row.width() <= width; }

@@ -1,3 +1,5 @@
+#include <csv.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -6,21 +8,21 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "formats/growing_file.hpp"
-#include "formats/tables/header.hpp"
+#include "formats/tables/cells.hpp"
 #include "formats/tables/tables.hpp"
 #include "formats/utf8.hpp"
 
 namespace kerndock::formats::tables {
 namespace {
 
-constexpr size_t cells_a_piece = 1 << 16;
+constexpr size_t cells_per_piece = 1 << 16;
 
 size_t rows_of(const Array& array) { return array.type.shape.empty() ? 1 : array.type.shape[0]; }
 size_t columns_of(const Array& array) {
   return array.type.shape.size() == 2 ? array.type.shape[1] : 1;
 }
 
-/// What any of the arrays asks for.
+/// Returns the separator and the decimal mark that any of the arrays asks for. They must agree.
 Dialect dialect_of(std::span<const Array> arrays) {
   Dialect dialect;
   for (const Array& array : arrays) {
@@ -50,23 +52,48 @@ void check_names(const Array& array) {
   }
 }
 
+/// Whether a spreadsheet could take a cell that starts so for anything but text.
+bool needs_apostrophe(std::string_view name) {
+  const auto first = static_cast<unsigned char>(name.front());
+  const bool is_letter = ((first | 32) >= 'a' && (first | 32) <= 'z') || first == '_';
+  const bool is_full_width = name.starts_with("\xef\xbc") || name.starts_with("\xef\xbb\xbf");
+  return (first < 128 && !is_letter) || is_full_width || resembles_number(name) ||
+         marks_missing(name) || name.starts_with("sep=");
+}
+
+/// Writes a name as a cell of the header, such that neither a spreadsheet nor Kerndock takes it for
+/// a formula or a number.
+std::string header_cell(std::string_view name, char separator) {
+  std::string text = needs_apostrophe(name) ? "'" : "";
+  for (size_t index = 0; index < name.size(); ++index) {
+    // A spreadsheet that expects another separator would start a cell here.
+    const bool may_start_cell = index > 0 && name[index - 1] != separator &&
+                                (name[index - 1] == ';' || name[index - 1] == ',');
+    if (may_start_cell && std::string_view("=+-@").find(name[index]) != name.npos) text += '\'';
+    text += name[index];
+  }
+  if (text.find_first_of(std::string("\",; ") + separator) == text.npos) return text;
+  std::string quoted(2 * text.size() + 2, '\0');
+  quoted.resize(csv_write(quoted.data(), quoted.size(), text.data(), text.size()));
+  return quoted;
+}
+
 std::string header_of(std::span<const Array> arrays, char separator) {
   if (arrays.size() == 1 && arrays[0].options.columns.empty()) return {};
   std::vector<std::string> cells;
   for (const Array& array : arrays) {
     const WriteOptions& options = array.options;
     for (size_t column = 0; column < columns_of(array); ++column) {
-      const std::string name = !options.columns.empty() ? options.columns[column]
-                               : columns_of(array) == 1
-                                   ? options.buffer
-                                   : fmt::format("{}_{}", options.buffer, column);
+      std::string name = options.buffer;
+      if (columns_of(array) > 1) name += fmt::format("_{}", column);
+      if (!options.columns.empty()) name = options.columns[column];
       cells.push_back(header_cell(name, separator));
     }
   }
   return join(cells, {&separator, 1}) + '\n';
 }
 
-/// With the fewest digits that read back as the same element.
+/// Appends an element, with the fewest digits that read back as the same element.
 void append_cell(std::string& text, DType dtype, const std::byte* element, char decimal) {
   std::array<char, 32> cell{};
   char* const end = with_element(dtype, [&]<class T>(T) {
@@ -143,13 +170,13 @@ void write_table(platform::OutputFile& file, std::span<const Array> arrays,
   size_t width = 0;
   for (const Array& array : arrays) width += columns_of(array);
   const size_t rows = rows_of(arrays[0]);
-  const size_t rows_a_piece = std::max<size_t>(cells_a_piece / std::max<size_t>(width, 1), 1);
-  const size_t rows_a_round = rows_a_piece * pool.size();
-  for (size_t done = 0; done < rows; done += rows_a_round) {
+  const size_t rows_per_piece = std::max<size_t>(cells_per_piece / std::max<size_t>(width, 1), 1);
+  const size_t rows_per_round = rows_per_piece * pool.size();
+  for (size_t done = 0; done < rows; done += rows_per_round) {
     std::vector<std::string> pieces(pool.size());
-    pool.for_ranges(std::min(rows_a_round, rows - done), rows_a_piece,
+    pool.for_ranges(std::min(rows_per_round, rows - done), rows_per_piece,
                     [&](size_t first, size_t count) {
-                      pieces[first / rows_a_piece] =
+                      pieces[first / rows_per_piece] =
                           text_of_rows(arrays, done + first, count, separator, decimal);
                     });
     for (const std::string& piece : pieces) text.append(piece);

@@ -10,27 +10,27 @@
 namespace kerndock::expr {
 
 /// The array whose element `i` is a program's value: a fill, or what a check expects.
-class Table final : public Source {
+class ComputedArray final : public Source {
  public:
-  Table(TensorType type, Program program);
+  ComputedArray(TensorType type, Program program);
 
   void read(size_t first, size_t count, void* to) const override;
 
  private:
-  friend class TableRead;
+  friend class ArrayRead;
 
   Program program_;
   uint64_t id_;
-  size_t depth_ = 0;                  // of the longest chain of tables that this one uses
+  size_t depth_ = 0;                  // of the longest chain of arrays that this one uses
   std::shared_ptr<FillCache> cache_;  // shared with that chain
 };
 
-/// One call of Table::read, with all that it computes of the fills that the table uses.
-class TableRead {
+/// One call of ComputedArray::read, with all that it computes of the fills that the array uses.
+class ArrayRead {
  public:
-  explicit TableRead(FillCache::Workspace& workspace) : workspace_(workspace) {}
+  explicit ArrayRead(FillCache::Workspace& workspace) : workspace_(workspace) {}
 
-  void run(const Table& table, size_t first, size_t count, void* to);
+  void run(const ComputedArray& array, size_t first, size_t count, void* to);
 
   /// A page of a buffer that has a `fill`. Its elements last until the next call.
   const std::byte* fill_page(const Program::Buffer& buffer, size_t number);
@@ -45,7 +45,7 @@ class TableRead {
   };
 
   struct FillInterpreter {
-    FillInterpreter(const Table& fill, TableRead& read)
+    FillInterpreter(const ComputedArray& fill, ArrayRead& read)
         : interpreter(fill.program_, fill.type().size(), staging, &read) {}
 
     Staging staging;
@@ -56,7 +56,7 @@ class TableRead {
   const std::byte* compute_pending();
 
   FillCache::Workspace& workspace_;
-  std::unordered_map<const Table*, FillInterpreter> fills_;
+  std::unordered_map<const ComputedArray*, FillInterpreter> fills_;
   std::unordered_map<const Source*, PageCache::Reader> readers_;
   std::vector<PendingPage> pending_;  // each waits for the next
   uintptr_t stack_start_ = 0;         // where the first of those was asked for

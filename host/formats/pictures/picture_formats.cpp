@@ -2,14 +2,15 @@
 #include <cmath>
 
 #include "core/error.hpp"
-#include "formats/codecs.hpp"
 #include "formats/dense.hpp"
+#include "formats/pictures/picture.hpp"
 
 namespace kerndock::formats {
 namespace {
 
 using namespace std::string_view_literals;
 
+/// The bytes by which a kind of picture is recognised.
 struct Signature {
   std::string_view name;
   size_t offset;
@@ -87,7 +88,7 @@ void check_picture(const TensorType& type, const WriteOptions& options, int64_t 
   }
 }
 
-/// NaN is black.
+/// Reads elements as 8-bit samples, with `range` going from black to white. NaN becomes black.
 void read_scaled(const Source& source, std::array<double, 2> range, size_t first, size_t count,
                  std::byte* to) {
   const auto values = std::make_unique_for_overwrite<double[]>(count);

@@ -1,4 +1,4 @@
-#include "formats/picture.hpp"
+#include "formats/pictures/picture.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -53,8 +53,11 @@ Picture with_channels(Picture picture, size_t channels) {
   Picture result{picture.height, picture.width, channels, picture.dtype};
   result.reserve();
   result.samples.resize(result.height * result.row_bytes());
-  (picture.dtype == DType::uint8 ? convert_pixels<uint8_t> : convert_pixels<uint16_t>)(picture,
-                                                                                       result);
+  if (picture.dtype == DType::uint8) {
+    convert_pixels<uint8_t>(picture, result);
+  } else {
+    convert_pixels<uint16_t>(picture, result);
+  }
   return result;
 }
 
@@ -79,6 +82,29 @@ Picture upright(Picture picture, int orientation) {
     }
   }
   return result;
+}
+
+int exif_orientation(std::string_view data) {
+  constexpr std::string_view signature("Exif\0\0", 6);
+  constexpr size_t entry_bytes = 12;
+  constexpr size_t orientation_tag = 0x112;
+  const std::string_view tiff = data.substr(data.starts_with(signature) ? signature.size() : 0);
+  const bool big_endian = tiff.starts_with("MM");
+  if (!big_endian && !tiff.starts_with("II")) return 0;
+  // Viewers show a picture whose EXIF data is damaged, so what lies outside reads as zero.
+  const auto number = [&](size_t offset, size_t length) {
+    size_t value = 0;
+    for (size_t k = 0; k < length && offset + length <= tiff.size(); ++k) {
+      value = value << 8 | static_cast<uint8_t>(tiff[offset + (big_endian ? k : length - 1 - k)]);
+    }
+    return value;
+  };
+  const size_t directory = number(4, 4);
+  for (size_t k = 0; k < number(directory, 2); ++k) {
+    const size_t entry = directory + 2 + k * entry_bytes;
+    if (number(entry, 2) == orientation_tag) return static_cast<int>(number(entry + 8, 2));
+  }
+  return 0;
 }
 
 }  // namespace kerndock::formats

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "formats/codecs.hpp"
+#include "formats/pictures/picture.hpp"
 
 namespace kerndock::formats {
 namespace {

@@ -1,4 +1,4 @@
-#include "expr/table.hpp"
+#include "expr/computed_array.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -52,12 +52,12 @@ void compute_range(Interpreter& interpreter, DType dtype, size_t first, size_t c
 
 }  // namespace
 
-Table::Table(TensorType type, Program program)
+ComputedArray::ComputedArray(TensorType type, Program program)
     : Source(std::move(type)), program_(std::move(program)) {
   static std::atomic<uint64_t> count = 0;
   id_ = count++;
   for (Program::Buffer& buffer : program_.buffers) {
-    const auto* used = dynamic_cast<const Table*>(buffer.source.get());
+    const auto* used = dynamic_cast<const ComputedArray*>(buffer.source.get());
     if (used == nullptr) continue;
     if (!used->program_.buffers.empty()) buffer.fill = used;
     if (used->depth_ >= depth_) {
@@ -68,22 +68,22 @@ Table::Table(TensorType type, Program program)
   if (!cache_) cache_ = std::make_shared<FillCache>();
 }
 
-void Table::read(size_t first, size_t count, void* to) const try {
+void ComputedArray::read(size_t first, size_t count, void* to) const try {
   std::unique_ptr<FillCache::Workspace> workspace = cache_->borrow();
-  TableRead(*workspace).run(*this, first, count, to);
+  ArrayRead(*workspace).run(*this, first, count, to);
   cache_->give_back(std::move(workspace));
 } catch (const FaultInFill& fault) {
   throw Error(fault.kind, fault.what());
 }
 
-void TableRead::run(const Table& table, size_t first, size_t count, void* to) {
-  workspace_.reserve_for(table.depth_);
-  Interpreter interpreter(table.program_, count, workspace_.staging, this);
-  compute_range(interpreter, table.type().dtype, first, count, to,
+void ArrayRead::run(const ComputedArray& array, size_t first, size_t count, void* to) {
+  workspace_.reserve_for(array.depth_);
+  Interpreter interpreter(array.program_, count, workspace_.staging, this);
+  compute_range(interpreter, array.type().dtype, first, count, to,
                 [&](size_t elements) { workspace_.count_delivered(elements); });
 }
 
-const std::byte* TableRead::fill_page(const Program::Buffer& buffer, size_t number) {
+const std::byte* ArrayRead::fill_page(const Program::Buffer& buffer, size_t number) {
   if (const std::byte* page = workspace_.find({buffer.fill->id_, number})) return page;
   const auto stack_now = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   pending_.push_back({&buffer, number});
@@ -103,9 +103,9 @@ const std::byte* TableRead::fill_page(const Program::Buffer& buffer, size_t numb
   return page;
 }
 
-const std::byte* TableRead::compute_pending() {
+const std::byte* ArrayRead::compute_pending() {
   const PendingPage wanted = pending_.back();
-  const Table& fill = *wanted.buffer->fill;
+  const ComputedArray& fill = *wanted.buffer->fill;
   const size_t first = wanted.number * FillCache::page_size;
   const size_t count = std::min(FillCache::page_size, fill.type().size() - first);
   FillCache::Page page(count * size_of(fill.type().dtype));
@@ -120,7 +120,7 @@ const std::byte* TableRead::compute_pending() {
   return workspace_.add({fill.id_, wanted.number}, std::move(page));
 }
 
-PageCache::Reader& TableRead::reader_of(const Program::Buffer& buffer) {
+PageCache::Reader& ArrayRead::reader_of(const Program::Buffer& buffer) {
   return readers_.try_emplace(buffer.source.get(), *buffer.pages).first->second;
 }
 

@@ -6,7 +6,7 @@
 #include <jerror.h>
 
 #include "core/error.hpp"
-#include "formats/codecs.hpp"
+#include "formats/pictures/picture.hpp"
 
 namespace kerndock::formats {
 namespace {

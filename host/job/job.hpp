@@ -12,10 +12,12 @@
 #include "expr/expression.hpp"
 #include "formats/formats.hpp"
 
-// A job as data: checked for form, with nothing evaluated or looked up. A `place` is where in the
-// job something stands, such as "steps[1].args.b".
+// A job as data. It has been checked for form, but nothing in it is evaluated or looked up yet. A
+// `place` says where in the job something stands, such as "steps[1].args.b", and errors start with
+// it.
 namespace kerndock::job {
 
+/// A number or an expression.
 struct Value {
   std::string place;
   expr::Expression expression;
@@ -27,27 +29,33 @@ struct Text {
   std::string text;
 };
 
-/// A number, or text that is a buffer's name or an expression, as what it is given to decides.
+/// An argument, which is a number or text. Only the parameter that receives it decides whether the
+/// text is a buffer's name or an expression.
 struct Term {
   std::string place;
   std::variant<Number, std::string> content;
 
+  /// Reads the term as an expression.
   Value value() const;
 };
 
+/// What a var or a tuned parameter is set to.
 using Var = std::variant<Value, Text>;
 
+/// A file from which an array is read.
 struct File {
   Text path;
   formats::ReadOptions options;
 };
 
+/// An array that is written out in the job as nested lists. Its elements are in row-major order.
 struct Values {
   std::string place;
   Shape shape;
   std::vector<std::variant<Number, expr::Expression>> elements;
 };
 
+/// A random fill. Distribution says what `first` and `second` mean.
 struct Random {
   Distribution::Kind kind;
   Value first;
@@ -55,8 +63,11 @@ struct Random {
   Value seed;
 };
 
+/// The fill "undefined", for a buffer that the steps write before they read it.
 struct Undefined {};
 
+/// An entry of "buffers". A `source` that is a Value is a fill, which is zero if the job gives
+/// none.
 struct Buffer {
   std::string place;
   std::optional<Text> dtype;
@@ -64,12 +75,14 @@ struct Buffer {
   std::variant<Value, Undefined, File, Random, Values> source;
 };
 
+/// The "launch" of a step.
 struct Launch {
   std::vector<Value> grid;  // empty if not given
   std::vector<Value> block;
   std::optional<Value> shared;
 };
 
+/// A step that calls an op of a plugin.
 struct OpStep {
   std::string plugin;
   std::string op;
@@ -77,6 +90,8 @@ struct OpStep {
   Launch launch;
 };
 
+/// One of the "args" of a kernel. Its kinds are written null, "x", {"buffer": "x", "as": "uint8"},
+/// {"float32": 0.5} and {"struct": [...]}.
 struct KernelArg {
   enum class Kind { null, term, buffer_as, typed, structure };
 
@@ -86,15 +101,17 @@ struct KernelArg {
   std::vector<KernelArg> fields;
 };
 
+/// The "defines", "include_dirs" and "options" of the job or of a step.
 struct CompileOptions {
   std::map<std::string, Text> defines;
   std::vector<Text> include_dirs;
   std::vector<Text> options;
 };
 
-/// A number as C++ source: a double keeps its decimal point.
+/// Writes a number as C++ source, in which a double keeps its decimal point.
 std::string cpp_literal(const Number& number);
 
+/// The "split" of a kernel's step, which says how its buffers may be shared out among parts.
 struct Split {
   std::string place;
   std::vector<std::pair<Text, Role>> buffers;
@@ -103,6 +120,7 @@ struct Split {
   std::optional<Text> total;
 };
 
+/// A step that launches a kernel of a module.
 struct ModuleStep {
   Text module;
   Text kernel;
@@ -115,6 +133,7 @@ struct ModuleStep {
   std::optional<Value> bytes;
 };
 
+/// The "tune" of a step: the values of each parameter, and the conditions that they must meet.
 struct Tune {
   std::string place;
   std::map<std::string, std::vector<Var>> params;
@@ -124,6 +143,7 @@ struct Tune {
 
 struct Step;
 
+/// A step that runs other steps in a loop.
 struct Repeat {
   Value count;
   std::optional<Text> index;
@@ -139,8 +159,10 @@ struct Step {
   std::optional<Tune> tune;
 };
 
+/// Stands for "reference": true, a check against what the ops' reference code computes.
 struct Reference {};
 
+/// An entry of "checks".
 struct Check {
   std::string place;
   Text buffer;
@@ -150,6 +172,7 @@ struct Check {
   bool equal_nan = false;
 };
 
+/// An entry of "outputs".
 struct Output {
   std::string buffer;
   Text path;
@@ -173,10 +196,10 @@ inline constexpr size_t max_job_bytes = size_t{64} << 20;
 inline constexpr size_t max_repeat_depth = 16;
 inline constexpr size_t max_steps = 100'000;
 
-/// Errors start with the place, and leave naming the job to the caller.
+/// Parses the text of a job. An error starts with its place, and the caller adds the job's name.
 Job parse(std::string_view text, std::filesystem::path folder);
 Job read(const std::filesystem::path& file);
-/// Refuses a file that is larger than a job may be.
+/// Reads the text of a job, and refuses a file that is larger than a job may be.
 std::string read_text(const std::filesystem::path& file);
 
 }  // namespace kerndock::job

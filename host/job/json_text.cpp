@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "core/error.hpp"
 #include "formats/utf8.hpp"
@@ -30,7 +29,8 @@ constexpr auto typeset_letters = std::to_array<std::pair<std::string_view, std::
     {"\xe2\x80", straight_quotes},
 });
 
-/// Says in a user's terms what the usual slips are; `end` is just past the character at fault.
+/// Puts the library's `reason` for a syntax error into a user's terms, if it is one of the usual
+/// slips. `end` is the index just past the character at fault.
 std::string explain(std::string_view text, size_t end, std::string reason) {
   const auto says = [&](std::string_view part) { return reason.find(part) != reason.npos; };
   const char fault = end <= text.size() ? text[end - 1] : '\0';
@@ -67,27 +67,28 @@ std::string explain(std::string_view text, size_t end, std::string reason) {
   return "not valid JSON: " + reason.substr(0, formats::find_not_utf8(reason));
 }
 
-/// Finds what the library's own parser lets pass: repeated keys, and nesting without end.
-class Inspector final : public nlohmann::json_sax<json> {
+/// Builds the JSON value from the parser's events. Unlike the library's own builder, it refuses
+/// repeated keys and nesting without end.
+class StrictBuilder final : public nlohmann::json_sax<json> {
  public:
-  explicit Inspector(std::string_view text) : text_(text) {}
+  StrictBuilder(std::string_view text, json& root) : text_(text), root_(root) {}
 
-  bool null() override { return next(); }
-  bool boolean(bool /*value*/) override { return next(); }
-  bool number_integer(number_integer_t /*value*/) override { return next(); }
-  bool number_unsigned(number_unsigned_t /*value*/) override { return next(); }
-  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return next(); }
-  bool string(string_t& /*value*/) override { return next(); }
-  bool binary(binary_t& /*value*/) override { return next(); }
-  bool start_object(size_t /*size*/) override { return enter(); }
-  bool start_array(size_t /*size*/) override { return enter(); }
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override { return add(value); }
+  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
+  bool string(string_t& value) override { return add(value); }
+  bool binary(binary_t& /*value*/) override { return false; }  // JSON text has none
+  bool start_object(size_t /*size*/) override { return enter(json::object()); }
+  bool start_array(size_t /*size*/) override { return enter(json::array()); }
   bool end_object() override { return leave(); }
   bool end_array() override { return leave(); }
 
   bool key(string_t& name) override {
     Level& level = levels_.back();
     level.key = name;
-    if (!level.keys.insert(name).second) {
+    if (level.container->contains(name)) {
       throw input_error("{}: the key \"{}\" is repeated; keep one", place(), name);
     }
     return true;
@@ -103,40 +104,54 @@ class Inspector final : public nlohmann::json_sax<json> {
   }
 
  private:
+  /// A list or an object that is still open.
   struct Level {
-    std::set<std::string> keys;
-    std::string key;
-    size_t index = 0;
+    json* container;
+    std::string key;  // of the member that is being read
   };
 
-  bool next() {
-    if (!levels_.empty()) ++levels_.back().index;
+  json& next_value() {
+    if (levels_.empty()) return root_;
+    const Level& level = levels_.back();
+    if (level.container->is_array()) return level.container->emplace_back();
+    return (*level.container)[level.key];
+  }
+
+  bool add(json value) {
+    next_value() = std::move(value);
     return true;
   }
 
-  bool enter() {
+  bool enter(json container) {
     if (levels_.size() == max_json_depth) {
       throw input_error("lists and objects nest more than {} deep", max_json_depth);
     }
-    levels_.emplace_back();
+    json& value = next_value();
+    value = std::move(container);
+    levels_.push_back({&value});
     return true;
   }
 
   bool leave() {
     levels_.pop_back();
-    return next();
+    return true;
   }
 
+  /// Returns the place of the member that is being read, such as "steps[1].op".
   std::string place() const {
     std::string path;
     for (const Level& level : levels_) {
-      path += level.keys.empty() ? fmt::format("[{}]", level.index)
-                                 : (path.empty() ? "" : ".") + level.key;
+      if (level.container->is_array()) {
+        path += fmt::format("[{}]", level.container->size() - 1);
+      } else {
+        path += (path.empty() ? "" : ".") + level.key;
+      }
     }
     return path;
   }
 
   std::string_view text_;
+  json& root_;
   std::vector<Level> levels_;
 };
 
@@ -145,10 +160,11 @@ class Inspector final : public nlohmann::json_sax<json> {
 json parse_json(std::string_view text) {
   formats::require_utf8(text);
   if (text.find_first_not_of(" \t\r\n") == text.npos) throw input_error("it is empty");
-  Inspector inspector(text);
-  json::sax_parse(text, static_cast<nlohmann::json_sax<json>*>(&inspector),
-                  json::input_format_t::json, true, true);
-  return json::parse(text, nullptr, true, true);
+  json root;
+  StrictBuilder builder(text, root);
+  json::sax_parse(text, &builder, json::input_format_t::json, /*strict=*/true,
+                  /*ignore_comments=*/true);
+  return root;
 }
 
 }  // namespace kerndock::job

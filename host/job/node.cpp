@@ -27,7 +27,8 @@ std::optional<Number> to_number(const json& value) {
   return std::nullopt;
 }
 
-/// Places are spelled out only on failure: there may be millions of elements.
+/// Appends the elements of nested lists. `position` holds the indexes that lead to `value`. A place
+/// is spelled out only where it is needed, since there may be millions of elements.
 void flatten(const json& value, Shape& position, Values& into) {
   const auto node = [&] {
     std::string place = into.place;

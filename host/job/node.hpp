@@ -10,8 +10,8 @@
 
 namespace kerndock::job {
 
-/// A piece of JSON that knows its place. Asking it for what it is not is an error that says where,
-/// what was found and what is wanted.
+/// A JSON value that knows its place in the job. Asking it for something that it is not is an
+/// error, which gives the place, what was found and what was expected.
 class Node {
  public:
   Node(const nlohmann::json& json, std::string place) : json_(&json), place_(std::move(place)) {}
@@ -25,29 +25,29 @@ class Node {
   bool is_list() const;
   bool is_object() const;
 
-  /// Refuses anything but an object with no keys but these.
+  /// Refuses anything but an object whose keys are all among `keys`.
   void allow(const std::vector<std::string>& keys) const;
   std::optional<Node> find(const std::string& key) const;
   Node get(const std::string& key) const;
-  /// Which of `keys` it has; more than one is an error.
+  /// Returns the one of `keys` that the object has, if any. More than one is an error.
   std::optional<std::string> one_of(const std::vector<std::string>& keys) const;
 
   std::vector<std::pair<std::string, Node>> members() const;
   std::vector<Node> items() const;
-  /// The items of a list, or this alone.
+  /// Returns the items of a list, or else this value alone.
   std::vector<Node> one_or_more() const;
 
   bool flag() const;
   std::string string() const;
   Number number() const;
   Text text() const { return {place_, string()}; }
-  /// With Windows's separators turned into slashes.
+  /// Reads a path, and turns Windows's separators into slashes.
   Text path() const;
   Term term() const;
   Value value() const { return term().value(); }
-  /// Between `least` and `most` values; one need not be in a list.
+  /// Reads a list of `least` to `most` values. A single value need not be in a list.
   std::vector<Value> values(size_t least, size_t most) const;
-  /// Nested lists, or one number.
+  /// Reads nested lists, or a single number, as an array.
   Values array() const;
 
  private:

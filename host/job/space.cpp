@@ -72,15 +72,17 @@ class ConfigurationScope final : public expr::Scope {
   const expr::Scope& outer_;
 };
 
-/// Goes through the valid configurations. A condition is tested as soon as its own parameters are
-/// chosen, and worked out once for each combination of them.
-class Walk {
+/// Goes through the valid configurations by a depth-first search, choosing one parameter at each
+/// level. A condition is tested as soon as its own parameters are chosen, and its verdict is
+/// remembered for each combination of them. With the parameters A, B and C, the condition "A * B <=
+/// 1024" is tested before C is chosen, so a failure rules out all the values of C at once.
+class ConfigurationWalker {
  public:
-  /// Returns whether to go on.
+  /// Receives each valid configuration. Returning false ends the search.
   using Visit = std::function<bool(Configuration)>;
 
-  Walk(const std::vector<Parameter>& parameters, const std::vector<Value>& conditions,
-       const expr::Scope& outer, Visit visit)
+  ConfigurationWalker(const std::vector<Parameter>& parameters,
+                      const std::vector<Value>& conditions, const expr::Scope& outer, Visit visit)
       : parameters_(parameters),
         conditions_(conditions),
         outer_(outer),
@@ -108,10 +110,10 @@ class Walk {
     for (size_t k = 0; k < parameters_.size(); ++k) {
       if (!conditions_[condition].expression.mentions(parameters_[k].name)) continue;
       test.uses.push_back(k);
-      combinations = std::min(combinations * parameters_[k].values.size(), room_ + 1);
+      combinations = std::min(combinations * parameters_[k].values.size(), verdicts_left_ + 1);
     }
-    if (combinations <= room_) test.verdicts.resize(combinations);
-    room_ -= test.verdicts.size();
+    if (combinations <= verdicts_left_) test.verdicts.resize(combinations);
+    verdicts_left_ -= test.verdicts.size();
     const size_t depth = test.uses.empty() ? 0 : test.uses.back() + 1;
     tests_[depth].push_back(std::move(test));
   }
@@ -134,24 +136,25 @@ class Walk {
     return test.verdicts[key];
   }
 
-  /// `sound` counts the conditions before the first that is an error here. That error stands only
-  /// if all of those hold, and some of them may wait for later parameters.
-  bool descend(size_t depth, size_t sound) {
+  /// Chooses the parameters from `depth` on. `first_error` is the index of the first condition that
+  /// cannot be evaluated for the choices so far, or the number of conditions. That error counts
+  /// only if all the conditions before it hold, and some of those may wait for later parameters.
+  bool descend(size_t depth, size_t first_error) {
     spend(1 + tests_[depth].size());
     for (Test& test : tests_[depth]) {
-      if (test.condition >= sound) break;
+      if (test.condition >= first_error) break;
       const Verdict found = verdict(test);
       if (found == Verdict::fails) return true;
-      if (found == Verdict::error) sound = test.condition;
+      if (found == Verdict::error) first_error = test.condition;
     }
     if (depth == parameters_.size()) {
-      const bool valid = sound == conditions_.size() ||
+      const bool valid = first_error == conditions_.size() ||
                          broken_condition(parameters_, conditions_, outer_, chosen_) == nullptr;
       return !valid || visit_(chosen_);
     }
     for (size_t value = 0; value < parameters_[depth].values.size(); ++value) {
       chosen_[depth] = static_cast<ValueIndex>(value);
-      if (!descend(depth + 1, sound)) return false;
+      if (!descend(depth + 1, first_error)) return false;
     }
     return true;
   }
@@ -170,7 +173,7 @@ class Walk {
   Visit visit_;
   std::vector<ValueIndex> chosen_;
   std::vector<std::vector<Test>> tests_;  // by how many parameters must be chosen first
-  size_t room_ = most_remembered_verdicts;
+  size_t verdicts_left_ = most_remembered_verdicts;
   size_t steps_ = 0;
 };
 
@@ -186,8 +189,9 @@ Config config_of(const std::vector<Parameter>& parameters, Configuration configu
 Space::Space(std::vector<Parameter> parameters, const std::vector<Value>& conditions,
              const expr::Scope& outer)
     : parameters_(std::move(parameters)) {
-  Walk(parameters_, conditions, outer, [&](Configuration configuration) {
-    if (++size_ > max_configurations) throw too_many_configurations();
+  ConfigurationWalker(parameters_, conditions, outer, [&](Configuration configuration) {
+    ++size_;
+    if (size_ > max_configurations) throw too_many_configurations();
     rows_.insert(rows_.end(), configuration.begin(), configuration.end());
     return true;
   }).run();
@@ -221,7 +225,7 @@ std::optional<std::vector<ValueIndex>> first_valid(const std::vector<Parameter>&
                                                    const std::vector<Value>& conditions,
                                                    const expr::Scope& outer) {
   std::optional<std::vector<ValueIndex>> first;
-  Walk(parameters, conditions, outer, [&](Configuration configuration) {
+  ConfigurationWalker(parameters, conditions, outer, [&](Configuration configuration) {
     first.emplace(configuration.begin(), configuration.end());
     return false;
   }).run();

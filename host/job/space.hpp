@@ -10,34 +10,37 @@
 #include "expr/evaluate.hpp"
 #include "job/job.hpp"
 
-// What a tuner chooses among. Conditions are tested in order and stop at the first false one, so
-// an earlier one guards a later one's division. In them a parameter's number is a variable, and
-// any other name comes from the outer scope.
+// The search space of a tuned step. Its conditions are tested in order and stop at the first false
+// one, so an earlier condition can guard the division in a later one. In a condition, a parameter
+// whose value is a number is a variable, and any other name comes from the outer scope.
 namespace kerndock::job {
 
+/// A tuned parameter, and the values that it may take.
 struct Parameter {
   std::string name;
   std::vector<Choice> values;
 };
 
-/// For each parameter, the index of one of its values.
+/// The index of one of a parameter's values.
 using ValueIndex = uint16_t;
+/// One point of a space, as the index of a value for each parameter.
 using Configuration = std::span<const ValueIndex>;
 
 inline constexpr size_t max_parameters = 100;
 inline constexpr size_t max_values = 65'535;
 inline constexpr size_t max_configurations = 4'000'000;
 
+/// Turns the indexes into names and values.
 Config config_of(const std::vector<Parameter>& parameters, Configuration configuration);
 
-/// The valid configurations, in the order in which the first parameter varies slowest. With no
-/// parameters there is one, which is empty.
+/// All the valid configurations, ordered so that the first parameter varies slowest. A space with
+/// no parameters has one configuration, which is empty.
 class Space {
  public:
   Space(std::vector<Parameter> parameters, const std::vector<Value>& conditions,
         const expr::Scope& outer);
 
-  /// The list may come in any order, and a repeat in it counts once.
+  /// Takes a list of configurations, which may come in any order. A repeated one counts once.
   Space(std::vector<Parameter> parameters, std::vector<std::vector<ValueIndex>> configurations);
 
   const std::vector<Parameter>& parameters() const { return parameters_; }
@@ -56,12 +59,12 @@ class Space {
   size_t size_ = 0;
 };
 
-/// The first configuration of that Space, without listing the rest.
+/// Returns the first configuration that a Space would have, without listing the rest.
 std::optional<std::vector<ValueIndex>> first_valid(const std::vector<Parameter>& parameters,
                                                    const std::vector<Value>& conditions,
                                                    const expr::Scope& outer);
 
-/// The first condition that is false for `configuration`; null if it is valid.
+/// Returns the first condition that is false for `configuration`, or null if it is valid.
 const Value* broken_condition(const std::vector<Parameter>& parameters,
                               const std::vector<Value>& conditions, const expr::Scope& outer,
                               Configuration configuration);

@@ -211,9 +211,12 @@ CompileOptions parse_compile_options(const Node& object) {
   CompileOptions compile;
   if (const auto defines = object.find("defines")) {
     for (const auto& [name, value] : defines->members()) {
-      const std::string text = value.is_text()   ? value.string()
-                               : value.is_null() ? ""
-                                                 : cpp_literal(value.number());
+      std::string text;
+      if (value.is_text()) {
+        text = value.string();
+      } else if (!value.is_null()) {
+        text = cpp_literal(value.number());
+      }
       compile.defines.emplace(name, Text{value.place(), text});
     }
   }

@@ -1,0 +1,1 @@
+kerndock_add_tests(job LIBRARIES kerndock_job)

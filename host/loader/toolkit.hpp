@@ -13,9 +13,9 @@ struct Toolkit {
   std::vector<std::filesystem::path> include_dirs;
 };
 
-/// The first of: CUDACXX, CUDA_PATH, CUDA_HOME, nvcc on PATH, one that `./dev` put in the build
-/// folder, and /usr/local/cuda. Given a driver's version, such as 12040, it passes over those whose
-/// code that driver cannot run, unless there is no other.
+/// Finds the first toolkit among CUDACXX, CUDA_PATH, CUDA_HOME, nvcc on PATH, one that `./dev` put
+/// in the build folder, and /usr/local/cuda. Given a driver's version, such as 12040, it passes
+/// over toolkits whose code that driver cannot run, unless there is no other.
 Toolkit find_toolkit(int driver_version = 0);
 
 }  // namespace kerndock::loader

@@ -8,7 +8,7 @@
 #include "platform/private_files.hpp"
 #include "store/cache.hpp"
 
-namespace kerndock::storage {
+namespace kerndock::store {
 namespace {
 
 constexpr int tuning_version = 1;
@@ -81,4 +81,4 @@ TuningKey key_from(const nlohmann::json& json) {
           json.at("size")};
 }
 
-}  // namespace kerndock::storage
+}  // namespace kerndock::store

@@ -8,11 +8,12 @@
 #include "core/config.hpp"
 #include "core/observer.hpp"
 
-// The best configurations that tuning has found, one JSON file each. Writers replace whole files,
-// so any number may work at once or be killed. A release must go on finding what an earlier one
-// stored: neither the format nor the wording of a key may change.
-namespace kerndock::storage {
+// The best configurations that tuning has found, in one JSON file each. Writers replace whole
+// files, so any number of them may work at once or be killed. A release must go on finding what an
+// earlier one stored, so neither the format nor the wording of a key may change.
+namespace kerndock::store {
 
+/// What was tuned, and under which circumstances. A result applies only where all of this is equal.
 struct TuningKey {
   std::string subject;  // "vector.add", or a kernel's name
   std::string code;     // the digest of the plugin, or of the module's sources
@@ -23,6 +24,7 @@ struct TuningKey {
   bool operator==(const TuningKey&) const = default;
 };
 
+/// The fastest configuration that was found, and its time.
 struct Tuning {
   Config config;
   double ms = 0;
@@ -34,17 +36,17 @@ struct Tuning {
 /// Whether anything is stored for the subject. It costs far less than making a key.
 bool has_tunings(const std::string& subject);
 
-/// A file that cannot be used is a warning.
+/// Returns the stored result, if any. A file that cannot be used gives a warning and no result.
 std::optional<Tuning> find_tuning(const TuningKey& key, const Observer& observer);
 
-/// Gives the file. An error if it cannot be written.
+/// Stores a result, and returns its file. It is an error if that cannot be written.
 std::filesystem::path keep_tuning(const TuningKey& key, const Tuning& tuning);
 
-/// Where that file is, or would be, in a cache that is now private. It is an error if there is no
-/// folder for it.
+/// Makes the cache private, and returns where the key's file is or would be. It is an error if
+/// there is no folder for the cache.
 std::filesystem::path tuning_file(const TuningKey& key);
 
 nlohmann::json key_json(const TuningKey& key);
 TuningKey key_from(const nlohmann::json& json);
 
-}  // namespace kerndock::storage
+}  // namespace kerndock::store

@@ -2,22 +2,21 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/erase.hpp>
-#include <boost/algorithm/string/trim.hpp>
 #include <boost/core/demangle.hpp>
 
+#include "core/text.hpp"
 #include "platform/system.hpp"
 
 namespace kerndock::loader {
 namespace {
 
-struct Scalar {
+struct CppScalar {
   std::string_view name;
   std::string_view vector_prefix;  // "uint" for uint4
   DType dtype;
 };
 
-constexpr std::array<Scalar, 17> scalars{{
+constexpr std::array<CppScalar, 17> scalars{{
     {"bool", "", DType::boolean},
     {"char", "char", DType::int8},
     {"signed char", "", DType::int8},
@@ -40,7 +39,8 @@ constexpr std::array<Scalar, 17> scalars{{
 int nesting(char letter) {
   constexpr std::string_view opening = "(<[{";
   constexpr std::string_view closing = ")>]}";
-  return opening.find(letter) != opening.npos ? 1 : closing.find(letter) != closing.npos ? -1 : 0;
+  if (opening.find(letter) != opening.npos) return 1;
+  return closing.find(letter) != closing.npos ? -1 : 0;
 }
 
 /// The last place at which `wanted` stands outside all brackets, or opens the outermost.
@@ -82,7 +82,7 @@ std::vector<std::string> split_list(std::string_view list) {
       parts.back() += letter;
     }
   }
-  for (std::string& part : parts) boost::trim(part, std::locale::classic());
+  for (std::string& part : parts) part = std::string(trim_space(part));
   if (parts.size() == 1 && parts[0].empty()) parts.clear();
   return parts;
 }
@@ -94,7 +94,7 @@ Declaration parse_declaration(std::string_view text) {
     text = text.substr(0, open);
   }
   if (text.starts_with("void ")) text.remove_prefix(5);
-  declaration.name = boost::erase_all_copy(std::string(text), "(anonymous namespace)::");
+  declaration.name = replace_each(text, "(anonymous namespace)::", "");
   return declaration;
 }
 
@@ -116,7 +116,7 @@ CppType parse_type(std::string_view text) {
   // On Windows a long has 32 bits, unless the module was compiled on Linux.
   const bool is_long = text == "long" || text == "unsigned long";
   if (platform::is_windows && is_long) return type;
-  for (const Scalar& scalar : scalars) {
+  for (const CppScalar& scalar : scalars) {
     if (text == scalar.name) type.scalar = scalar.dtype;
     const bool is_vector =
         !scalar.vector_prefix.empty() && text.starts_with(scalar.vector_prefix) &&

@@ -10,29 +10,32 @@
 // What the text of a demangled name says about a kernel.
 namespace kerndock::loader {
 
-/// A name that is not mangled comes back as it is.
+/// Demangles a C++ symbol. A name that is not mangled is returned as it is.
 std::string demangle(const std::string& name);
 
 /// Splits at the commas that stand outside all brackets, and trims the parts.
 std::vector<std::string> split_list(std::string_view list);
 
-/// "void ns::f<float>(float*, int)" as "ns::f<float>" and its parameters' types.
+/// A function's name and its parameters' types. "void ns::f<float>(float*, int)" has the name
+/// "ns::f<float>" and two parameters. A bare name has no list of parameters at all.
 struct Declaration {
   std::string name;
   std::optional<std::vector<std::string>> parameters;
 };
 Declaration parse_declaration(std::string_view text);
 
+/// The type of a kernel's parameter, as far as it is understood.
 struct CppType {
   std::string text;
   bool is_pointer = false;
   bool points_to_const = false;
-  /// Of the value, or of what it points to, if that is a plain number.
+  /// The dtype of the value, or of what it points to, if that is a plain number.
   std::optional<DType> scalar;
-  /// Of each field of a vector type such as float3.
+  /// The dtype of each field of a vector type such as float3.
   std::optional<DType> field;
 
-  /// Plain char stands for both kinds of byte.
+  /// Whether elements of `dtype` suit the type. Plain char takes both kinds of byte, and a type
+  /// that is no plain number takes anything.
   bool takes(DType dtype) const;
 };
 CppType parse_type(std::string_view text);

@@ -1,57 +1,14 @@
 #include "loader/modules/module.hpp"
 
 #include <algorithm>
-#include <locale>
 
 #include "core/text.hpp"
-#include "loader/modules/unknown_kernel.hpp"
+#include "loader/modules/kernel_names.hpp"
 #include "platform/input_file.hpp"
 #include "ptx/fatbin.hpp"
 
 namespace kerndock::loader {
 namespace {
-
-/// So that "tile<64,float>" is the demangler's "tile<64u, float>".
-std::string plain_spelling(std::string_view name) {
-  std::string plain;
-  bool in_number = false;
-  bool in_word = false;
-  for (const char letter : name) {
-    const bool digit = letter >= '0' && letter <= '9';
-    const bool wordy = digit || letter == '_' || std::isalpha(letter, std::locale::classic());
-    in_number = wordy && (in_number || (digit && !in_word));
-    in_word = wordy;
-    if (letter != ' ' && (!in_number || digit)) plain += letter;
-  }
-  return plain;
-}
-
-/// By its mangled name, its C++ name, or that with its parameters. A template that has only one
-/// instance needs no arguments.
-const ptx::KernelInfo& find_kernel(const std::string& name,
-                                   const std::vector<ptx::KernelInfo>& kernels) {
-  const Declaration wanted = parse_declaration(name);
-  std::vector<const ptx::KernelInfo*> matches;
-  std::vector<std::string> known;
-  std::vector<std::string> alike;
-  for (const ptx::KernelInfo& kernel : kernels) {
-    if (kernel.name == name) return kernel;
-    const Declaration own = parse_declaration(demangle(kernel.name));
-    known.push_back(own.name);
-    const bool same_name = plain_spelling(own.name) == plain_spelling(wanted.name) ||
-                           own.name.starts_with(wanted.name + "<");
-    const bool same_parameters =
-        !wanted.parameters || (own.parameters && plain_spelling(join(*own.parameters)) ==
-                                                     plain_spelling(join(*wanted.parameters)));
-    if (!same_name || !same_parameters || std::ranges::count(alike, demangle(kernel.name)) > 0)
-      continue;
-    matches.push_back(&kernel);
-    alike.push_back(demangle(kernel.name));
-  }
-  if (matches.empty()) throw unknown_kernel(name, known);
-  if (matches.size() > 1) throw plugin_error("\"{}\" could be any of: {}", name, join(alike, "; "));
-  return *matches[0];
-}
 
 std::vector<CppType> parameter_types(const std::string& declaration, size_t count) {
   std::vector<CppType> types;
@@ -77,7 +34,7 @@ std::string mangle_variable(const std::string& name) {
 
 Module::Module(const ModuleRequest& request, const ModuleContext& context) {
   std::vector<ptx::KernelInfo> kernels;
-  std::map<std::string, Resolved> resolved;
+  std::map<std::string, ResolvedName> resolved;
   const bool compiles = is_source(request.file);
   context.observer.depends_on(request.file);
   if (!platform::stamp_of(request.file)) throw plugin_error("there is no such file");

@@ -10,29 +10,43 @@
 #include "ptx/effects.hpp"
 #include "ptx/module.hpp"
 
+// A module is a file of kernels with no plugin around it. PTX and machine code are loaded as they
+// are, and a source is compiled first. The files of this folder are:
+//
+//   module          the loaded module, its kernels and its variables
+//   source_module   the way from a source to PTX, through the cache or a compiler
+//   compiler        the interface of NVRTC and nvcc
+//   kernel_names    from the C++ names in a job to the symbols in the PTX
+//   cpp_types       what a demangled name says about a kernel's parameters
+//   compile/        the two compilers, their flags, the search for headers, and the cache
 namespace kerndock::loader {
 
+/// A kernel that the job has asked for.
 struct Kernel {
   ptx::KernelInfo info;
-  /// One for each parameter, or none for an extern "C" kernel that came without its source.
+  /// The type of each parameter. There are none for an extern "C" kernel that came without its
+  /// source.
   std::vector<CppType> types;
 };
 
+/// A `__device__` or `__constant__` variable that the job has asked for.
 struct Variable {
   std::string mangled;
   CppType address_type;  // known only from a source
 };
 
+/// What loading a module needs from its surroundings.
 struct ModuleContext {
-  /// The device that the job will run on, without opening it.
+  /// Describes the device that the job will run on, without opening it.
   std::function<device::Info()> target;
-  /// Only the driver can list the kernels of machine code.
+  /// Opens that device, and gives its first stream. This is needed for machine code, whose kernels
+  /// only the driver can list.
   std::function<device::Stream&()> stream;
-  Workplace place;
+  WorkFolders place;
   const Observer& observer;
 };
 
-/// A .cu, .cuh, .ptx, .cubin or .fatbin file with no plugin around it.
+/// A .cu, .cuh, .ptx, .cubin or .fatbin file, ready to be loaded on any device.
 class Module {
  public:
   /// Finds each requested kernel, or fails.
@@ -41,7 +55,7 @@ class Module {
   const Kernel& kernel(const std::string& requested) const { return kernels_.at(requested); }
   const Variable& variable(const std::string& requested) const { return variables_.at(requested); }
 
-  /// "nvrtc" or "nvcc"; empty if the file was no source.
+  /// Returns "nvrtc" or "nvcc", or an empty text if the file was no source.
   const std::string& compiler() const { return compiler_; }
   bool was_cached() const { return cached_; }
   /// See SourceModule::inputs. It is empty if the file was no source.

@@ -1,14 +1,11 @@
 #include "loader/modules/source_module.hpp"
 
 #include <algorithm>
-#include <boost/algorithm/string/trim.hpp>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "loader/modules/module_cache.hpp"
-#include "loader/modules/module_inputs.hpp"
-#include "loader/modules/probes.hpp"
-#include "loader/modules/unknown_kernel.hpp"
+#include "loader/modules/compile/module_cache.hpp"
+#include "loader/modules/kernel_names.hpp"
 #include "platform/input_file.hpp"
 #include "platform/narrow_name.hpp"
 
@@ -47,8 +44,9 @@ std::string preamble(const ModuleRequest& request) {
   return text + fmt::format("#line 1 \"{}\"\n", file);
 }
 
-/// A redefinition is only a warning, and would make every candidate the same. A tuned macro goes
-/// through a second one, so after the source it follows a change of that unless it was redefined.
+/// Makes lines for the end of the text that fail if the source has redefined a tuned macro. That is
+/// only a warning to the compiler, but it would make every candidate the same. The preamble defines
+/// N as KERNDOCK_TUNED_N, so N follows a change of that macro unless it was redefined.
 std::string redefinition_guards(const CompileOptions& options) {
   std::string text;
   for (const std::string& name : options.tuned) {
@@ -74,23 +72,24 @@ std::string images_digest(std::span<const ModuleRequest> requests) {
     if (seen.insert(request.file).second && platform::stamp_of(request.file))
       bytes += platform::read_file(request.file);
   }
-  return storage::digest(bytes);
+  return store::digest(bytes);
 }
 
 /// Whether every file is as it was, and has not been written to meanwhile.
-bool is_untouched(const Sources& before) {
-  return std::ranges::all_of(before.places, [](const Dependency& place) {
-    const Dependency now = examine_file(place.path);
-    return now.digest == place.digest && (now.digest.empty() || now.stamp == place.stamp);
+bool is_untouched(const FoundSources& before) {
+  return std::ranges::all_of(before.dependencies, [](const Dependency& dependency) {
+    const Dependency now = examine_file(dependency.path);
+    return now.digest == dependency.digest && (now.digest.empty() || now.stamp == dependency.stamp);
   });
 }
 
-class Build {
+/// One call of compile_module().
+class SourceCompiler {
  public:
-  Build(const ModuleRequest& request, Target target, const Workplace& place,
-        const Observer& observer)
+  SourceCompiler(const ModuleRequest& request, CompileTarget target, const WorkFolders& folders,
+                 const Observer& observer)
       : request_(request),
-        place_(place),
+        folders_(folders),
         observer_(observer),
         toolkit_(find_toolkit(target.driver_version)),
         sources_(find_own_sources({&request, 1}, toolkit_, observer)),
@@ -105,12 +104,12 @@ class Build {
     const std::vector<std::string> names = probed_names(request_);
     unit_.text = source_ + probe_source(names) + redefinition_guards(request_.compile);
     const std::string key = module_cache_key(unit_, sources_, toolkit_);
-    std::optional<CachedModule> module = find_cached_module(storage::Cache::of_modules(), key);
-    if (!module && place_.private_cache)
-      module = find_cached_module(storage::Cache(place_.private_cache), key);
+    std::optional<CachedModule> module = find_cached_module(store::Cache::of_modules(), key);
+    if (!module && folders_.private_cache)
+      module = find_cached_module(store::Cache(folders_.private_cache), key);
     const bool cached = module.has_value();
     if (!cached) module = compile_and_keep(key, names);
-    report_places(module->places, toolkit_, observer_);
+    report_dependencies(module->dependencies, toolkit_, observer_);
     auto resolved = read_probes(module->compiled.ptx, names);
     return {std::move(module->compiled), module->inputs, cached, std::move(resolved)};
   }
@@ -122,30 +121,33 @@ class Build {
     if (compiled.ptx.empty()) throw explain(compiled, names);
     if (!compiled.log.empty()) observer_.log(LogLevel::info, compiled.log);
 
-    Sources all = find_all_sources(request_, toolkit_, unit_, compiled);
+    FoundSources all = find_all_sources(request_, toolkit_, unit_, compiled);
     const bool has_changed =
         !is_unchanged_since(start, all) || module_cache_key(unit_, sources_, toolkit_) != key;
     if (has_changed) all.is_complete = false;
     std::string inputs = inputs_digest(unit_, compiled, all);
-    CachedModule module{std::move(compiled), std::move(inputs), std::move(all.places)};
+    CachedModule module{std::move(compiled), std::move(inputs), std::move(all.dependencies)};
     if (!has_changed) keep(key, module, all.is_complete && !is_nvrtc_broken_);
     return module;
   }
 
   /// Code made from a header that was saved while the compiler ran must have the key of neither its
   /// old nor its new text. A file that was not read beforehand has only its age to show for itself.
-  bool is_unchanged_since(std::chrono::system_clock::time_point start, const Sources& all) const {
-    return is_untouched(sources_) && std::ranges::all_of(all.places, [&](const Dependency& place) {
-             return place.digest.empty() || place.is_older_than(start) ||
-                    std::ranges::count(sources_.places, place.stamp, &Dependency::stamp) > 0;
+  bool is_unchanged_since(std::chrono::system_clock::time_point start,
+                          const FoundSources& all) const {
+    return is_untouched(sources_) &&
+           std::ranges::all_of(all.dependencies, [&](const Dependency& dependency) {
+             return dependency.digest.empty() || dependency.is_older_than(start) ||
+                    std::ranges::count(sources_.dependencies, dependency.stamp,
+                                       &Dependency::stamp) > 0;
            });
   }
 
   void keep(const std::string& key, const CachedModule& module, bool suits_users_cache) const {
-    std::vector<storage::Cache> caches;
-    if (suits_users_cache) caches.push_back(storage::Cache::of_modules());
-    if (place_.private_cache) caches.emplace_back(place_.private_cache);
-    for (const storage::Cache& cache : caches) {
+    std::vector<store::Cache> caches;
+    if (suits_users_cache) caches.push_back(store::Cache::of_modules());
+    if (folders_.private_cache) caches.emplace_back(folders_.private_cache);
+    for (const store::Cache& cache : caches) {
       try {
         return keep_cached_module(cache, key, module);
       } catch (const Error& error) {
@@ -177,15 +179,16 @@ class Build {
     if (compiled.ptx.empty() && toolkit_.nvcc && (request_.may_use_nvcc || !toolkit_.nvrtc)) {
       observer_.log(LogLevel::debug,
                     fmt::format("{} goes to nvcc: {}", request_.file.string(), compiled.log));
-      compiled = compile_with_nvcc(toolkit_, unit_, place_.scratch);
+      compiled = compile_with_nvcc(toolkit_, unit_, folders_.scratch);
     }
-    boost::trim(compiled.log, std::locale::classic());
+    compiled.log = std::string(trim_space(compiled.log));
     if (compiled.log.size() > longest_log)
       compiled.log = compiled.log.substr(0, longest_log) + "\n...";
     return compiled;
   }
 
-  /// If the source compiles alone, a name in the job is at fault.
+  /// Makes the error for a failed compilation. If the source compiles without the probes, then a
+  /// name in the job is at fault.
   Error explain(const Compiled& failed, const std::vector<std::string>& names) {
     for (const std::string& name : request_.compile.tuned) {
       if (failed.log.find(fmt::format("{}{}(", redefined_file, name)) == failed.log.npos &&
@@ -213,11 +216,11 @@ class Build {
   }
 
   const ModuleRequest& request_;
-  const Workplace& place_;
+  const WorkFolders& folders_;
   const Observer& observer_;
   Toolkit toolkit_;
-  Sources sources_;
-  Unit unit_;
+  FoundSources sources_;
+  TranslationUnit unit_;
   std::string source_;
   /// What nvcc compiles in its place stays out of the cache, so that a repair takes effect.
   bool is_nvrtc_broken_ = false;
@@ -225,9 +228,9 @@ class Build {
 
 }  // namespace
 
-SourceModule compile_module(const ModuleRequest& request, Target target, const Workplace& place,
-                            const Observer& observer) {
-  return Build(request, target, place, observer).run();
+SourceModule compile_module(const ModuleRequest& request, CompileTarget target,
+                            const WorkFolders& folders, const Observer& observer) {
+  return SourceCompiler(request, target, folders, observer).run();
 }
 
 bool is_source(const std::filesystem::path& file) {
@@ -241,17 +244,17 @@ std::string module_digest(std::span<const ModuleRequest> requests) {
   const fs::path& file = requests.front().file;
   if (!platform::stamp_of(file)) throw plugin_error("there is no such file");
   if (!is_source(file)) return images_digest(requests);
-  const Sources sources = find_own_sources(requests, find_toolkit(), {});
+  const FoundSources sources = find_own_sources(requests, find_toolkit(), {});
   std::set<fs::path> seen;
   std::vector<std::string> digests;
-  for (const Dependency& place : sources.places) {
-    if (!place.digest.empty() && seen.insert(fs::weakly_canonical(place.path)).second)
-      digests.push_back(place.digest);
+  for (const Dependency& dependency : sources.dependencies) {
+    if (!dependency.digest.empty() && seen.insert(fs::weakly_canonical(dependency.path)).second)
+      digests.push_back(dependency.digest);
   }
   // Only a result that records its inputs can be trusted here, and Kerndock 0.1.0 recorded none.
   if (!sources.is_complete) digests.emplace_back("incomplete");
   std::ranges::sort(digests);
-  return storage::digest(join(digests));
+  return store::digest(join(digests));
 }
 
 }  // namespace kerndock::loader

@@ -6,42 +6,54 @@
 #include "core/observer.hpp"
 #include "loader/modules/compiler.hpp"
 
+// A source becomes PTX, and machine code for a GPU, in these steps:
+//
+//   1. The text is put together from the job's defines, the file, and probes (kernel_names.hpp).
+//   2. The project's own headers are found and read. They and the text make the key of the cache.
+//   3. If the cache has no current entry, NVRTC compiles the text, or nvcc does if NVRTC cannot.
+//   4. The result is cached, unless a file changed while the compiler ran.
+//   5. The probes in the PTX give the mangled name and the type of each requested name.
 namespace kerndock::loader {
 
+/// A module as a job asks for it.
 struct ModuleRequest {
   std::filesystem::path file;
   CompileOptions compile;
-  /// As C++ would name them.
+  /// The kernels and the variables that the job uses, named as in C++.
   std::set<std::string> kernels;
   std::set<std::string> variables;
-  /// nvcc takes seconds to repeat an error that NVRTC has found.
+  /// Whether nvcc may try what NVRTC has refused. It takes seconds to repeat a plain error.
   bool may_use_nvcc = true;
 };
 
-struct Workplace {
+/// The folders in which a compilation may write.
+struct WorkFolders {
   std::filesystem::path scratch;
-  /// Holds what the user's cache cannot, for as long as the sources are known not to change.
+  /// A cache for the modules that the user's cache cannot hold. Its owner keeps it only for as long
+  /// as the sources are known not to change.
   std::optional<std::filesystem::path> private_cache;
 };
 
 /// What the compiler made of a requested name.
-struct Resolved {
+struct ResolvedName {
   std::string mangled;
   std::string address_type;  // "void (*)(float*, int)"
 };
 
+/// A source that has been compiled, or found in the cache.
 struct SourceModule {
   Compiled compiled;
   /// A digest of the compiler's version, its options and environment, and every header that it may
   /// have read. No path goes into it, so it stays the same when a project moves.
   std::string inputs;
   bool cached = false;
-  std::map<std::string, Resolved> names;
+  std::map<std::string, ResolvedName> names;
 };
 
-/// Through NVRTC or, where that cannot, nvcc. Templates among the kernels are instantiated.
-SourceModule compile_module(const ModuleRequest& request, Target target, const Workplace& place,
-                            const Observer& observer);
+/// Compiles a source with NVRTC, or with nvcc where NVRTC cannot. Templates among the requested
+/// kernels are instantiated.
+SourceModule compile_module(const ModuleRequest& request, CompileTarget target,
+                            const WorkFolders& folders, const Observer& observer);
 
 /// Whether the file is one to compile. A kind of file that is no module is an error.
 bool is_source(const std::filesystem::path& file);

@@ -1,21 +1,73 @@
-#include <boost/algorithm/string/trim.hpp>
+#include <array>
 #include <memory>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "loader/modules/compiler.hpp"
-#include "loader/modules/nvrtc_headers.hpp"
 #include "platform/narrow_name.hpp"
 #include "platform/shared_library.hpp"
 
 namespace kerndock::loader {
 namespace {
 
+struct BuiltInHeader {
+  const char* name;
+  const char* text;
+};
+
+constexpr const char* integer_header = R"(#pragma once
+#include <cuda/std/cstdint>
+namespace std { using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::intptr_t, ::size_t,
+                      ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uintptr_t; }
+)";
+
+constexpr const char* math_header = R"(#pragma once
+#define M_E 2.7182818284590452354
+#define M_PI 3.14159265358979323846
+#define M_SQRT2 1.41421356237309504880
+#ifndef INFINITY
+constexpr float INFINITY = __builtin_bit_cast(float, 0x7f800000U);  // not macros: CUB's headers define those
+constexpr float NAN = __builtin_bit_cast(float, 0x7fc00000U);
+#endif
+)";
+
+constexpr const char* float_header = R"(#pragma once
+#define FLT_MAX 0x1.fffffep127F
+#define FLT_MIN 0x1p-126F
+#define FLT_EPSILON 0x1p-23F
+#define DBL_MAX 0x1.fffffffffffffp1023
+#define DBL_MIN 0x1p-1022
+#define DBL_EPSILON 0x1p-52
+)";
+
+/// The system headers that kernels commonly include, for NVRTC, which has none. Most of what they
+/// declare is built into it. A source that needs more fails to compile, and goes to nvcc.
+constexpr std::array<BuiltInHeader, 17> nvrtc_headers{{
+    {"cstdint", integer_header},
+    {"stdint.h", integer_header},
+    {"cmath", math_header},
+    {"math.h", math_header},
+    {"cfloat", float_header},
+    {"float.h", float_header},
+    {"climits", "#include <cuda/std/climits>\n"},
+    {"limits.h", "#include <cuda/std/climits>\n"},
+    {"cstddef", ""},
+    {"stddef.h", ""},
+    {"cstdio", ""},
+    {"stdio.h", ""},
+    {"cassert", ""},
+    {"assert.h", ""},
+    {"cuda.h", ""},
+    {"cuda_runtime.h", ""},
+    {"device_launch_parameters.h", ""},
+}};
+
 // These two statuses are about the source and its options. Any other is a fault of NVRTC's own.
 constexpr int nvrtc_invalid_option = 5;
 constexpr int nvrtc_compilation_error = 6;
 
-/// The few functions that are needed, declared here so that building needs no NVRTC. Each returns
-/// zero for success.
+/// The NVRTC library. Its functions are called by name, so that building Kerndock needs no NVRTC.
+/// Each of them returns zero for success.
 class Nvrtc {
  public:
   explicit Nvrtc(const std::filesystem::path& file) : library_(file) {
@@ -43,7 +95,7 @@ class Nvrtc {
     return known;
   }
 
-  /// `part` is "PTX", "CUBIN" or "ProgramLog".
+  /// Fetches a result of the compilation. `part` is "PTX", "CUBIN" or "ProgramLog".
   std::string get(void* program, const std::string& part) const {
     size_t size = 0;
     call("nvrtcGet" + part + "Size", program, &size);
@@ -72,7 +124,8 @@ class Nvrtc {
   std::pair<int, int> version_;
 };
 
-Compiled compile(const Nvrtc& nvrtc, const Unit& unit, const std::vector<std::string>& options) {
+Compiled compile(const Nvrtc& nvrtc, const TranslationUnit& unit,
+                 const std::vector<std::string>& options) {
   std::vector<const char*> names;
   std::vector<const char*> texts;
   for (const BuiltInHeader& header : nvrtc_headers) {
@@ -103,14 +156,14 @@ Compiled compile(const Nvrtc& nvrtc, const Unit& unit, const std::vector<std::st
   Compiled compiled{"nvrtc", text("ProgramLog")};
   if (status == nvrtc_invalid_option || status == nvrtc_compilation_error) return compiled;
   if (status != 0) {
-    throw plugin_error("it failed with status {}: {}", status, boost::trim_copy(compiled.log));
+    throw plugin_error("it failed with status {}: {}", status, trim_space(compiled.log));
   }
   compiled.ptx = text("PTX");
   if (unit.target.machine_code) compiled.cubin = nvrtc.get(program, "CUBIN");
   return compiled;
 }
 
-std::vector<std::string> nvrtc_options(const Toolkit& toolkit, const Unit& unit) {
+std::vector<std::string> nvrtc_options(const Toolkit& toolkit, const TranslationUnit& unit) {
   std::vector<std::string> options = unit.flags.others;
   std::erase_if(options,
                 [](const std::string& option) {  // for the host's code, of which there is none
@@ -133,10 +186,16 @@ std::vector<std::string> nvrtc_options(const Toolkit& toolkit, const Unit& unit)
 
 }  // namespace
 
-Compiled compile_with_nvrtc(const Toolkit& toolkit, const Unit& given) {
+std::map<std::string, std::string_view> nvrtc_header_texts() {
+  std::map<std::string, std::string_view> texts;
+  for (const auto& [name, text] : nvrtc_headers) texts[name] = text;
+  return texts;
+}
+
+Compiled compile_with_nvrtc(const Toolkit& toolkit, const TranslationUnit& given) {
   try {
     const Nvrtc nvrtc(*toolkit.nvrtc);
-    const Unit unit =
+    const TranslationUnit unit =
         given.target.machine_code ? within_capabilities(given, nvrtc.capabilities()) : given;
     return compile(nvrtc, unit, nvrtc_options(toolkit, unit));
   } catch (const Error& error) {

@@ -1,4 +1,4 @@
-#include "loader/modules/directives.hpp"
+#include "loader/modules/compile/directives.hpp"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
-#include "loader/modules/module_inputs.hpp"
+#include "loader/modules/compile/module_cache.hpp"
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "loader/modules/nvcc_environment.hpp"
-#include "loader/modules/nvrtc_headers.hpp"
+#include "loader/modules/compile/flags.hpp"
 #include "platform/system.hpp"
 #include "store/cache.hpp"
 
@@ -74,6 +74,27 @@ void add_variables(std::vector<std::string>& parts,
   for (const auto& [name, value] : variables) parts.push_back(name + "=" + value);
 }
 
+// An entry's fields are the compiler's name, the PTX, the machine code and the digest of the
+// inputs, and then three for each dependency: its path, its digest and its stamp. The stamp is
+// empty if nothing was there, and a question mark if it is no proof of the contents.
+constexpr size_t module_fields = 4;
+constexpr size_t dependency_fields = 3;
+
+std::string stamp_field(const Dependency& dependency) {
+  if (!dependency.is_stamp_reliable) return dependency.stamp ? "?" : "";
+  return {reinterpret_cast<const char*>(&*dependency.stamp), sizeof(platform::FileStamp)};
+}
+
+Dependency dependency_from(const std::string& path, std::string digest, const std::string& stamp) {
+  Dependency dependency{.path = path,
+                        .digest = std::move(digest),
+                        .is_stamp_reliable = stamp.size() == sizeof(platform::FileStamp)};
+  if (!stamp.empty()) dependency.stamp.emplace();
+  if (dependency.is_stamp_reliable)
+    std::memcpy(static_cast<void*>(&*dependency.stamp), stamp.data(), stamp.size());
+  return dependency;
+}
+
 }  // namespace
 
 std::vector<fs::path> include_folders(const ModuleRequest& request) {
@@ -83,8 +104,8 @@ std::vector<fs::path> include_folders(const ModuleRequest& request) {
   return folders;
 }
 
-Sources find_own_sources(std::span<const ModuleRequest> requests, const Toolkit& toolkit,
-                         const Observer& observer) {
+FoundSources find_own_sources(std::span<const ModuleRequest> requests, const Toolkit& toolkit,
+                              const Observer& observer) {
   HeaderSearch search{.opaque_folders = toolkit.include_dirs,
                       .last_folders = host_compiler_folders(),
                       .working_folder = fs::current_path()};
@@ -112,8 +133,8 @@ Sources find_own_sources(std::span<const ModuleRequest> requests, const Toolkit&
   return find_sources(search, observer);
 }
 
-Sources find_all_sources(const ModuleRequest& request, const Toolkit& toolkit, const Unit& unit,
-                         const Compiled& compiled) {
+FoundSources find_all_sources(const ModuleRequest& request, const Toolkit& toolkit,
+                              const TranslationUnit& unit, const Compiled& compiled) {
   const bool is_nvcc = compiled.compiler == "nvcc";
   const CompilerFlags flags = is_nvcc ? with_nvcc_environment(unit.flags, {}) : unit.flags;
   HeaderSearch search{.sources = source_files(request, flags),
@@ -130,9 +151,9 @@ Sources find_all_sources(const ModuleRequest& request, const Toolkit& toolkit, c
     add_paths(search.folders, host_compiler_folders());
     add_paths(search.folders, {system_folders.begin(), system_folders.end()});
   } else {
-    for (const auto& [name, text] : nvrtc_headers) search.built_in[name] = text;
+    search.built_in = nvrtc_header_texts();
   }
-  Sources all = find_sources(search, {});
+  FoundSources all = find_sources(search, {});
   if (is_nvcc) {
     all.is_complete = !compiled.headers.empty() &&
                       std::ranges::all_of(compiled.headers, [](const fs::path& header) {
@@ -145,20 +166,21 @@ Sources find_all_sources(const ModuleRequest& request, const Toolkit& toolkit, c
   return all;
 }
 
-void report_places(const std::vector<Dependency>& places, const Toolkit& toolkit,
-                   const Observer& observer) {
+void report_dependencies(const std::vector<Dependency>& dependencies, const Toolkit& toolkit,
+                         const Observer& observer) {
   std::vector<fs::path> installed{"/usr/include/", "/usr/lib/"};
   for (const fs::path& folder : toolkit.include_dirs) installed.push_back(folder / "");
   if (toolkit.nvcc) installed.push_back(toolkit.nvcc->parent_path() / ".." / "");
-  for (const Dependency& place : places) {
+  for (const Dependency& dependency : dependencies) {
     const auto holds_it = [&](const fs::path& folder) {
-      return place.path.native().starts_with(folder.native());
+      return dependency.path.native().starts_with(folder.native());
     };
-    if (std::ranges::none_of(installed, holds_it)) observer.depends_on(place.path);
+    if (std::ranges::none_of(installed, holds_it)) observer.depends_on(dependency.path);
   }
 }
 
-std::string module_cache_key(const Unit& unit, const Sources& own, const Toolkit& toolkit) {
+std::string module_cache_key(const TranslationUnit& unit, const FoundSources& own,
+                             const Toolkit& toolkit) {
   const CompilerFlags flags = with_nvcc_environment(unit.flags, {});
   std::vector<std::string> parts{KERNDOCK_VERSION, unit.text, fs::current_path().string()};
   // NVRTC gets only the job's own options, so the key tells those from the environment's.
@@ -167,8 +189,9 @@ std::string module_cache_key(const Unit& unit, const Sources& own, const Toolkit
     for (const auto& [option, path] : some->paths) parts.push_back(option + path.string());
   }
   for (const fs::path& folder : unit.include_dirs) parts.push_back(folder.string());
-  for (const Dependency& place : own.places) {
-    if (!place.digest.empty()) parts.insert(parts.end(), {place.path.string(), place.digest});
+  for (const Dependency& dependency : own.dependencies) {
+    if (!dependency.digest.empty())
+      parts.insert(parts.end(), {dependency.path.string(), dependency.digest});
   }
   for (const fs::path& file : tool_files(toolkit, flags)) parts.push_back(tool_identity(file));
   add_variables(parts, nvcc_tool_variables());
@@ -176,7 +199,8 @@ std::string module_cache_key(const Unit& unit, const Sources& own, const Toolkit
   return join(parts, key_separator);
 }
 
-std::string inputs_digest(const Unit& unit, const Compiled& compiled, const Sources& all) {
+std::string inputs_digest(const TranslationUnit& unit, const Compiled& compiled,
+                          const FoundSources& all) {
   const bool is_nvcc = compiled.compiler == "nvcc";
   std::vector<std::string> parts =
       (is_nvcc ? with_nvcc_environment(unit.flags, {}) : unit.flags).without_paths();
@@ -190,10 +214,34 @@ std::string inputs_digest(const Unit& unit, const Compiled& compiled, const Sour
     if (!line.starts_with("\t.file")) parts.push_back(line);
   }
   std::set<std::string_view> seen;
-  for (const Dependency& place : all.places) {
-    if (!place.digest.empty() && seen.insert(place.digest).second) parts.push_back(place.digest);
+  for (const Dependency& dependency : all.dependencies) {
+    if (!dependency.digest.empty() && seen.insert(dependency.digest).second)
+      parts.push_back(dependency.digest);
   }
-  return storage::digest(join(parts, key_separator));
+  return store::digest(join(parts, key_separator));
+}
+
+std::optional<CachedModule> find_cached_module(const store::Cache& cache, std::string_view key) {
+  std::vector<std::string> fields = cache.find(key).value_or(std::vector<std::string>());
+  if (fields.size() < module_fields) return std::nullopt;
+  CachedModule module{{fields[0], {}, std::move(fields[1]), std::move(fields[2])}, fields[3]};
+  for (size_t first = module_fields; first + dependency_fields <= fields.size();
+       first += dependency_fields) {
+    module.dependencies.push_back(
+        dependency_from(fields[first], std::move(fields[first + 1]), fields[first + 2]));
+    if (!module.dependencies.back().is_current()) return std::nullopt;
+  }
+  return module;
+}
+
+void keep_cached_module(const store::Cache& cache, std::string_view key,
+                        const CachedModule& module) {
+  const Compiled& compiled = module.compiled;
+  std::vector<std::string> fields{compiled.compiler, compiled.ptx, compiled.cubin, module.inputs};
+  for (const Dependency& dependency : module.dependencies)
+    fields.insert(fields.end(),
+                  {dependency.path.string(), dependency.digest, stamp_field(dependency)});
+  cache.keep(key, fields);
 }
 
 }  // namespace kerndock::loader

@@ -3,15 +3,16 @@
 #include <set>
 #include <unordered_map>
 
-#include "loader/modules/directives.hpp"
+#include "loader/modules/compile/directives.hpp"
 
 namespace kerndock::loader {
 
 /// Works out which headers a file may name through macros. No #if is evaluated, so a macro may have
-/// any of the definitions that were seen for it, or none, and every combination is expanded.
+/// any of the definitions that were seen for it, or none, and every combination is expanded. If one
+/// branch defines IMPL as "fast.h" and another as "safe.h", then #include IMPL names both.
 class HeaderMacros {
  public:
-  /// The directives of all the files, which must outlast this.
+  /// Takes the directives of all the files, which must outlast this object.
   explicit HeaderMacros(const std::vector<const Directives*>& files);
 
   /// The names that one of those files may give to an #include through macros, or to
@@ -30,7 +31,7 @@ class HeaderMacros {
   /// By macro, the text that follows its name in each #define.
   std::unordered_map<std::string_view, std::vector<std::string_view>> definitions_;
   /// __has_include, and the macros that stand for it.
-  std::set<std::string_view> testers_{"__has_include"};
+  std::set<std::string_view> include_testers_{"__has_include"};
   size_t tokens_left_ = 200'000;
   bool is_complete_ = true;
 };

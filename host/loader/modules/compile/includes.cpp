@@ -1,10 +1,14 @@
-#include "loader/modules/includes.hpp"
+#include "loader/modules/compile/includes.hpp"
 
 #include <algorithm>
 #include <deque>
+#include <map>
+#include <mutex>
 #include <set>
 
-#include "loader/modules/macros.hpp"
+#include "core/error.hpp"
+#include "loader/modules/compile/macros.hpp"
+#include "store/cache.hpp"
 
 namespace kerndock::loader {
 namespace {
@@ -16,10 +20,10 @@ class HeaderFinder {
   HeaderFinder(const HeaderSearch& search, const Observer& observer)
       : search_(search), observer_(observer) {}
 
-  Sources run() {
+  FoundSources run() {
     for (const fs::path& source : search_.sources) {
-      const Dependency& place = look_at(source);
-      if (place.directives) add_file(place, true);
+      const Dependency& dependency = look_at(source);
+      if (dependency.directives) add_file(dependency, true);
     }
     add_text(search_.preamble);
     // A header that is named through a macro may give that macro, or another, more definitions.
@@ -62,10 +66,9 @@ class HeaderFinder {
         })) {
       return;
     }
-    const auto has_it = [&](const fs::path& folder) { return look_in(folder, header.name); };
-    if (std::ranges::count_if(search_.last_folders, has_it) > 0) return;
+    if (look_in_all(search_.last_folders, header.name)) return;
     if (from.is_source && header.is_quoted && search_.working_folder &&
-        has_it(*search_.working_folder)) {
+        look_in(*search_.working_folder, header.name)) {
       found_.uses_working_folder = true;
     }
   }
@@ -73,8 +76,16 @@ class HeaderFinder {
   bool look_in_folders(const std::string& name) {
     if (const auto built_in = search_.built_in.find(name); built_in != search_.built_in.end())
       add_text(built_in->second);
-    const auto has_it = [&](const fs::path& folder) { return look_in(folder, name); };
-    return std::ranges::count_if(search_.folders, has_it) > 0;
+    return look_in_all(search_.folders, name);
+  }
+
+  /// Looks in every folder, even after one has had the header.
+  bool look_in_all(const std::vector<fs::path>& folders, const std::string& name) {
+    bool is_found = false;
+    for (const fs::path& folder : folders) {
+      if (look_in(folder, name)) is_found = true;
+    }
+    return is_found;
   }
 
   bool look_in(const fs::path& folder, const fs::path& name) {
@@ -85,29 +96,29 @@ class HeaderFinder {
       if (is_new) known->second = platform::stamp_of(top) || look_at(top).stamp;
       if (!known->second) return false;
     }
-    const Dependency& place = look_at(folder / name);
-    if (place.directives && search_.is_recursive) add_file(place, false);
-    return place.directives != nullptr;
+    const Dependency& dependency = look_at(folder / name);
+    if (dependency.directives && search_.is_recursive) add_file(dependency, false);
+    return dependency.directives != nullptr;
   }
 
   /// The result lasts until the next call.
   const Dependency& look_at(const fs::path& path) {
-    const auto [known, is_new] = indexes_.try_emplace(path.native(), found_.places.size());
+    const auto [known, is_new] = indexes_.try_emplace(path.native(), found_.dependencies.size());
     if (is_new) {
       observer_.depends_on(path);
-      found_.places.push_back(search_.examine(path));
+      found_.dependencies.push_back(search_.examine(path));
     }
-    return found_.places[known->second];
+    return found_.dependencies[known->second];
   }
 
   /// A file is searched once for each real folder in which it appears, under however many names.
-  void add_file(const Dependency& place, bool is_source) {
-    const fs::path folder = place.path.parent_path();
+  void add_file(const Dependency& dependency, bool is_source) {
+    const fs::path folder = dependency.path.parent_path();
     const auto [real, is_new] = real_folders_.try_emplace(folder.native());
     std::error_code ignored;
     if (is_new) real->second = fs::canonical(folder, ignored);
-    if (added_.insert((real->second / place.path.filename()).native()).second)
-      files_.push_back({place.directives, folder, is_source});
+    if (added_.insert((real->second / dependency.path.filename()).native()).second)
+      files_.push_back({dependency.directives, folder, is_source});
   }
 
   void add_text(std::string_view text) {
@@ -118,7 +129,7 @@ class HeaderFinder {
 
   const HeaderSearch& search_;
   const Observer& observer_;
-  Sources found_;
+  FoundSources found_;
   std::deque<File> files_;
   std::set<Name> added_;
   std::map<Name, size_t> indexes_;
@@ -129,7 +140,48 @@ class HeaderFinder {
 
 }  // namespace
 
-Sources find_sources(const HeaderSearch& search, const Observer& observer) {
+bool Dependency::is_current() const {
+  if (is_stamp_reliable && platform::stamp_of(path) == stamp) return true;
+  const Dependency now = examine_file_once(path);
+  return now.digest == digest && now.stamp.has_value() == stamp.has_value();
+}
+
+bool Dependency::is_older_than(std::chrono::system_clock::time_point time) const {
+  using namespace std::chrono_literals;
+  if (!stamp) return true;
+  // FAT counts in steps of two seconds, and other file systems in the ticks of the kernel's clock.
+  const std::chrono::nanoseconds changed(stamp->changed_ns);
+  return changed + (changed % 10ms == 0ns ? 2s : 20ms) < time.time_since_epoch();
+}
+
+Dependency examine_file(const std::filesystem::path& path) {
+  const auto now = std::chrono::system_clock::now();
+  Dependency dependency{.path = path, .stamp = platform::stamp_of(path)};
+  if (!dependency.stamp) return dependency;
+  std::string text;
+  try {
+    text = platform::read_file(path);
+  } catch (const Error&) {  // a folder, or a file that the compiler cannot read either
+    return dependency;
+  }
+  dependency.digest = store::digest(text);
+  dependency.is_stamp_reliable = dependency.is_older_than(now);
+  dependency.directives = std::make_shared<Directives>(read_directives(text));
+  return dependency;
+}
+
+Dependency examine_file_once(const std::filesystem::path& path) {
+  static std::mutex mutex;
+  static std::map<std::filesystem::path::string_type, Dependency> known;
+  const auto stamp = platform::stamp_of(path);
+  if (!stamp) return {path};
+  const std::scoped_lock lock(mutex);
+  Dependency& dependency = known[path.native()];
+  if (!dependency.is_stamp_reliable || dependency.stamp != stamp) dependency = examine_file(path);
+  return dependency;
+}
+
+FoundSources find_sources(const HeaderSearch& search, const Observer& observer) {
   return HeaderFinder(search, observer).run();
 }
 

@@ -3,46 +3,130 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "loader/modules/compile/flags.hpp"
 #include "loader/modules/compiler.hpp"
-#include "loader/modules/nvcc_environment.hpp"
-#include "loader/modules/nvcc_folder.hpp"
 #include "platform/input_file.hpp"
+#include "platform/narrow_name.hpp"
 #include "platform/output_file.hpp"
 #include "platform/process.hpp"
 #include "platform/system.hpp"
+#include "platform/temp_folder.hpp"
 
+// nvcc runs its tools through a shell, and quotes little of what it copies into their commands. It
+// is therefore only ever given plain words, which no shell can take for anything else. A folder
+// with any other name is reached through a link, and any other text goes into a header. For
+// example, -I"my files" becomes -I=FOLDER/link0, and -DSIZE=(2*N) becomes a #define in a header
+// that is included first. Whatever cannot be made plain is refused.
 namespace kerndock::loader {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool is_architecture(const std::string& option) {
-  return option.starts_with("-arch=") || option.starts_with("--gpu-architecture=");
+/// Whether a shell takes the text for one word, as it stands.
+bool is_plain_word(std::string_view text) {
+  const std::string_view signs = platform::is_windows ? "_-+=.,:/@\\~" : "_-+=.,:/@%";
+  return std::ranges::all_of(text, [&](char letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+           (letter >= '0' && letter <= '9') || signs.find(letter) != signs.npos ||
+           static_cast<unsigned char>(letter) >= 0x80;
+  });
 }
 
-/// Makes one word of "-arch" and its value.
-std::vector<std::string> given_options(const std::vector<std::string>& words) {
-  std::vector<std::string> options;
-  for (const std::string& option : words) {
-    if (option.starts_with("-gencode") || option.starts_with("--generate-code")) {
-      throw input_error("leave {} out of \"options\": a module is compiled for the job's device",
-                        option);
-    }
-    if (!options.empty() && (options.back() == "-arch" || options.back() == "--gpu-architecture")) {
-      options.back() += "=" + option;
-    } else {
-      options.push_back(option);
-    }
-  }
-  return options;
+/// nvcc splits a path at its commas. On Windows, where a link needs a privilege, the quotes that
+/// nvcc puts around a path have to do, and they hold all but a few characters.
+bool is_plain_path(const fs::path& path) {
+  const std::string text = path.string();
+  if (platform::is_windows) return text.find_first_of("\"%!,\r\n") == text.npos;
+  return is_plain_word(text) && text.find(',') == text.npos;
 }
+
+Error unusable_path(const fs::path& path) {
+  return input_error(
+      "nvcc would hand the name \"{}\" to a shell, which could misread it; use a name that has "
+      "only letters, digits and _ . -",
+      path.string());
+}
+
+/// nvcc resolves the links in its source's path, so a link cannot hide this folder's name.
+fs::path plain_parent(const fs::path& scratch) {
+  fs::path real = fs::weakly_canonical(fs::absolute(scratch));
+  if (is_plain_path(real)) return real;
+  if (platform::is_windows) throw unusable_path(real);
+  return "/tmp";
+}
+
+/// The temporary folder of one run of nvcc, whose own name is plain.
+class NvccFolder {
+ public:
+  /// Makes the folder within `scratch` if that has a plain name, and otherwise within /tmp.
+  explicit NvccFolder(const fs::path& scratch) : temporary_(plain_parent(scratch)) {}
+
+  const fs::path& path() const { return temporary_.path(); }
+
+  /// Returns a plain name for an absolute folder.
+  std::string plain_folder(const fs::path& folder) {
+    if (is_plain_path(folder)) return platform::narrow_name(folder);
+    if (platform::is_windows) throw unusable_path(folder);
+    const fs::path link = path() / fmt::format("link{}", links_.size());
+    fs::create_directory_symlink(folder, link);
+    links_.emplace_back(link, folder);
+    return link.string();
+  }
+
+  /// Returns a plain name for a program, or for the folder that holds one.
+  std::string plain_program(const fs::path& program) {
+    if (is_plain_path(program)) return program.string();
+    if (fs::is_directory(program)) return plain_folder(program);
+    // A compiler goes by its own name, and finds its parts from the folder above its own.
+    const fs::path folder = program.parent_path();
+    if (program.is_relative() || !is_plain_path(program.filename())) throw unusable_path(program);
+    const fs::path plain = is_plain_path(folder.filename())
+                               ? plain_folder(folder.parent_path()) / folder.filename()
+                               : fs::path(plain_folder(folder));
+    return (plain / program.filename()).string();
+  }
+
+  /// Returns the plain name of a header that has the same effect as `header`.
+  std::string plain_header(const fs::path& header) {
+    if (is_plain_path(header)) return platform::narrow_name(header);
+    const std::string name = header.is_absolute() && !platform::is_windows
+                                 ? (plain_folder(header.parent_path()) / header.filename()).string()
+                                 : header.string();
+    if (name.find_first_of("\r\n") != name.npos) throw unusable_path(header);
+    return add_header(name.find('"') == name.npos ? "#include \"" + name + "\"\n"
+                                                  : "#include <" + name + ">\n");
+  }
+
+  /// Writes a new header, and gives its plain name.
+  std::string add_header(std::string_view text) {
+    const fs::path file = path() / fmt::format("kerndock_option{}.h", headers_++);
+    platform::write_file(file, text);
+    return file.string();
+  }
+
+  /// Puts the folders' real names in place of the links. In PTX, a name that would need escapes
+  /// stays as it is.
+  std::string with_real_names(std::string text, bool is_ptx = false) const {
+    for (const auto& [link, folder] : links_) {
+      const std::string real = (folder / "").string();
+      if (is_ptx && real.find_first_of("\"\\\r\n") != real.npos) continue;
+      text = replace_each(text, (link / "").string(), real);
+    }
+    return text;
+  }
+
+ private:
+  platform::TempFolder temporary_;
+  /// Each link, and the folder that it stands for.
+  std::vector<std::pair<fs::path, fs::path>> links_;
+  size_t headers_ = 0;
+};
 
 void require_plain(const std::string& word, const std::string& what) {
   if (is_plain_word(word)) return;
   throw input_error(
       "nvcc would hand {} to a shell, which could run a part of it; only a macro or a path may "
-      "hold "
-      "such characters, and each word is an option of its own",
+      "hold such characters, and each word is an option of its own",
       what);
 }
 
@@ -77,7 +161,7 @@ std::string plain_option(const PathFlag& flag, NvccFolder& folder) {
   return fmt::format("-Xcompiler={},{}", option, name);
 }
 
-std::vector<std::string> plain_options(const Unit& unit, NvccFolder& folder) {
+std::vector<std::string> plain_options(const TranslationUnit& unit, NvccFolder& folder) {
   CompilerFlags flags = with_nvcc_environment(unit.flags, {});
   if (!platform::is_windows)
     flags.paths.insert(flags.paths.begin(), {"-iquote", unit.include_dirs.at(0)});
@@ -95,13 +179,14 @@ std::vector<std::string> plain_options(const Unit& unit, NvccFolder& folder) {
 
 /// The compiler looks for "../../a.h" from the folder of the text's copy first. That copy lies as
 /// deep as the source does, so that such a name cannot reach a stranger's file in /tmp.
-fs::path source_copy(const Unit& unit, const NvccFolder& folder) {
+fs::path source_copy(const TranslationUnit& unit, const NvccFolder& folder) {
   fs::path place = folder.path() / "source";
   const fs::path real = fs::weakly_canonical(unit.include_dirs.at(0)).relative_path();
   for (auto depth = std::distance(real.begin(), real.end()); depth > 0; --depth) place /= "_";
   return place / "kerndock_module.cu";
 }
 
+/// Undoes the escapes with which the preprocessor writes a file's name.
 std::string unescaped_name(std::string_view text) {
   std::string name;
   for (size_t index = 0; index < text.size(); ++index) {
@@ -121,8 +206,8 @@ std::string unescaped_name(std::string_view text) {
   return name;
 }
 
-/// The headers that the line markers of a preprocessed text enter. nvcc's -MD would list the same,
-/// but it runs the preprocessor once more.
+/// Lists the headers that the line markers of a preprocessed text enter. nvcc's -MD would list the
+/// same, but it runs the preprocessor once more.
 std::vector<fs::path> entered_headers(std::string_view text, const NvccFolder& folder) {
   const std::string_view marker = platform::is_windows ? "\n#line 1 \"" : "\n# 1 \"";
   std::vector<fs::path> headers;
@@ -156,40 +241,11 @@ std::vector<int> capabilities_of(const fs::path& nvcc) {
 
 }  // namespace
 
-Unit within_capabilities(Unit unit, std::vector<int> known) {
-  const int wanted = unit.target.capability;
-  const auto option = std::ranges::find(unit.flags.others, fmt::format("-arch=sm_{}", wanted));
-  std::erase_if(known, [&](int capability) { return capability > wanted; });
-  if (option == unit.flags.others.end() || known.empty()) return unit;
-  const int newest = std::ranges::max(known);
-  if (newest == wanted) return unit;
-  *option = fmt::format("-arch=compute_{}", newest);
-  unit.target.machine_code = false;
-  return unit;
-}
-
-void add_default_flags(CompilerFlags& flags, Target target) {
-  std::vector<std::string>& options = flags.others;
-  options = given_options(options);
-  if (!target.machine_code) std::erase_if(options, is_architecture);
-  const auto has = [&](std::string_view short_form, std::string_view long_form) {
-    return std::ranges::any_of(options, [&](const std::string& option) {
-      return option.starts_with(short_form) || option.starts_with(long_form);
-    });
-  };
-  if (std::ranges::none_of(options, is_architecture)) {
-    options.push_back(
-        fmt::format("-arch={}_{}", target.machine_code ? "sm" : "compute", target.capability));
-  }
-  if (!has("-std", "--std")) options.emplace_back("-std=c++20");
-  if (!has("-G", "--device-debug") && !has("-lineinfo", "--generate-line-info"))
-    options.emplace_back("-lineinfo");
-}
-
-Compiled compile_with_nvcc(const Toolkit& toolkit, const Unit& given, const fs::path& scratch) {
-  const Unit unit = given.target.machine_code
-                        ? within_capabilities(given, capabilities_of(*toolkit.nvcc))
-                        : given;
+Compiled compile_with_nvcc(const Toolkit& toolkit, const TranslationUnit& given,
+                           const fs::path& scratch) {
+  const TranslationUnit unit = given.target.machine_code
+                                   ? within_capabilities(given, capabilities_of(*toolkit.nvcc))
+                                   : given;
   NvccFolder folder(scratch);
   const fs::path source = source_copy(unit, folder);
   platform::write_file(source, unit.text);

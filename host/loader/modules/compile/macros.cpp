@@ -1,4 +1,4 @@
-#include "loader/modules/macros.hpp"
+#include "loader/modules/compile/macros.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -204,16 +204,17 @@ HeaderMacros::HeaderMacros(const std::vector<const Directives*>& files) {
     std::ranges::sort(texts);
     texts.erase(std::unique(texts.begin(), texts.end()), texts.end());
   }
-  for (std::vector<std::string_view> pending{*testers_.begin()}; !pending.empty();) {
+  for (std::vector<std::string_view> pending{*include_testers_.begin()}; !pending.empty();) {
     const std::string_view tester = pending.back();
     pending.pop_back();
     for (const auto& [name, texts] : definitions_) {
       const bool passes_on = std::ranges::any_of(texts, [&](std::string_view text) {
-        return text.starts_with('(')
-                   ? text.find(tester) != text.npos
-                   : text.find(tester) != text.npos && text.find('(') == text.npos;
+        // A macro stands for the tester if it takes arguments, or if it is a bare alias.
+        return text.find(tester) != text.npos &&
+               (text.starts_with('(') || text.find('(') == text.npos);
       });
-      if (passes_on && !name.empty() && testers_.insert(name).second) pending.push_back(name);
+      if (passes_on && !name.empty() && include_testers_.insert(name).second)
+        pending.push_back(name);
     }
   }
 }
@@ -235,7 +236,7 @@ void HeaderMacros::add_names(std::string_view text, std::set<HeaderName>& names)
 }
 
 void HeaderMacros::add_tested_names(std::string_view line, std::set<HeaderName>& names) {
-  for (const std::string_view tester : testers_) {
+  for (const std::string_view tester : include_testers_) {
     for (size_t start = line.find(tester); start != line.npos;
          start = line.find(tester, start + 1)) {
       MacroTokens tokens = macro_tokens(line.substr(start));

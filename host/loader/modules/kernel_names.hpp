@@ -1,0 +1,39 @@
+#pragma once
+
+#include "loader/modules/compile/includes.hpp"
+#include "loader/modules/source_module.hpp"
+#include "ptx/module.hpp"
+
+// A job names a kernel as C++ does, such as "scale<float>", and the PTX names it by a mangled
+// symbol.
+//
+// For a source, the compiler does the translation. Probes are added after the text, which take the
+// address of each name:
+//
+//   __device__ auto kerndock_name_0 = (&scale<float>);
+//
+// That instantiates templates, and leaves the symbol and its full type in the PTX, even for extern
+// "C", in the same way with either compiler. For a compiled file, find_kernel() compares the name
+// with the demangled symbols.
+namespace kerndock::loader {
+
+/// The file name that the compiler's messages give for the probes. Line n is about the nth name.
+inline constexpr std::string_view probe_file = "names in the job";
+
+/// Lists the requested kernels and variables whose names are not mangled already.
+std::vector<std::string> probed_names(const ModuleRequest& request);
+std::string probe_source(const std::vector<std::string>& names);
+std::map<std::string, ResolvedName> read_probes(std::string_view ptx,
+                                                const std::vector<std::string>& names);
+
+/// Finds a kernel by its mangled name, its C++ name, or its C++ name with its parameters. A
+/// template that has only one instance needs no arguments.
+const ptx::KernelInfo& find_kernel(const std::string& name,
+                                   const std::vector<ptx::KernelInfo>& kernels);
+
+/// Throws if a source has no such kernel or variable, or if the name could mean several. If it
+/// returns, the name is good, and the compiler's own message explains the failure.
+void refuse_unknown(const std::string& name, bool is_kernel, std::string_view ptx,
+                    const FoundSources& sources);
+
+}  // namespace kerndock::loader

@@ -1,0 +1,1 @@
+kerndock_add_tests(modules LIBRARIES kerndock_loader)

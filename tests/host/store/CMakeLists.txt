@@ -1,0 +1,1 @@
+kerndock_add_tests(store LIBRARIES kerndock_store)

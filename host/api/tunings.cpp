@@ -14,14 +14,14 @@ std::optional<Config> Tunings::find(const loader::Call& call, const device::Info
                                     const Observer& observer) {
   const std::scoped_lock lock(mutex_);
   const std::string& op = call.op().full_name;
-  if (!has_any_.contains(op)) has_any_.emplace(op, storage::has_tunings(op));
+  if (!has_any_.contains(op)) has_any_.emplace(op, store::has_tunings(op));
   if (!has_any_[op]) return std::nullopt;
 
-  const storage::TuningKey key = engine::tuning_key(call, device);
+  const store::TuningKey key = engine::tuning_key(call, device);
   const std::string text = join({op, key.code, key.options, key.size}, "\n");
   if (const auto known = answers_.find(text); known != answers_.end()) return known->second;
   std::optional<Config> config;
-  if (const std::optional<storage::Tuning> tuning = storage::find_tuning(key, observer)) {
+  if (const std::optional<store::Tuning> tuning = store::find_tuning(key, observer)) {
     config = tuning->config;
     observer.log(LogLevel::info, fmt::format("{} ({}) uses its tuned configuration", op, key.size));
   }

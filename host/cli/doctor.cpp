@@ -167,7 +167,7 @@ class Doctor {
   }
 
   void cache() {
-    const auto folder = storage::cache_folder();
+    const auto folder = store::cache_folder();
     try {
       if (!folder) throw input_error("there is no home folder");
       const platform::OutputFile probe(*folder / "probe");

@@ -88,7 +88,7 @@ class Definitions final : public BufferLookup {
       Distribution distribution{random->kind, scope_.number(random->first),
                                 scope_.number(random->second)};
       const Number seed = scope_.number(random->seed);
-      at(random->seed.place, [&] { store(seed, DType::uint64, &distribution.seed); });
+      at(random->seed.place, [&] { store_element(seed, DType::uint64, &distribution.seed); });
       return {random_source(type, distribution)};
     }
     if (const auto* fill = std::get_if<job::Value>(&spec.source)) return filled(*fill, type);
@@ -174,7 +174,7 @@ SourcePtr values_source(const job::Values& values, DType dtype, const Scope& sco
     for (; index < values.elements.size(); ++index) {
       std::byte* element = &bytes[index * size_of(dtype)];
       if (const auto* number = std::get_if<Number>(&values.elements[index])) {
-        store(*number, dtype, element);
+        store_element(*number, dtype, element);
       } else {
         expr::tabulate(std::get<expr::Expression>(values.elements[index]), scope, {dtype, {}})
             ->read(0, 1, element);

@@ -143,7 +143,7 @@ class KernelArguments::Packer {
 
   void add_number(const job::KernelArg& arg, const Number& value, DType dtype) {
     std::complex<double> element;
-    at(arg.term.place, [&] { store(value, dtype, &element); });
+    at(arg.term.place, [&] { store_element(value, dtype, &element); });
     const auto bytes = std::as_bytes(std::span(&element, 1)).first(size_of(dtype));
     pad(bytes.size());
     bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());

@@ -39,7 +39,7 @@ void configure(PlannedStep& step, const Scope& scope, const Buffers& buffers,
   };
   const auto stored = context.ignores_stored_tuning
                           ? std::nullopt
-                          : storage::find_tuning(tunable.key(), context.observer);
+                          : store::find_tuning(tunable.key(), context.observer);
   if (stored) {
     const auto [error, inputs] = rehearse(stored->config, tunable, scope, buffers, context);
     step.config = stored->config;

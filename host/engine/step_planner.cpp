@@ -114,7 +114,7 @@ void StepPlanner::tune(PlannedStep& step, const Buffers& buffers) {
   if (!step.spec->tune) {
     if (!plugin || plugin->copy() == nullptr) return;
     const auto [known, is_new] = has_tunings_.try_emplace(step.action->title);
-    if (is_new) known->second = storage::has_tunings(known->first);
+    if (is_new) known->second = store::has_tunings(known->first);
     if (!known->second && !context_.is_tuning) return;
   }
   step.tunable = std::make_shared<Tunable>(Tunable::Origin{*step.spec, job_, variables_, plugin},

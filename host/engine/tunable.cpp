@@ -222,7 +222,7 @@ void Tunable::require_listed(const Config& config) const {
   }
 }
 
-storage::TuningKey Tunable::key_of_tuned_step(const device::Info& device) const {
+store::TuningKey Tunable::key_of_tuned_step(const device::Info& device) const {
   Modules unloaded;
   const std::unique_ptr<Action> by_default = action(defaults_, unloaded);
   return tuned_step_key(origin_.step, *by_default, code_digest(), parameters_, origin_.variables,

@@ -21,7 +21,7 @@ class Tunable {
   /// `buffers` and `locals` are as the step first finds them.
   Tunable(Origin origin, const Buffers& buffers, Locals locals, const device::Info& device);
 
-  const storage::TuningKey& key() const { return key_; }
+  const store::TuningKey& key() const { return key_; }
   const Config& defaults() const { return defaults_; }
 
   /// A digest of the plugin, or of the module's sources as they now are, with the headers that any
@@ -49,7 +49,7 @@ class Tunable {
   void read_tune_key(const job::Tune& tune);
   job::Value with_vars_written_out(const job::Value& condition) const;
   void choose_defaults();
-  storage::TuningKey key_of_tuned_step(const device::Info& device) const;
+  store::TuningKey key_of_tuned_step(const device::Info& device) const;
 
   Origin origin_;
   Buffers buffers_;
@@ -57,7 +57,7 @@ class Tunable {
   std::vector<job::Parameter> parameters_;
   std::vector<job::Value> conditions_;
   Config defaults_;
-  storage::TuningKey key_;
+  store::TuningKey key_;
 };
 
 }  // namespace kerndock::engine

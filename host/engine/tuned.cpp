@@ -49,7 +49,7 @@ std::string device_key(const device::Info& device) {
                      device.multiprocessors);
 }
 
-storage::TuningKey tuning_key(const loader::Call& call, const device::Info& device) {
+store::TuningKey tuning_key(const loader::Call& call, const device::Info& device) {
   const loader::Op& op = call.op();
   std::vector<std::string> sizes;
   for (size_t index = 0; index < op.args.size(); ++index) {
@@ -66,8 +66,8 @@ storage::TuningKey tuning_key(const loader::Call& call, const device::Info& devi
 
 std::optional<Config> stored_config(const loader::Call& call, const device::Info& device,
                                     const Observer& observer) {
-  if (!storage::has_tunings(call.op().full_name)) return std::nullopt;
-  const auto tuning = storage::find_tuning(tuning_key(call, device), observer);
+  if (!store::has_tunings(call.op().full_name)) return std::nullopt;
+  const auto tuning = store::find_tuning(tuning_key(call, device), observer);
   return tuning ? std::optional(tuning->config) : std::nullopt;
 }
 

@@ -20,7 +20,7 @@ std::string build_of(const loader::Plugin& plugin);
 std::string device_key(const device::Info& device);
 
 /// `call` is as it was asked for, with no Config applied. Integer parameters count as its size.
-storage::TuningKey tuning_key(const loader::Call& call, const device::Info& device);
+store::TuningKey tuning_key(const loader::Call& call, const device::Info& device);
 
 /// The best that `kerndock tune` has stored for such a call.
 std::optional<Config> stored_config(const loader::Call& call, const device::Info& device,

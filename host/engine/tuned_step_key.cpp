@@ -62,10 +62,10 @@ void add_sizes(const std::vector<job::KernelArg>& args, const Scope& scope,
 
 }  // namespace
 
-storage::TuningKey tuned_step_key(const job::Step& step, const Action& action, std::string code,
-                                  const std::vector<job::Parameter>& parameters,
-                                  const Variables& variables, const Scope& scope,
-                                  const device::Info& device) {
+store::TuningKey tuned_step_key(const job::Step& step, const Action& action, std::string code,
+                                const std::vector<job::Parameter>& parameters,
+                                const Variables& variables, const Scope& scope,
+                                const device::Info& device) {
   const auto* op = std::get_if<job::OpStep>(&step.action);
   const auto* kernel = std::get_if<job::ModuleStep>(&step.action);
   const job::Launch& launch = op != nullptr ? op->launch : kernel->launch;

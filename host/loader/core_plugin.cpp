@@ -24,7 +24,7 @@ struct Element {
 
   Element(const kerndock_call& call, DType dtype) {
     if (!is_complex(dtype)) {
-      store(from_abi(call.args[1]->value, dtype), dtype, bytes.data());
+      store_element(from_abi(call.args[1]->value, dtype), dtype, bytes.data());
       return;
     }
     const std::complex<double> number(call.args[1]->value.real, call.args[2]->value.real);

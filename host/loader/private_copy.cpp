@@ -23,7 +23,7 @@ PrivateCopy::PrivateCopy(const fs::path& original, std::string_view bytes, const
 }
 
 const std::string& PrivateCopy::digest() const {
-  std::call_once(digested_, [this] { digest_ = storage::digest(platform::read_file(path_)); });
+  std::call_once(digested_, [this] { digest_ = store::digest(platform::read_file(path_)); });
   return digest_;
 }
 

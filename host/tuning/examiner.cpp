@@ -48,7 +48,7 @@ SurveyedStep::SurveyedStep(const worker::Json& json)
     : number(json.at("number")),
       name(json.at("name")),
       place(json.at("place")),
-      key(storage::key_from(json.at("key"))),
+      key(store::key_from(json.at("key"))),
       space(surveyed_space(json.at("space"))),
       by_default(index_in(space, json.at("default"))),
       stored(index_in(space, json.at("stored"))) {}

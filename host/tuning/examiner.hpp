@@ -20,7 +20,7 @@ struct SurveyedStep {
   size_t number;
   std::string name;
   std::string place;
-  storage::TuningKey key;
+  store::TuningKey key;
   job::Space space;
   std::optional<size_t> by_default;
   std::optional<size_t> stored;
@@ -48,7 +48,7 @@ class Examiner {
   /// "bytes" and "flops" of the last right one.
   const worker::Json& amounts() const { return amounts_; }
 
-  /// What a right candidate was compiled from; see storage::Tuning::inputs.
+  /// What a right candidate was compiled from; see store::Tuning::inputs.
   const std::string& inputs(size_t index) const { return inputs_.at(index); }
 
  private:

@@ -15,8 +15,8 @@ constexpr int pause_for_each_write = 10;
 
 }  // namespace
 
-Journal::Journal(const storage::TuningKey& key, const std::string& job)
-    : file_(storage::tuning_file(key).replace_extension(".trials")), job_(storage::digest(job)) {
+Journal::Journal(const store::TuningKey& key, const std::string& job)
+    : file_(store::tuning_file(key).replace_extension(".trials")), job_(store::digest(job)) {
   const auto exposure = platform::exposure_of(file_);
   if (exposure && *exposure < platform::Exposure::writable) read();
   at("the result could not be stored (KERNDOCK_CACHE_DIR moves it)", [&] { write(); });
@@ -52,7 +52,7 @@ void Journal::write() {
                        {"compile_ms", trial.compile_ms},
                        {"message", trial.message}});
   }
-  storage::write_private_file(
+  store::write_private_file(
       file_, engine::to_line({{"version", journal_version}, {"job", job_}, {"trials", entries}}));
   next_write_ = start + pause_for_each_write * (std::chrono::steady_clock::now() - start);
 }

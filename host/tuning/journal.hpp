@@ -13,7 +13,7 @@ class Journal {
  public:
   /// Takes up the trials that were left by a run with the same `job`, which is any text that tells
   /// jobs apart. An error if nothing can be stored.
-  Journal(const storage::TuningKey& key, const std::string& job);
+  Journal(const store::TuningKey& key, const std::string& job);
 
   size_t size() const { return trials_.size(); }
   /// Null if that configuration has not been tried.

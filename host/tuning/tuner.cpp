@@ -57,7 +57,7 @@ class Tuner::StepTuning {
         {{"place", step_.place}, {"build", step_.key.code}, {"resumed", resumed_}});
     if (result_.best) {
       const Config config = step_.space.config(result_.best->index);
-      result_.details["file"] = storage::keep_tuning(
+      result_.details["file"] = store::keep_tuning(
           step_.key, {config, result_.best->ms.value_or(0), examiner_.inputs(result_.best->index)});
     }
     journal_.discard();

@@ -111,7 +111,7 @@ Json survey(engine::Host& host, const Json& request) {
     steps.push_back({{"number", step.number},
                      {"name", step.name},
                      {"place", step.place},
-                     {"key", storage::key_json(step.key)},
+                     {"key", store::key_json(step.key)},
                      {"space", space_json(step.space)},
                      {"default", config_json(step.defaults)},
                      {"stored", step.stored ? config_json(*step.stored) : Json()}});

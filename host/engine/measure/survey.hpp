@@ -11,7 +11,7 @@ struct TunableStep {
   size_t number = 0;
   std::string name;
   std::string place;
-  storage::TuningKey key;
+  store::TuningKey key;
   job::Space space;
   Config defaults;
   std::optional<Config> stored;

@@ -1,1 +1,1 @@
-kerndock_add_tests(modules LIBRARIES kerndock_loader)
+kerndock_add_tests(module_parts LIBRARIES kerndock_loader)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
 #include "loader/modules/kernel_names.hpp"
 #include "platform/input_file.hpp"

@@ -6,8 +6,9 @@ set(KERNDOCK_HOST_ROWS
   "job device store"
   "loader"
   "engine"
+  "protocol"
   "worker cluster api"
-  "tuning"
+  "tuning pages"
   "cli bindings")
 # The embedding library's package lists what all the folders link.
 set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)

@@ -3,16 +3,63 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <charconv>
+#include <cmath>
+#include <map>
 
-#include "cli/quantity.hpp"
-#include "cli/result_file.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace kerndock::cli {
 namespace {
 
-/// Each use takes one value, so that a job's name may follow it.
+/// What each unit is worth, by its name in lower case.
+using Units = std::map<std::string, double>;
+
+/// Parses a number, which may have a fraction or an exponent, followed by one of the units. Any
+/// other text gives NaN, which is in no range.
+double quantity(const std::string& text, const Units& units) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto unit = units.find(boost::trim_copy(to_lower(end)));
+  return error == std::errc{} && unit != units.end() ? number * unit->second : std::nan("");
+}
+
+double read_seconds(const std::string& text) {
+  const double seconds = quantity(text, {{"", 1}, {"s", 1}});
+  if (seconds > 0) return seconds;
+  throw input_error("give more than 0 seconds, such as 2.5");
+}
+
+double read_percent(const std::string& text) {
+  const double percent = quantity(text, {{"", 1}, {"%", 1}});
+  if (percent >= 0 && percent <= 1000) return percent;
+  throw input_error("give a percentage from 0 to 1000, such as 2.5");
+}
+
+uint64_t read_count(const std::string& text) {
+  const double count = quantity(text, {{"", 1}});
+  if (count >= 1 && count <= 1e9 && count == std::floor(count)) return static_cast<uint64_t>(count);
+  throw input_error("give a whole number from 1 to 1e9");
+}
+
+uint64_t read_bytes(const std::string& text) {
+  Units units{{"", 1}, {"b", 1}};
+  double decimal = 1;
+  double binary = 1;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    decimal *= 1000;
+    binary *= 1024;
+    units.insert({{prefix, decimal}, {prefix + "b", decimal}});
+    units.insert({{prefix + "i", binary}, {prefix + "ib", binary}});
+  }
+  const double bytes = std::round(quantity(text, units));
+  if (bytes >= 1 && bytes < 0x1p63) return static_cast<uint64_t>(bytes);
+  throw input_error("give a size of at least one byte, such as 1000000, 800MB or 1.5GiB");
+}
+
+/// Adds a flag that may be repeated. Each use takes one value, so that a job's name may follow it.
 void add_repeated(CLI::App& app, const std::string& flag, std::vector<std::string>& values,
                   const std::string& form, const std::string& help) {
   app.add_option_function<std::string>(
@@ -21,7 +68,7 @@ void add_repeated(CLI::App& app, const std::string& flag, std::vector<std::strin
       ->trigger_on_parse();
 }
 
-/// The flag's value goes through `read`, whose errors get the flag put before them.
+/// Adds a flag whose value is parsed by `read`. The flag is put before the errors of `read`.
 template <class Value, class Read>
 CLI::Option* add_quantity(CLI::App& app, const std::string& flag, Value& value, Read read,
                           const std::string& form, const std::string& help) {
@@ -196,7 +243,6 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   } catch (const CLI::ParseError& error) {
     throw usage_error(app, arguments, error);
   }
-  refuse_overwriting(arguments);
   return arguments;
 }
 

@@ -7,6 +7,7 @@
 
 namespace kerndock::cli {
 
+/// The parsed command line. Each command uses some of the fields, and the rest keep their defaults.
 struct Arguments {
   std::string command;
   std::vector<std::string> jobs;
@@ -44,7 +45,7 @@ struct Arguments {
   std::string t4;
 };
 
-/// Nothing if help or the version was asked for, and has been printed.
+/// Returns nullopt after printing the help or the version, if the command line asks for either.
 std::optional<Arguments> parse_arguments(int count, const char* const* words);
 
 }  // namespace kerndock::cli

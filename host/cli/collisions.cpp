@@ -12,6 +12,7 @@ namespace {
 using engine::JobFile;
 using platform::FileIdentity;
 
+/// A run with the files that it would use.
 struct ListedRun {
   const engine::RunRequest* request;
   size_t batch;
@@ -24,28 +25,19 @@ struct ListedRun {
   }
 };
 
-/// Adds the files in the worker's answer.
-void add_listed(const Json& answer, engine::JobFiles& listed) {
-  for (const Json& file : answer.at("files")) {
-    listed.files.push_back({file.at("role"), file.at("path").get<std::string>()});
-  }
-  listed.is_complete = answer.at("complete");
-}
-
+/// Lists the files that each run's job names in its text.
 std::vector<ListedRun> list_named_files(Session& session, const std::vector<Batch>& batches) {
   std::vector<ListedRun> runs;
-  Json requests = Json::array();
+  protocol::ListFiles request;
   for (size_t batch = 0; batch < batches.size(); ++batch) {
-    for (const engine::RunRequest& request : batches[batch]) {
-      runs.push_back({&request, batch, {}});
-      requests.push_back(worker::encode(request));
+    for (const engine::RunRequest& run : batches[batch]) {
+      runs.push_back({&run, batch, {}});
+      request.runs.push_back(run);
     }
   }
-  const Json reply = or_throw(session.supervisor().ask(
-      {{"command", "files"}, {"runs", requests}, {"plan", false}}, std::nullopt));
-  for (size_t index = 0; index < runs.size(); ++index) {
-    add_listed(reply.at("runs").at(index), runs[index].listed);
-  }
+  std::vector<engine::JobFiles> lists = session.supervisor().ask(std::move(request));
+  for (size_t index = 0; index < runs.size(); ++index)
+    runs[index].listed = std::move(lists.at(index));
   return runs;
 }
 
@@ -72,20 +64,21 @@ void add_planned_files(Session& session, std::vector<ListedRun>& runs) {
     bool has_new_module = false;
     for (const JobFile& file : run.listed.files) {
       if (file.role != JobFile::Role::module) continue;
-      has_new_module = known_modules.emplace(run.batch, file.path).second || has_new_module;
+      if (known_modules.emplace(run.batch, file.path).second) has_new_module = true;
     }
     if (run.listed.is_complete && !(needs_headers && has_new_module)) continue;
-    const Json reply =
-        session.supervisor().ask({{"command", "files"},
-                                  {"runs", Json::array({worker::encode(*run.request)})},
-                                  {"plan", true}},
-                                 session.arguments.timeout);
-    // After a crash or a timeout, the run itself will report the same.
-    if (!reply.contains("error")) add_listed(reply.at("runs").at(0), run.listed);
+    try {
+      const std::vector<engine::JobFiles> planned =
+          session.supervisor().ask(protocol::ListFiles{.runs = {*run.request}, .by_planning = true},
+                                   session.arguments.timeout);
+      std::ranges::copy(planned.at(0).files, std::back_inserter(run.listed.files));
+    } catch (const worker::RequestFailed&) {
+      continue;  // The run itself will report the same crash or timeout.
+    }
   }
 }
 
-/// Holds what each run would write against what the others use.
+/// Compares the files that each run would write with the files that the other runs use.
 class CollisionFinder {
  public:
   explicit CollisionFinder(const std::vector<ListedRun>& runs) {
@@ -131,13 +124,13 @@ class CollisionFinder {
     std::map<std::pair<size_t, FileIdentity>, const ListedRun*> writers;
     for (const auto& [run, file] : uses) {
       if (file->role != JobFile::Role::output || uses.size() == 1) continue;
-      const auto first =
-          writers.try_emplace({run->batch, platform::entry_identity(file->path)}, run);
-      if (first.first->second == run) continue;
+      const std::pair key(run->batch, platform::entry_identity(file->path));
+      const ListedRun* first_writer = writers.try_emplace(key, run).first->second;
+      if (first_writer == run) continue;
       throw input_error(
           "--each: the runs for {} and {} would both write {}; give each its own output, as with "
           "${{{}_stem}}",
-          first.first->second->each_file(), run->each_file(), file->path.string(),
+          first_writer->each_file(), run->each_file(), file->path.string(),
           run->request->settings.each);
     }
   }
@@ -179,7 +172,7 @@ void refuse_collisions(Session& session, const std::vector<Batch>& batches) {
   }
   const CollisionFinder finder(runs);
   for (const FlagFile& flag : flags) finder.examine(flag);
-  if (session.arguments.command == "run") finder.examine_outputs();  // no other writes them
+  if (session.arguments.command == "run") finder.examine_outputs();  // only `run` writes outputs
 }
 
 }  // namespace kerndock::cli

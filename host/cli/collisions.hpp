@@ -1,11 +1,8 @@
 #pragma once
 
-#include "cli/session.hpp"
+#include "cli/batches.hpp"
 
 namespace kerndock::cli {
-
-/// The runs of one job with one set of swept values: a single run, or one for each file of --each.
-using Batch = std::vector<engine::RunRequest>;
 
 /// Refuses a command, before it runs anything, if a flag's file would replace any file that a job
 /// uses or writes, or if one run would destroy a file of another. What a run would do to its own

@@ -2,7 +2,7 @@
 
 #include "cli/session.hpp"
 
-// Each gives the exit status.
+// The commands. Each has a file of its own, and returns the exit status.
 namespace kerndock::cli {
 
 int run(Session& session);

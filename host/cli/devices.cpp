@@ -4,32 +4,31 @@
 namespace kerndock::cli {
 namespace {
 
-std::string device_text(const Json& device, bool is_auto) {
-  std::string text = fmt::format(
-      "{:<8}{}{}\n        compute capability {}, {} SMs, {}", device["id"].get<std::string>(),
-      device["name"].get<std::string>(), is_auto ? "  (picked by auto)" : "",
-      device["compute_capability"].get<std::string>(), device["multiprocessors"].get<int>(),
-      format_bytes(device["memory_bytes"]));
-  if (device.contains("driver_version")) {
+std::string device_text(const device::Info& device, bool is_auto) {
+  std::string text =
+      fmt::format("{:<8}{}{}\n", device.id(), device.name, is_auto ? "  (picked by auto)" : "");
+  text +=
+      fmt::format("        compute capability {}, {} SMs, {}\n", protocol::capability_text(device),
+                  device.multiprocessors, format_bytes(device.memory));
+  if (device.kind == device::Kind::cuda) {
     text += fmt::format(
-        "\n        peak {:.0f} GB/s and {:.1f} TFLOP/s in float32; driver for CUDA {}",
-        device["peak_bytes_per_second"].get<double>() / 1e9,
-        device["peak_flops"].get<double>() / 1e12, device["driver_version"].get<std::string>());
+        "        peak {:.0f} GB/s and {:.1f} TFLOP/s in float32; driver for CUDA {}\n",
+        device.bytes_per_second / 1e9, device.flops / 1e12, protocol::driver_version_text(device));
   }
-  if (device.contains("unusable")) text += "\n        it " + device["unusable"].get<std::string>();
-  return text + '\n';
+  if (!device.unusable.empty()) text += "        it " + device.unusable + '\n';
+  return text;
 }
 
 }  // namespace
 
 int devices(Session& session) {
-  Json reply = or_throw(session.supervisor().ask({{"command", "devices"}}, std::nullopt));
-  reply["version"] = 1;
+  const protocol::DeviceList list = session.supervisor().ask(protocol::ListDevices{});
   std::string text;
-  for (const Json& device : reply["devices"])
-    text += device_text(device, device["id"] == reply["auto"]);
-  if (reply.contains("no_gpu")) text += "No GPU: " + reply["no_gpu"].get<std::string>() + '\n';
-  session.print(reply, text);
+  for (const device::Info& device : list.devices) {
+    text += device_text(device, device.id() == list.automatic);
+  }
+  if (!list.no_gpu.empty()) text += "No GPU: " + list.no_gpu + '\n';
+  session.print_result(list, text);
   return 0;
 }
 

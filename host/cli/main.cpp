@@ -3,6 +3,7 @@
 #include <span>
 
 #include "cli/commands.hpp"
+#include "cli/result_file.hpp"
 #include "platform/system.hpp"
 #include "worker/worker.hpp"
 
@@ -16,6 +17,7 @@ int dispatch(std::span<const char* const> words) {
   }
   const auto arguments = parse_arguments(static_cast<int>(words.size()), words.data());
   if (!arguments) return 0;
+  refuse_overwriting(*arguments);
   const std::map<std::string, int (*)(Session&)> commands{
       {"run", run},         {"watch", watch},     {"serve", serve},       {"plugins", plugins},
       {"devices", devices}, {"doctor", doctor},   {"validate", validate}, {"new", create_project},
@@ -24,9 +26,9 @@ int dispatch(std::span<const char* const> words) {
   return commands.at(arguments->command)(session);
 }
 
-int report(const Error& error, std::span<const char* const> words) {
+int report_error(const Error& error, std::span<const char* const> words) {
   if (std::ranges::count(words, std::string_view("--json")) > 0) {
-    fmt::print("{}\n", worker::to_line(worker::error_report(error)));
+    fmt::print("{}\n", protocol::to_json(protocol::error_report(error)));
   }
   print_error(error.what());
   return static_cast<int>(error.kind());
@@ -42,8 +44,8 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): i
   try {
     return kerndock::cli::dispatch(words);
   } catch (const kerndock::Error& error) {
-    return kerndock::cli::report(error, words);
+    return kerndock::cli::report_error(error, words);
   } catch (const std::exception& error) {
-    return kerndock::cli::report(kerndock::input_error("{}", error.what()), words);
+    return kerndock::cli::report_error(kerndock::input_error("{}", error.what()), words);
   }
 }

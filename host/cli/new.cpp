@@ -72,8 +72,8 @@ int create_project(Session& session) {
                     boost::replace_all_copy(file.filename().string(), template_name, name));
     platform::write_file(files.back(), text);
   }
-  session.print(
-      {{"version", 1}, {"status", "passed"}, {"folder", folder}, {"files", files}},
+  session.print_result(
+      protocol::NewProject{folder, files},
       fmt::format("Made {}. To build, run and test it:\n"
                   "  cd {}\n"
                   "  cmake -B build && cmake --build build\n"

@@ -7,80 +7,68 @@
 namespace kerndock::cli {
 namespace {
 
-std::string number_text(const Json& number, const Json& arg) {
-  if (arg["dtypes"][0] != "float32" || !number.is_number()) return number.dump();
-  return fmt::format("{}", number.get<float>());
+/// A float32 is shown with its own digits, so that 0.1 does not become 0.10000000149.
+std::string number_text(const Number& number, const protocol::ArgDescription& arg) {
+  if (arg.dtypes[0] != DType::float32) return protocol::number_json(number);
+  return fmt::format("{}", static_cast<float>(to_double(number)));
 }
 
-/// "as x" for an argument whose dtype always follows an earlier one's.
-std::string dtypes_text(const Json& arg, const Json& args) {
+/// Lists an argument's dtypes, or says "as x" if its dtype always follows that of an earlier one.
+std::string dtypes_text(const protocol::ArgDescription& arg, const protocol::OpDescription& op) {
   std::vector<std::string> names;
-  for (const Json& dtype : arg["dtypes"]) {
-    if (std::ranges::count(names, dtype.get<std::string>()) == 0) names.push_back(dtype);
+  for (const DType dtype : arg.dtypes) {
+    if (std::ranges::count(names, name_of(dtype)) == 0) names.emplace_back(name_of(dtype));
   }
-  for (const Json& earlier : args) {
-    if (&earlier == &arg || names.size() == 1) break;
-    if (earlier["dtypes"] == arg["dtypes"]) return "as " + earlier["name"].get<std::string>();
-  }
+  const auto first = std::ranges::find(op.args, arg.dtypes, &protocol::ArgDescription::dtypes);
+  if (names.size() > 1 && first->name != arg.name) return "as " + first->name;
   return join(names, " ");
 }
 
-std::string arg_line(const Json& arg, const Json& args) {
-  std::vector<std::string> facts{dtypes_text(arg, args)};
-  if (arg.contains("ranks")) {
-    std::vector<std::string> ranks;
-    for (const Json& rank : arg["ranks"]) ranks.push_back(rank.dump());
-    facts.push_back("rank " + join(ranks, " or "));
+std::string arg_line(const protocol::ArgDescription& arg, const protocol::OpDescription& op) {
+  std::vector<std::string> facts{dtypes_text(arg, op)};
+  if (!arg.ranks.empty()) facts.push_back(fmt::format("rank {}", fmt::join(arg.ranks, " or ")));
+  if (arg.bounded) facts.emplace_back("bounded");
+  if (arg.range) {
+    facts.push_back(number_text(arg.range->first, arg) + " to " +
+                    number_text(arg.range->second, arg));
   }
-  if (arg.contains("bounded")) facts.emplace_back("bounded");
-  if (arg.contains("range")) {
-    facts.push_back(number_text(arg["range"][0], arg) + " to " + number_text(arg["range"][1], arg));
-  }
-  if (arg.contains("default")) facts.push_back("default " + number_text(arg["default"], arg));
-  if (const std::string doc = arg["doc"]; !doc.empty()) facts.push_back(doc);
-  return fmt::format("      {:<12} {:<7} {}\n", arg["name"].get<std::string>(),
-                     arg["kind"].get<std::string>(), join(facts, "; "));
+  if (arg.default_value) facts.push_back("default " + number_text(*arg.default_value, arg));
+  if (!arg.doc.empty()) facts.push_back(arg.doc);
+  return fmt::format("      {:<12} {:<7} {}\n", arg.name, arg.kind, join(facts, "; "));
 }
 
-std::string op_text(const std::string& plugin, const Json& op) {
+std::string op_text(const std::string& plugin, const protocol::OpDescription& op) {
   std::vector<std::string> traits;
-  for (const auto& [key, words] : {std::pair{"elementwise", "elementwise"},
-                                   {"in_place", "in place"},
-                                   {"splits", "splits"},
-                                   {"gpu_only", "GPU only"},
-                                   {"reference", "has a reference"}}) {
-    if (op[key] == true) traits.emplace_back(words);
+  if (op.elementwise) traits.emplace_back("elementwise");
+  if (op.in_place) traits.emplace_back("in place");
+  if (op.splits) traits.emplace_back("splits");
+  if (op.gpu_only) traits.emplace_back("GPU only");
+  if (op.has_reference) traits.emplace_back("has a reference");
+  if (!op.missing_features.empty()) {
+    traits.push_back("unavailable: this host lacks " + join(op.missing_features));
   }
-  if (!op["missing_features"].empty()) {
-    traits.push_back("unavailable: this host lacks " + join(op["missing_features"]));
-  }
-  const std::string doc = op["doc"];
-  std::string text =
-      fmt::format("  {}.{}{}{}\n", plugin, op["name"].get<std::string>(),
-                  doc.empty() ? "" : ": " + doc, traits.empty() ? "" : " [" + join(traits) + "]");
-  for (const Json& arg : op["args"]) text += arg_line(arg, op["args"]);
-  for (const Json& tunable : op["tunables"]) {
-    const std::string about = tunable["doc"];
-    text += fmt::format("      {:<12} tunable {}{}\n", tunable["name"].get<std::string>(),
-                        fmt::join(tunable["values"].get<std::vector<int64_t>>(), " "),
-                        about.empty() ? "" : "; " + about);
+  std::string text = fmt::format("  {}.{}", plugin, op.name);
+  if (!op.doc.empty()) text += ": " + op.doc;
+  if (!traits.empty()) text += " [" + join(traits) + "]";
+  text += '\n';
+  for (const protocol::ArgDescription& arg : op.args) text += arg_line(arg, op);
+  for (const loader::Tunable& tunable : op.tunables) {
+    text += fmt::format("      {:<12} tunable {}{}\n", tunable.name, fmt::join(tunable.values, " "),
+                        tunable.doc.empty() ? "" : "; " + tunable.doc);
   }
   return text;
 }
 
-std::string plugin_text(const Json& plugin) {
-  const std::string name = plugin["name"];
-  const std::string file = plugin["file"];
-  if (plugin.contains("error")) {
-    return fmt::format("{} is broken: {}\n", name, plugin["error"]["message"].get<std::string>());
-  }
-  std::string text = fmt::format("{} {}  {}\n", name, plugin["version"].get<std::string>(), file);
-  if (const std::string doc = plugin["doc"]; !doc.empty()) text += "  " + doc + '\n';
-  for (const Json& op : plugin["ops"]) text += op_text(name, op);
+std::string plugin_text(const protocol::PluginDescription& plugin) {
+  if (plugin.failure)
+    return fmt::format("{} is broken: {}\n", plugin.name, plugin.failure->message);
+  std::string text = fmt::format("{} {}  {}\n", plugin.name, plugin.version, plugin.file.string());
+  if (!plugin.doc.empty()) text += "  " + plugin.doc + '\n';
+  for (const protocol::OpDescription& op : plugin.ops) text += op_text(plugin.name, op);
   return text;
 }
 
-/// The built-in plugin has no file.
+/// In the list, an empty path stands for the built-in plugin.
 std::vector<std::filesystem::path> files_to_list(const Session& session) {
   const std::string& name = session.arguments.name;
   if (name == loader::core_plugin_name) return {std::filesystem::path()};
@@ -90,21 +78,29 @@ std::vector<std::filesystem::path> files_to_list(const Session& session) {
   return files;
 }
 
+/// A broken plugin is listed as such, unless it is the one that the user asked for.
+protocol::PluginDescription describe_file(Session& session, const std::filesystem::path& file) {
+  try {
+    return session.supervisor().ask(protocol::DescribePlugin{file},
+                                    session.arguments.timeout.value_or(load_timeout_seconds));
+  } catch (const worker::RequestFailed& failed) {
+    if (!session.arguments.name.empty()) throw;
+    return {.name = file.stem().string(),
+            .file = file,
+            .failure = protocol::Failure{failed.kind(), failed.what(), failed.timed_out()}};
+  }
+}
+
 }  // namespace
 
 int plugins(Session& session) {
-  Json listing{{"version", 1}, {"search_path", session.search_path().folders()}};
+  protocol::PluginList list{.search_path = session.search_path().folders()};
   std::vector<std::string> texts;
   for (const std::filesystem::path& file : files_to_list(session)) {
-    Json plugin =
-        session.supervisor().ask({{"command", "describe"}, {"file", file}},
-                                 session.arguments.timeout.value_or(load_timeout_seconds));
-    if (!session.arguments.name.empty()) or_throw(plugin);
-    if (plugin.contains("error")) plugin.update({{"name", file.stem()}, {"file", file}});
-    texts.push_back(plugin_text(plugin));
-    listing["plugins"].push_back(std::move(plugin));
+    list.plugins.push_back(describe_file(session, file));
+    texts.push_back(plugin_text(list.plugins.back()));
   }
-  session.print(listing, join(texts, "\n"));
+  session.print_result(list, join(texts, "\n"));
   return 0;
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <string>
-#include <utility>
 
 #include "platform/system.hpp"
 
@@ -30,7 +29,8 @@ void ProgressBar::show(double fraction, std::string_view activity) {
 }
 
 void ProgressBar::clear() {
-  if (std::exchange(drawn_, false)) fmt::print(stderr, "\r\x1b[K");
+  if (drawn_) fmt::print(stderr, "\r\x1b[K");
+  drawn_ = false;
 }
 
 }  // namespace kerndock::cli

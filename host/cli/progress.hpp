@@ -5,14 +5,14 @@
 
 namespace kerndock::cli {
 
-/// A bar on standard error, if that is a terminal, for work that has lasted half a second.
+/// A progress bar on standard error. It appears only on a terminal, and after half a second.
 class ProgressBar {
  public:
   ProgressBar();
 
   bool is_shown() const { return on_terminal_; }
   void show(double fraction, std::string_view activity);
-  /// Before anything else is printed.
+  /// Erases the bar, which must happen before anything else is printed.
   void clear();
 
  private:

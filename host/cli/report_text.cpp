@@ -2,115 +2,114 @@
 
 #include <set>
 
-#include "core/config.hpp"
 #include "core/text.hpp"
 
 namespace kerndock::cli {
 namespace {
 
-std::string text(const Json& value) { return value.get<std::string>(); }
-
 std::string milliseconds(double ms) {
-  return fmt::format("{:.{}f} ms", ms, ms < 1 ? 3 : ms < 100 ? 2 : 0);
+  if (ms < 1) return fmt::format("{:.3f} ms", ms);
+  return fmt::format("{:.{}f} ms", ms, ms < 100 ? 2 : 0);
 }
 
-std::string heading(const Json& report) {
-  const std::string line = text(report["job"]) + settings_text(report["set"]);
+std::string heading(const protocol::JobIdentity& job, const engine::Report& outcome) {
   std::vector<std::string> devices;
-  devices.reserve(report["devices"].size());
-  for (size_t index = 0; index < report["devices"].size(); ++index) {
-    devices.push_back(fmt::format("{} ({})", text(report["devices"][index]),
-                                  text(report["device_names"][index])));
+  devices.reserve(outcome.devices.size());
+  for (const device::Info& device : outcome.devices) {
+    devices.push_back(fmt::format("{} ({})", device.id(), device.name));
   }
-  return line + (devices.empty() ? "" : " on " + join(devices)) +
-         (report["streamed"] == true ? ", streamed" : "") + '\n';
-}
-
-std::string step_line(const Json& step, bool dry_run) {
-  std::string line = fmt::format("  {:<28}", text(step["name"]));
-  if (dry_run) line += " writes " + (step["writes"].empty() ? "nothing" : join(step["writes"]));
-  if (step["ms"].is_number()) line += fmt::format(" {:>11}", milliseconds(step["ms"]));
-  if (step["runs"] > 1) line += fmt::format(" in {} runs", step["runs"].get<size_t>());
-  if (step.contains("compiler")) line += ", compiled by " + text(step["compiler"]);
-  if (step.contains("config")) line += ", " + config_text(step);
-  if (step.contains("ran")) line += ", as its host reference: the op needs a GPU";
+  std::string line = job.file.string() + settings_text(job.set);
+  if (!devices.empty()) line += " on " + join(devices);
+  if (outcome.streamed) line += ", streamed";
   return line + '\n';
 }
 
-std::string finding_line(const Json& finding) {
-  const std::string file = text(finding["file"]);
-  return fmt::format("  {}{}: {}\n",
-                     file.empty() ? "" : fmt::format("{}:{}: ", file, finding["line"].get<int>()),
-                     text(finding["kind"]), text(finding["message"]));
-}
-
-std::string verdict(const Json& report) {
-  if (report["dry_run"] == true) return "the job is sound; nothing was run\n";
-  const std::string status = report["status"];
-  std::string line = status == "passed" || status == "unverified" ? status : "FAILED";
-  if (report["ms"].is_number()) line += " in " + milliseconds(report["ms"]);
-  if (report["ms"].is_number() && report.value("previous_ms", 0.0) > 0) {
-    const double previous = report["previous_ms"];
-    line += fmt::format(" ({:+.0f}% against the previous run's {})",
-                        100 * (report["ms"].get<double>() / previous - 1), milliseconds(previous));
-  }
-  if (status == "unverified") line += "; its checks need a GPU";
-  if (status == "passed" && report["checks"].empty()) line += "; nothing was checked";
+std::string step_line(const engine::StepReport& step, bool dry_run) {
+  std::string line = fmt::format("  {:<28}", step.name);
+  if (dry_run) line += " writes " + (step.writes.empty() ? "nothing" : join(step.writes));
+  if (step.ms) line += fmt::format(" {:>11}", milliseconds(*step.ms));
+  if (step.runs > 1) line += fmt::format(" in {} runs", step.runs);
+  if (!step.compiler.empty()) line += ", compiled by " + step.compiler;
+  if (!step.config.empty()) line += ", " + config_text(step.config, step.is_tuned);
+  if (!step.ran.empty()) line += ", as its host reference: the op needs a GPU";
   return line + '\n';
 }
 
-std::string report_text(const Json& report) {
-  if (report["status"] == "error" && report["findings"].empty()) return {};
-  const bool dry_run = report["dry_run"];
-  std::string lines = heading(report);
-  for (const auto& [name, buffer] : report["buffers"].items()) {
-    if (!dry_run) break;
-    lines += fmt::format("  {:<28} {}{}\n", "buffer " + name, text(buffer["dtype"]),
-                         to_string(buffer["shape"].get<Shape>()));
+std::string finding_line(const device::Finding& finding) {
+  const std::string place =
+      finding.file.empty() ? "" : fmt::format("{}:{}: ", finding.file, finding.line);
+  return fmt::format("  {}{}: {}\n", place, to_string(finding.kind), finding.message);
+}
+
+std::string verdict_line(const protocol::JobReport& report) {
+  const bool passed = report.exit_status == 0;
+  const bool is_unverified = report.exit_status == engine::unverified_status;
+  std::string line(passed || is_unverified ? engine::status_name(report.exit_status) : "FAILED");
+  if (const std::optional<double> ms = report.outcome.ms) {
+    line += " in " + milliseconds(*ms);
+    if (const double previous = report.previous_ms.value_or(0); previous > 0) {
+      line += fmt::format(" ({:+.0f}% against the previous run's {})", 100 * (*ms / previous - 1),
+                          milliseconds(previous));
+    }
   }
-  for (const Json& step : report["steps"]) lines += step_line(step, dry_run);
-  for (const Json& check : report["checks"]) lines += check_line(check);
-  for (const Json& finding : report["findings"]) lines += finding_line(finding);
-  std::set<std::string> files;  // outputs may share one
-  for (const Json& output : report["outputs"]) {
-    if (!files.insert(output["file"].get<std::string>()).second) continue;
-    lines += fmt::format("  {} {}\n", dry_run ? "would write" : "wrote", text(output["file"]));
+  if (is_unverified) line += "; its checks need a GPU";
+  if (passed && report.outcome.checks.empty()) line += "; nothing was checked";
+  return line + '\n';
+}
+
+std::string report_text(const protocol::JobReport& report) {
+  const engine::Report& outcome = report.outcome;
+  if (report.is_error() && outcome.findings.empty()) return {};
+  const bool dry_run = report.job->dry_run;
+  std::string lines = heading(*report.job, outcome);
+  if (dry_run) {
+    for (const auto& [name, type] : outcome.buffers) {
+      lines += fmt::format("  {:<28} {}{}\n", "buffer " + name, name_of(type.dtype),
+                           to_string(type.shape));
+    }
   }
-  return lines + verdict(report);
+  for (const engine::StepReport& step : outcome.steps) lines += step_line(step, dry_run);
+  for (const engine::CheckReport& check : outcome.checks) lines += check_line(check);
+  for (const device::Finding& finding : outcome.findings) lines += finding_line(finding);
+  std::set<std::string> files;  // Several outputs may share one file.
+  for (const engine::OutputReport& output : outcome.outputs) {
+    const std::string file = output.path.string();
+    if (!files.insert(file).second) continue;
+    lines += fmt::format("  {} {}\n", dry_run ? "would write" : "wrote", file);
+  }
+  return lines + (dry_run ? "the job is sound; nothing was run\n" : verdict_line(report));
 }
 
 }  // namespace
 
-std::string check_line(const Json& check) {
-  const char* const problem = check.contains("unverified") ? "unverified: " : "FAILED: ";
-  return fmt::format("  {:<28} {}\n", "check " + text(check["buffer"]),
-                     check["passed"] == true ? "passed, " + plural(check["elements"], "element")
-                                             : problem + text(check["message"]));
+std::string check_line(const engine::CheckReport& check) {
+  std::string result = "passed, " + plural(check.elements, "element");
+  if (!check.failure.empty()) result = "FAILED: " + check.failure;
+  if (!check.unverified.empty()) result = "unverified: " + check.unverified;
+  return fmt::format("  {:<28} {}\n", "check " + check.buffer, result);
 }
 
-std::string settings_text(const Json& settings) {
+std::string settings_text(const protocol::Vars& settings) {
   std::string line;
-  for (const auto& [name, value] : settings.items())
-    line += fmt::format(" {}={}", name, text(value));
+  for (const auto& [name, value] : settings) line += fmt::format(" {}={}", name, value);
   return line;
 }
 
-std::string config_text(const Json& step) {
-  return (step["tuned"] == true ? "tuned: " : "untuned: ") +
-         describe_config(config_from(step["config"]));
+std::string config_text(const Config& config, bool is_tuned) {
+  return (is_tuned ? "tuned: " : "untuned: ") + describe_config(config);
 }
 
-std::string measured_on(const Json& device) {
-  return device["kind"] == "emu"
-             ? fmt::format("emu ({}): these are a CPU's times, and say nothing of a GPU's",
-                           text(device["name"]))
-             : fmt::format("{} ({}, {})", text(device["id"]), text(device["name"]),
-                           text(device["driver"]));
+std::string measured_on(const protocol::MeasuredDevice& device) {
+  if (device.is_emulated) {
+    return fmt::format("emu ({}): these are a CPU's times, and say nothing of a GPU's",
+                       device.name);
+  }
+  return fmt::format("{} ({}, {})", device.id, device.name, device.driver);
 }
 
-void show_report(const Session& session, const Json& report) {
-  session.print(report, session.arguments.json ? "" : report_text(report));
-  if (!report["error"].is_null()) print_error(text(report["error"]["message"]));
+void show_report(const Session& session, const protocol::JobReport& report) {
+  session.print_result(report, session.arguments.json ? "" : report_text(report));
+  if (const std::string message = report.error_message(); !message.empty()) print_error(message);
 }
 
 }  // namespace kerndock::cli

@@ -6,6 +6,34 @@
 #include "platform/file_identity.hpp"
 
 namespace kerndock::cli {
+namespace {
+
+/// Whether a file exists, and holds something other than a trace as commit() writes it.
+bool holds_other_data(const std::filesystem::path& path) {
+  if (!platform::stamp_of(path)) return false;
+  const platform::InputFile file(path);
+  std::string start(std::min<uint64_t>(file.size(), protocol::trace_prefix.size()), '\0');
+  file.read(0, std::as_writable_bytes(std::span(start)));
+  return !start.empty() && start != protocol::trace_prefix;
+}
+
+}  // namespace
+
+void TraceFile::add(const protocol::JobReport& report) {
+  timelines_.push_back({report.job->file.string(), report.timeline});
+  saw_error_ = saw_error_ || report.is_error();
+}
+
+void TraceFile::commit(const Session& session) {
+  if (saw_error_ && holds_other_data(file_.path())) {
+    return session.log(
+        LogLevel::warning,
+        fmt::format("{} is left as it was, because it is no trace and a job ended in an error",
+                    file_.path().string()));
+  }
+  file_.write(protocol::trace_json(timelines_));
+  file_.commit();
+}
 
 std::vector<FlagFile> flag_files(const Arguments& arguments) {
   std::vector<FlagFile> files{{"--out", arguments.out},

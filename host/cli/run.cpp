@@ -2,70 +2,119 @@
 
 #include "cli/collisions.hpp"
 #include "cli/commands.hpp"
-#include "cli/each.hpp"
-#include "cli/ranks.hpp"
 #include "cli/report_text.hpp"
-#include "cli/sweep.hpp"
-#include "cli/trace_file.hpp"
+#include "cli/result_file.hpp"
+#include "protocol/wire.hpp"
 
 namespace kerndock::cli {
 namespace {
 
-class Runs {
- public:
-  explicit Runs(Session& session) : session_(session) {}
+/// Runs a job on all of MPI's ranks, and returns the same merged report on each.
+protocol::JobReport run_on_ranks(Session& session, const engine::RunRequest& request) {
+  cluster::World& world = *session.world();
+  bool was_stopped = false;
+  session.supervisor().set_exchange([&](const engine::Cluster::Parcels& parcels) {
+    auto received = world.exchange(parcels);
+    was_stopped = !received;
+    return received;
+  });
+  protocol::JobReport own = session.supervisor().run(request, session.arguments.timeout);
+  protocol::attribute_to_rank(own, world.rank(), was_stopped);
 
-  int all() {
-    const std::vector<Batch> batches = list_batches();
+  std::vector<protocol::JobReport> reports;
+  for (const std::string& encoded : world.end_job(protocol::encode(own))) {
+    auto report = protocol::decode<protocol::JobReport>(encoded);
+    if (!report) {
+      throw input_error(
+          "--mpi: the report of rank {} cannot be read; run the same Kerndock on all ranks",
+          reports.size());
+    }
+    reports.push_back(std::move(*report));
+  }
+  return protocol::merge_ranks(std::move(reports));
+}
+
+/// Runs the jobs of the command line, and shows their reports in order.
+class RunCommand {
+ public:
+  explicit RunCommand(Session& session) : session_(session), arguments_(session.arguments) {}
+
+  int run() {
+    const std::vector<Batch> batches = list_batches(session_);
     refuse_collisions(session_, batches);
-    if (!session_.arguments.trace.empty() && speaks()) trace_.emplace(session_.arguments.trace);
+    if (!arguments_.trace.empty() && is_first_rank()) trace_.emplace(arguments_.trace);
     for (const Batch& batch : batches) run_batch(batch);
     if (trace_) trace_->commit(session_);
     return status_;
   }
 
  private:
-  /// Of several ranks, only the first.
-  bool speaks() { return session_.world() == nullptr || session_.world()->rank() == 0; }
-
-  std::vector<Batch> list_batches() const {
-    std::vector<Batch> batches;
-    for (const std::string& job : session_.arguments.jobs) {
-      for_each_sweep(session_, job, [&](const engine::RunRequest& swept) {
-        batches.push_back(session_.arguments.each.empty() ? Batch{swept}
-                                                          : for_each_file(session_, swept));
-      });
-    }
-    return batches;
-  }
+  /// Under --mpi, only the first rank prints reports and writes the trace.
+  bool is_first_rank() { return session_.world() == nullptr || session_.world()->rank() == 0; }
 
   void run_batch(const Batch& requests) {
-    const Arguments& arguments = session_.arguments;
-    if (requests.size() > 1 && !arguments.mpi && !arguments.sanitize && !arguments.dry_run) {
-      return run_together(session_, requests, [this](Json report) { show(std::move(report)); });
+    if (requests.size() > 1 && !arguments_.mpi && !arguments_.sanitize && !arguments_.dry_run) {
+      return run_side_by_side(requests);
     }
     for (const engine::RunRequest& request : requests) {
-      show(arguments.mpi ? run_on_ranks(session_, request)
-                         : session_.supervisor().run(request, arguments.timeout));
+      show(arguments_.mpi ? run_on_ranks(session_, request)
+                          : session_.supervisor().run(request, arguments_.timeout));
     }
   }
 
-  void show(Json report) {
+  /// Runs the requests together in one worker. If one of them crashes or hangs, the batch ends
+  /// early. The first unfinished request then runs alone and the rest make a new batch, so that a
+  /// bad file fails only its own run.
+  void run_side_by_side(const Batch& requests) {
+    worker::Supervisor& supervisor = session_.supervisor();
+    const size_t total = requests.size();
+    size_t shown = 0;
+    std::map<size_t, protocol::JobReport> waiting;  // finished, but not yet next in order
+    const auto take = [&](size_t index, protocol::JobReport report) {
+      waiting.emplace(index, std::move(report));
+      while (waiting.contains(shown)) {
+        show(waiting.at(shown));
+        waiting.erase(shown);
+        ++shown;
+      }
+      session_.progress().show(static_cast<double>(shown) / static_cast<double>(total),
+                               fmt::format("{} of {} files", shown, total));
+    };
+    while (shown < total) {
+      // Running one alone also loads the plugins and compiles the modules once for the batch.
+      take(shown, supervisor.run(requests[shown], arguments_.timeout));
+      if (shown == total || !supervisor.is_running()) continue;
+      std::vector<size_t> unfinished;
+      Batch batch;
+      for (size_t index = shown; index < total; ++index) {
+        if (waiting.contains(index)) continue;
+        unfinished.push_back(index);
+        batch.push_back(requests[index]);
+      }
+      supervisor.run_batch(std::move(batch), arguments_.timeout,
+                           [&](size_t position, protocol::JobReport report) {
+                             take(unfinished[position], std::move(report));
+                           });
+    }
+  }
+
+  void show(const protocol::JobReport& report) {
     if (trace_) trace_->add(report);
-    if (speaks()) show_report(session_, report);
-    if (engine::outranks(report["exit_status"], status_)) status_ = report["exit_status"];
-    for (const Json& output : report["outputs"]) {
-      const std::string file = output["file"];
-      if (written_.insert(file).second || session_.arguments.sweep.empty()) continue;
-      session_.log(
-          LogLevel::warning,
-          fmt::format("each run writes over {}; put ${{{}}} in the path "
-                      "to keep them all",
-                      file, split_assignment("--sweep", session_.arguments.sweep[0]).first));
+    if (is_first_rank()) show_report(session_, report);
+    if (engine::outranks(report.exit_status, status_)) status_ = report.exit_status;
+    if (arguments_.sweep.empty()) return;
+    for (const engine::OutputReport& output : report.outcome.outputs) {
+      const std::string file = output.path.string();
+      if (written_.insert(file).second) continue;
+      const std::string var = split_assignment("--sweep", arguments_.sweep[0]).first;
+      session_.log(LogLevel::warning,
+                   fmt::format("each run writes over {}; put ${{{}}} in the path to keep them all",
+                               file, var));
     }
   }
 
   Session& session_;
+  const Arguments& arguments_;
   std::set<std::string> written_;
   std::optional<TraceFile> trace_;
   int status_ = 0;
@@ -73,6 +122,6 @@ class Runs {
 
 }  // namespace
 
-int run(Session& session) { return Runs(session).all(); }
+int run(Session& session) { return RunCommand(session).run(); }
 
 }  // namespace kerndock::cli

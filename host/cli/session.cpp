@@ -77,9 +77,9 @@ engine::RunRequest Session::run_request() const {
   return request;
 }
 
-void Session::print(const Json& json, const std::string& text) const {
+void Session::print(const std::string& text) const {
   progress_.clear();
-  fmt::print("{}", arguments.json ? worker::to_line(json) + '\n' : text);
+  fmt::print("{}", text);
   if (std::fflush(stdout) != 0) throw input_error("cannot write to standard output");
 }
 

@@ -5,6 +5,7 @@
 #include "cli/arguments.hpp"
 #include "cli/progress.hpp"
 #include "cluster/world.hpp"
+#include "protocol/json_output.hpp"
 #include "worker/supervisor.hpp"
 
 namespace spdlog {
@@ -12,9 +13,6 @@ class logger;  // NOLINT(readability-identifier-naming): spdlog's name
 }
 
 namespace kerndock::cli {
-
-using worker::Json;
-using worker::or_throw;
 
 /// What every command has: its arguments, the terminal and a worker.
 class Session {
@@ -25,16 +23,22 @@ class Session {
 
   worker::Supervisor& supervisor() { return *supervisor_; }
   ProgressBar& progress() const { return progress_; }
-  /// Null without --mpi.
+  /// Returns null without --mpi.
   cluster::World* world() { return world_.get(); }
   loader::SearchPath search_path() const;
-  /// The plugin that the command names: a path or a library's file as it is, and a name looked up.
+  /// Returns the file of the plugin that the command line names. A path or a library's file name is
+  /// taken as it is, and a bare name is looked up.
   std::filesystem::path plugin_file() const;
-  /// The options that the commands which run jobs share.
+  /// Makes a request from the flags that all commands which run jobs share. It has no job yet.
   engine::RunRequest run_request() const;
 
-  /// To standard output: `json` under --json, and otherwise `text`.
-  void print(const Json& json, const std::string& text) const;
+  /// Prints a command's result to standard output: as JSON under --json, and otherwise as `text`.
+  template <class Result>
+  void print_result(const Result& result, const std::string& text) const {
+    print(arguments.json ? protocol::to_json(result) + '\n' : text);
+  }
+  /// Prints `text` to standard output, and flushes it.
+  void print(const std::string& text) const;
   void log(LogLevel level, const std::string& message) const;
 
  private:
@@ -44,7 +48,7 @@ class Session {
   std::shared_ptr<worker::Supervisor> supervisor_;
 };
 
-/// To standard error, whatever the log level.
+/// Prints an error to standard error, whatever the log level.
 void print_error(std::string_view message);
 
 /// Splits NAME=VALUE.

@@ -1,15 +1,72 @@
 #include "cli/collisions.hpp"
 #include "cli/commands.hpp"
+#include "cli/report_text.hpp"
 #include "cli/result_file.hpp"
-#include "cli/tune_text.hpp"
+#include "core/text.hpp"
+#include "pages/pages.hpp"
+#include "pages/wording.hpp"
 #include "tuning/exchange/t1.hpp"
-#include "tuning/page/page.hpp"
 #include "tuning/replay.hpp"
 #include "tuning/tuner.hpp"
 
 namespace kerndock::cli {
 namespace {
 
+/// Says how many candidates failed in each way, and why the first of each kind did.
+std::string failure_lines(const protocol::TunedStep& step) {
+  using protocol::Outcome;
+  std::string lines;
+  for (const Outcome outcome :
+       {Outcome::compile, Outcome::runtime, Outcome::correctness, Outcome::timeout}) {
+    const auto first = std::ranges::find(step.trials, outcome, &protocol::Trial::outcome);
+    if (first == step.trials.end()) continue;
+    const auto count = std::ranges::count(step.trials, outcome, &protocol::Trial::outcome);
+    lines += fmt::format("    {} {}, such as {}\n", count, pages::outcome_text(outcome),
+                         describe_config(step.config(*first)));
+    if (first->message.empty()) continue;
+    std::vector<std::string> reason = split(first->message, '\n');
+    reason.resize(std::min<size_t>(reason.size(), 2));
+    for (const std::string& line : reason) lines += "      " + line + '\n';
+  }
+  return lines;
+}
+
+std::string tuned_step_text(const protocol::TunedStep& step) {
+  std::string lines = fmt::format("  {}: tried {} of {}\n", step.name, step.trials.size(),
+                                  plural(step.space.size(), "configuration"));
+  lines += failure_lines(step);
+  if (!step.unverifiable.empty()) {
+    return lines + "    FAILED: nothing is stored: " + step.unverifiable + '\n';
+  }
+  if (!step.best) return lines + "    FAILED: none of them works\n";
+  const double best_ms = step.best->ms.value_or(0);
+  lines += fmt::format("    best    {:>10}  {}\n", pages::time_text(best_ms),
+                       describe_config(step.config(*step.best)));
+  if (step.by_default && step.by_default->index == step.best->index) {
+    lines += "    that is the default; nothing is clearly faster\n";
+  } else if (step.by_default) {
+    const double default_ms = step.by_default->ms.value_or(0);
+    lines += fmt::format("    default {:>10}  {}; the best is {:.2f} times as fast\n",
+                         pages::time_text(default_ms),
+                         describe_config(step.config(*step.by_default)), default_ms / best_ms);
+  }
+  if (step.optimum_ms) {
+    lines += fmt::format("    that is {:.3f} of the speed of the record's optimum\n",
+                         *step.optimum_ms / best_ms);
+  }
+  if (!step.file.empty()) lines += "    stored in " + step.file.string() + '\n';
+  return lines;
+}
+
+std::string tune_text(const protocol::TuneResult& result) {
+  std::string lines = result.job;
+  lines += result.device ? " on " + measured_on(*result.device) + '\n'
+                         : ", replayed: the times are the record's\n";
+  for (const protocol::TunedStep& step : result.steps) lines += tuned_step_text(step);
+  return lines;
+}
+
+/// Tunes a job or a T1 file, replays a T4 record, or counts the configurations of any of them.
 class TuneCommand {
  public:
   explicit TuneCommand(Session& session)
@@ -57,7 +114,7 @@ class TuneCommand {
     }
     if (arguments_.count) return count(record.space.size());
     const std::string title = std::filesystem::path(arguments_.replay).filename().string();
-    return report(nullptr, {tuning::replay(record, title, budget())});
+    return report({name_, std::nullopt, {tuning::replay(record, title, budget())}});
   }
 
   int tune(const engine::RunRequest& request) {
@@ -76,35 +133,34 @@ class TuneCommand {
           tuning::Tuner::Options{budget(), arguments_.timeout, arguments_.step}, observer);
     });
     size_t size = 0;
-    for (const tuning::SurveyedStep& step : tuner->steps()) size += step.space.size();
+    for (const tuning::StepToTune& step : tuner->steps()) size += step.space.size();
     if (arguments_.count) return count(size);
     if (!arguments_.t4.empty() && tuner->steps().size() > 1) {
       throw input_error(
           "--t4 holds one step's trials, and {} has {} to tune; choose one, as with --step '{}'",
           name_, tuner->steps().size(), tuner->steps()[0].place);
     }
-    std::vector<tuning::StepResult> results;
-    for (const tuning::SurveyedStep& step : tuner->steps())
+    std::vector<protocol::TunedStep> results;
+    results.reserve(tuner->steps().size());
+    for (const tuning::StepToTune& step : tuner->steps())
       results.push_back(at(name_, [&] { return tuner->tune(step); }));
-    return report(tuner->device(), results);
+    return report({name_, tuner->device(), std::move(results)});
   }
 
   int count(size_t size) const {
-    session_.print({{"version", 1}, {"status", "passed"}, {"job", name_}, {"space", size}},
-                   fmt::format("{}\n", size));
+    session_.print_result(protocol::SpaceSize{name_, size}, fmt::format("{}\n", size));
     return 0;
   }
 
-  int report(const Json& device, const std::vector<tuning::StepResult>& steps) {
-    const Json result = tuning::tune_document(name_, device, steps);
+  int report(const protocol::TuneResult& result) {
     t4_.write([&] {
-      return tuning::t4_document(
-          steps[0].space, steps[0].trials,
-          device.is_null() ? "as in " + steps[0].name : device["name"].get<std::string>());
+      const protocol::TunedStep& step = result.steps[0];
+      const std::string device = result.device ? result.device->name : "as in " + step.name;
+      return tuning::t4_document(step.space, step.trials, device);
     });
-    page_.write([&] { return tuning::tune_page(result); });
-    session_.print(result, tune_text(result));
-    return result["exit_status"];
+    page_.write([&] { return pages::tune_page(result); });
+    session_.print_result(result, tune_text(result));
+    return result.exit_status();
   }
 
   Session& session_;

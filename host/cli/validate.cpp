@@ -1,79 +1,101 @@
+#include <array>
+
 #include "cli/commands.hpp"
 #include "core/text.hpp"
 
 namespace kerndock::cli {
 namespace {
 
-constexpr double default_timeout_seconds = 120;
+constexpr double test_timeout_seconds = 120;
 
-class Validation {
+/// Runs the conformance tests on a plugin. Each test gets a new worker, since any of them may crash
+/// or leave the plugin in a bad state.
+class ValidateCommand {
  public:
-  explicit Validation(Session& session) : session_(session), file_(session.plugin_file()) {}
+  explicit ValidateCommand(Session& session)
+      : session_(session),
+        timeout_seconds_(session.arguments.timeout.value_or(test_timeout_seconds)),
+        result_{.plugin = session.plugin_file()} {}
 
   int run() {
-    const Json device = or_throw(session_.supervisor().ask({{"command", "warm"}}, std::nullopt));
-    const Json plugin = test("table", {{"command", "describe"}, {"attach", true}});
-    if (!plugin.contains("error")) {
-      test("exports", {{"command", "validate"}, {"test", "exports"}});
+    result_.device = session_.supervisor().ask(protocol::OpenDevice{}).id();
+    if (const auto plugin = test_table()) {
+      test("exports", "exports", {});
       std::vector<std::string> sound_ops;
-      for (const Json& op : plugin["ops"]) {
-        const std::string name = op["name"];
-        test(file_.stem().string() + "." + name,
-             {{"command", "validate"}, {"test", "op"}, {"ops", Json::array({name})}});
-        if (tests_.back()["passed"] == true) sound_ops.push_back(name);
+      for (const protocol::OpDescription& op : plugin->ops) {
+        const std::string name = result_.plugin.stem().string() + "." + op.name;
+        if (test(name, "op", {op.name}) == Status::passed) sound_ops.push_back(op.name);
       }
-      test("unloading", {{"command", "validate"}, {"test", "unloading"}, {"ops", sound_ops}});
+      test("unloading", "unloading", sound_ops);
     }
-    const int status = failures_ > 0 ? 1 : untested_ > 0 ? engine::unverified_status : 0;
-    session_.print({{"version", 1},
-                    {"status", engine::status_name(status)},
-                    {"plugin", file_},
-                    {"devices", {device["id"]}},
-                    {"tests", tests_}},
-                   fmt::format("{} {}\n", file_.string(), summary()));
-    return status;
+    session_.print_result(result_, fmt::format("{} {}\n", result_.plugin.string(), summary()));
+    return result_.exit_status();
   }
 
  private:
-  std::string summary() const {
-    if (failures_ > 0) return "FAILED " + plural(failures_, "test");
-    if (untested_ == 0) return "passed";
-    return fmt::format("is unverified, with {} not tested; validate it on a GPU",
-                       plural(untested_, "op"));
+  using Status = protocol::PluginTest::Status;
+
+  /// Loads the plugin and attaches it to the device. Returns its description if that works.
+  std::optional<protocol::PluginDescription> test_table() {
+    std::optional<protocol::PluginDescription> plugin;
+    engine::Verdict verdict;
+    try {
+      plugin = session_.supervisor().ask(
+          protocol::DescribePlugin{.file = result_.plugin, .attaches = true}, timeout_seconds_);
+    } catch (const worker::RequestFailed& failed) {
+      verdict.faults.emplace_back(failed.what());
+    }
+    finish_test("table", verdict);
+    return plugin;
   }
 
-  Json test(const std::string& name, Json request) {
-    request["file"] = file_;
-    Json reply = session_.supervisor().ask(
-        request, session_.arguments.timeout.value_or(default_timeout_seconds));
-    session_.supervisor().retire();
-    auto faults = reply.value("faults", std::vector<std::string>());
-    if (reply.contains("error")) faults.push_back(reply["error"]["message"]);
-    const std::string message = faults.empty() ? reply.value("note", "") : join(faults, "; ");
-    const bool is_tested = reply.value("tested", true);
-    failures_ += faults.empty() ? 0 : 1;
-    untested_ += is_tested ? 0 : 1;
-    tests_.push_back({{"name", name},
-                      {"passed", is_tested && faults.empty()},
-                      {"tested", is_tested},
-                      {"message", message}});
-    if (!session_.arguments.json) {
-      const char* verdict = !is_tested ? "not tested" : faults.empty() ? "passed" : "FAILED";
-      session_.print({}, fmt::format("  {:<24} {}{}{}\n", name, verdict,
-                                     message.empty() ? "" : ": ", message));
+  Status test(const std::string& name, const std::string& kind,
+              const std::vector<std::string>& ops) {
+    engine::Verdict verdict;
+    try {
+      verdict = session_.supervisor().ask(protocol::TestPlugin{result_.plugin, kind, ops},
+                                          timeout_seconds_);
+    } catch (const worker::RequestFailed& failed) {
+      verdict.faults.emplace_back(failed.what());
     }
-    return reply;
+    return finish_test(name, verdict);
+  }
+
+  /// Retires the test's worker, and records and prints the test's result.
+  Status finish_test(const std::string& name, const engine::Verdict& verdict) {
+    session_.supervisor().retire();
+    protocol::PluginTest test{verdict.is_tested ? Status::passed : Status::not_tested, name,
+                              verdict.note};
+    if (!verdict.faults.empty()) {
+      test.status = Status::failed;
+      test.message = join(verdict.faults, "; ");
+    }
+    result_.tests.push_back(test);
+    if (!session_.arguments.json) {
+      constexpr std::array words{"passed", "FAILED", "not tested"};
+      session_.print(fmt::format("  {:<24} {}{}{}\n", name,
+                                 words.at(static_cast<size_t>(test.status)),
+                                 test.message.empty() ? "" : ": ", test.message));
+    }
+    return test.status;
+  }
+
+  std::string summary() const {
+    const size_t failed = result_.count(Status::failed);
+    const size_t untested = result_.count(Status::not_tested);
+    if (failed > 0) return "FAILED " + plural(failed, "test");
+    if (untested == 0) return "passed";
+    return fmt::format("is unverified, with {} not tested; validate it on a GPU",
+                       plural(untested, "op"));
   }
 
   Session& session_;
-  std::filesystem::path file_;
-  Json tests_ = Json::array();
-  size_t failures_ = 0;
-  size_t untested_ = 0;
+  double timeout_seconds_;
+  protocol::ValidationResult result_;
 };
 
 }  // namespace
 
-int validate(Session& session) { return Validation(session).run(); }
+int validate(Session& session) { return ValidateCommand(session).run(); }
 
 }  // namespace kerndock::cli

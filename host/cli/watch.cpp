@@ -16,12 +16,13 @@ constexpr auto interval = 25ms;
 /// A linker removes or empties its output well before it writes it.
 constexpr auto patience_for_content = 3s;
 
-/// Takes in the files as they now are, and says whether any had changed.
+/// Updates the stamps of the files, and returns whether any had changed.
 bool look_again(worker::Dependencies& files) {
   bool changed = false;
   for (auto& [file, stamp] : files) {
     const auto now = platform::stamp_of(file);
-    changed = std::exchange(stamp, now) != now || changed;
+    if (stamp != now) changed = true;
+    stamp = now;
   }
   return changed;
 }
@@ -51,17 +52,17 @@ int watch(Session& session) {
   std::optional<double> previous_ms;
   for (;;) {
     worker::Dependencies files{{request.file, platform::stamp_of(request.file)}};
-    Json report = session.supervisor().run(request, session.arguments.timeout, &files);
+    protocol::JobReport report =
+        session.supervisor().run(request, session.arguments.timeout, &files);
     // An output that replaces an input is no reason to run again.
-    for (const Json& output : report["outputs"]) {
+    for (const engine::OutputReport& output : report.outcome.outputs) {
       for (auto& [file, stamp] : files) {
         std::error_code missing;
-        if (equivalent(file, output["file"].get<std::string>(), missing))
-          stamp = platform::stamp_of(file);
+        if (equivalent(file, output.path, missing)) stamp = platform::stamp_of(file);
       }
     }
-    if (previous_ms) report["previous_ms"] = *previous_ms;
-    if (report["ms"].is_number()) previous_ms = report["ms"].get<double>();
+    report.previous_ms = previous_ms;
+    if (report.outcome.ms) previous_ms = report.outcome.ms;
     show_report(session, report);
     session.supervisor().warm_up();
     session.log(LogLevel::info, "waiting for a change; Ctrl-C ends");

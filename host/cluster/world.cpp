@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <numeric>
 #include <ranges>
-#include <utility>
 
 #include "cluster/adapter/mpi_adapter.h"
 #include "core/error.hpp"
@@ -19,10 +18,10 @@ namespace {
 constexpr size_t ended = SIZE_MAX;
 constexpr size_t most_bytes_at_once = size_t{16} << 20;
 
-/// What each rank tells each other before their parcels travel.
+/// What each rank tells every other rank before their parcels travel.
 struct Announcement {
   size_t size = ended;
-  /// Of all the sender's parcels, so that every rank makes as many calls.
+  /// The size of the sender's longest parcel, from which all ranks get the same number of slices.
   size_t longest = 0;
 };
 
@@ -99,7 +98,8 @@ std::optional<World::Parcels> World::exchange(const Parcels& parcels) {
 }
 
 World::Parcels World::end_job(const std::string& report) {
-  if (!std::exchange(knows_of_end_, false)) round(nullptr);
+  if (!knows_of_end_) round(nullptr);
+  knows_of_end_ = false;
   const Parcels reports(size_, report);
   return *round(&reports);
 }

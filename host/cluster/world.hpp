@@ -9,10 +9,14 @@
 
 namespace kerndock::cluster {
 
-/// This process among those that MPI started. Only the command joins; a worker could not rejoin
-/// after it was replaced.
+/// This process's membership of the ranks that MPI started. The command joins MPI, and its worker
+/// does not, because a worker that replaced a crashed one could not join again.
+///
+/// The ranks talk in rounds, in which every rank takes part. A rank whose job has ended says so in
+/// its next round, and that is how the others learn that they must stop waiting for its data.
 class World {
  public:
+  /// One string of bytes for each rank.
   using Parcels = std::vector<std::string>;
 
   explicit World(const std::filesystem::path& adapter);
@@ -24,16 +28,18 @@ class World {
   size_t size() const { return size_; }
   size_t local_rank() const { return local_rank_; }
 
-  /// Nothing once some rank has ended its job, which it does early only by failing.
+  /// Sends each rank its parcel, and returns the parcel that each rank has sent. Returns nullopt
+  /// once some rank has ended its job, which a rank does early only by failing.
   std::optional<Parcels> exchange(const Parcels& parcels);
 
-  /// Ends this rank's job, and gives every rank's report.
+  /// Ends this rank's job, and returns the reports of all ranks.
   Parcels end_job(const std::string& report);
 
  private:
-  /// With no parcels, this rank says that it has ended.
+  /// Takes part in one round. With null for `parcels`, this rank announces that its job has ended.
   std::optional<Parcels> round(const Parcels* parcels);
-  /// Sends each rank the next of `sent`'s bytes, and puts what each sends one after another.
+  /// Sends consecutive pieces of `sent` to the ranks, and puts their pieces into `received` in
+  /// order.
   void exchange_bytes(const void* sent, const std::vector<int>& sent_sizes, void* received,
                       const std::vector<int>& received_sizes);
 

@@ -1,22 +1,23 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
+
+#include "engine/report.hpp"
 
 namespace kerndock::engine {
 
-/// Adds those of `more` that are new. Lanes and ranks find the same fault on different rows, so a
-/// finding is told by its place in the source, and by its words only where it has none.
-/// `fields` gives a finding's kind, file, line and message.
-template <class Findings, class Fields>
-void merge_findings(Findings& all, const Findings& more, Fields fields) {
-  for (const auto& finding : more) {
-    const auto is_same = [&](const auto& known) {
-      const auto [kind, file, line, message] = fields(finding);
-      const auto [known_kind, known_file, known_line, known_message] = fields(known);
-      return kind == known_kind && file == known_file && line == known_line &&
-             (line != 0 || message == known_message);
+/// Adds to `all` those findings of `more` that it does not have yet. Streams and ranks find the
+/// same fault on different rows, so a finding is identified by its kind and its line in the source.
+/// Its message counts only if it has no line.
+inline void merge_findings(std::vector<device::Finding>& all,
+                           const std::vector<device::Finding>& more) {
+  for (const device::Finding& finding : more) {
+    const auto is_same = [&](const device::Finding& known) {
+      return finding.kind == known.kind && finding.file == known.file &&
+             finding.line == known.line && (finding.line != 0 || finding.message == known.message);
     };
-    if (std::none_of(all.begin(), all.end(), is_same)) all.push_back(finding);
+    if (std::ranges::none_of(all, is_same)) all.push_back(finding);
   }
 }
 

@@ -8,11 +8,13 @@
 namespace kerndock::tuning {
 namespace {
 
-/// Enough that few cores idle while a batch's slowest candidate compiles.
+/// A batch has this many candidates for each core, so that few cores idle while its slowest
+/// candidate compiles.
 constexpr size_t swept_for_each_core = 8;
 
-std::vector<Trial> sweep_all(size_t size, std::optional<size_t> first, const Evaluate& evaluate) {
-  std::vector<Trial> trials;
+std::vector<protocol::Trial> sweep_all(size_t size, std::optional<size_t> first,
+                                       const Evaluate& evaluate) {
+  std::vector<protocol::Trial> trials;
   std::vector<size_t> batch;
   if (first) batch.push_back(*first);
   const size_t batch_size = swept_for_each_core * platform::core_count();
@@ -27,29 +29,29 @@ std::vector<Trial> sweep_all(size_t size, std::optional<size_t> first, const Eva
 
 }  // namespace
 
-std::vector<Trial> explore(const job::Space& space, Budget budget, std::optional<size_t> first,
-                           const Evaluate& evaluate) {
+std::vector<protocol::Trial> explore(const job::Space& space, Budget budget,
+                                     std::optional<size_t> first, const Evaluate& evaluate) {
   if (space.size() <= budget.evaluations) return sweep_all(space.size(), first, evaluate);
   Search search(space, budget.seed);
-  std::vector<Trial> trials;
-  for (std::vector<size_t> batch = first ? std::vector{*first}
-                                         : search.next_batch(budget.evaluations);
-       !batch.empty(); batch = search.next_batch(budget.evaluations - trials.size())) {
-    for (Trial& trial : evaluate(batch)) {
+  std::vector<protocol::Trial> trials;
+  std::vector<size_t> batch = first ? std::vector{*first} : search.next_batch(budget.evaluations);
+  while (!batch.empty()) {
+    for (protocol::Trial& trial : evaluate(batch)) {
       search.tell(trial.index, trial.ms);
       trials.push_back(std::move(trial));
     }
     if (trials.size() == budget.evaluations) break;
+    batch = search.next_batch(budget.evaluations - trials.size());
   }
   return trials;
 }
 
-std::vector<const Trial*> ranked(const std::vector<Trial>& trials) {
-  std::vector<const Trial*> correct;
-  for (const Trial& trial : trials) {
+std::vector<const protocol::Trial*> ranked(const std::vector<protocol::Trial>& trials) {
+  std::vector<const protocol::Trial*> correct;
+  for (const protocol::Trial& trial : trials) {
     if (trial.ms) correct.push_back(&trial);
   }
-  std::ranges::stable_sort(correct, {}, &Trial::ms);
+  std::ranges::stable_sort(correct, {}, &protocol::Trial::ms);
   return correct;
 }
 

@@ -3,24 +3,25 @@
 #include <functional>
 
 #include "job/space.hpp"
-#include "tuning/exchange/trial.hpp"
+#include "protocol/measurements.hpp"
 
 namespace kerndock::tuning {
 
+/// How many configurations of a step may be tried, and the seed of the search among them.
 struct Budget {
   size_t evaluations = 0;
   uint64_t seed = 0;
 };
 
-/// Gives a trial for each index, in their order.
-using Evaluate = std::function<std::vector<Trial>(const std::vector<size_t>& indexes)>;
+/// Evaluates a batch of configurations, and returns their trials in the same order.
+using Evaluate = std::function<std::vector<protocol::Trial>(const std::vector<size_t>& indexes)>;
 
-/// Tries `first` and then every other configuration or, if the budget is smaller than the space,
-/// those that the search proposes.
-std::vector<Trial> explore(const job::Space& space, Budget budget, std::optional<size_t> first,
-                           const Evaluate& evaluate);
+/// Evaluates the configuration `first`, and then all the others if the budget allows that. With a
+/// smaller budget it evaluates those that a Search proposes.
+std::vector<protocol::Trial> explore(const job::Space& space, Budget budget,
+                                     std::optional<size_t> first, const Evaluate& evaluate);
 
-/// The correct ones, the fastest first.
-std::vector<const Trial*> ranked(const std::vector<Trial>& trials);
+/// Returns the correct trials, with the fastest first.
+std::vector<const protocol::Trial*> ranked(const std::vector<protocol::Trial>& trials);
 
 }  // namespace kerndock::tuning

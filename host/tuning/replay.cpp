@@ -40,28 +40,29 @@ Record within(const Record& record, const job::Space& space) {
     wanted.insert(values_in(space, index, own_columns));
 
   std::vector<std::vector<job::ValueIndex>> kept;
-  std::vector<Trial> trials;
+  std::vector<protocol::Trial> trials;
   for (size_t index = 0; index < record.space.size(); ++index) {
     if (!wanted.contains(values_in(record.space, index, recorded_columns))) continue;
     kept.emplace_back(record.space[index].begin(), record.space[index].end());
-    trials.emplace_back(record.trials[index]).index = kept.size() - 1;
+    trials.push_back(record.trials[index]);
+    trials.back().index = kept.size() - 1;
   }
   if (kept.empty()) throw input_error("the record has none of this space's configurations");
   return {job::Space(recorded, std::move(kept)), std::move(trials)};
 }
 
-StepResult replay(const Record& record, std::string name, Budget budget) {
-  StepResult result{std::move(name), record.space};
+protocol::TunedStep replay(const Record& record, std::string name, Budget budget) {
+  protocol::TunedStep result{std::move(name), record.space};
   result.trials =
       explore(record.space, budget, std::nullopt, [&](const std::vector<size_t>& batch) {
-        std::vector<Trial> trials;
+        std::vector<protocol::Trial> trials;
         trials.reserve(batch.size());
         for (const size_t index : batch) trials.push_back(record.trials[index]);
         return trials;
       });
   if (const auto found = ranked(result.trials); !found.empty()) {
     result.best = *found[0];
-    result.details["optimum_ms"] = engine::or_null(ranked(record.trials)[0]->ms);
+    result.optimum_ms = ranked(record.trials)[0]->ms;
   }
   return result;
 }

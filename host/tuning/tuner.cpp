@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "protocol/json_input.hpp"
 #include "tuning/journal.hpp"
 
 namespace kerndock::tuning {
@@ -18,25 +19,29 @@ std::string with_advice(std::string_view reason) {
   return fmt::format(
       "{}, so a wrong candidate could pass. Tune with data that gives each result other values; "
       "if a buffer is only an input, make its pointer const, and if it is meant to stay zero, "
-      "check "
-      "it with \"equals\": 0",
+      "check it with \"equals\": 0",
       reason);
+}
+
+protocol::TunedStep empty_result(const StepToTune& step) {
+  return {.name = step.name, .space = step.space, .place = step.place, .build = step.key.code};
 }
 
 }  // namespace
 
+/// The state of tuning one step.
 class Tuner::StepTuning {
  public:
-  StepTuning(Tuner& tuner, const SurveyedStep& step)
+  StepTuning(Tuner& tuner, const StepToTune& step)
       : tuner_(tuner),
         step_(step),
-        examiner_(tuner.supervisor_, tuner.request_, step, tuner.options_.timeout_seconds),
-        journal_(step.key, worker::to_line({worker::encode(tuner.request_),
-                                            engine::or_null(tuner.options_.timeout_seconds)})),
+        evaluator_(tuner.supervisor_, tuner.request_, step, tuner.options_.timeout_seconds),
+        journal_(step.key,
+                 protocol::journal_subject(tuner.request_, tuner.options_.timeout_seconds)),
         total_(std::min(step.space.size(), tuner.options_.budget.evaluations)),
-        result_{step.name, step.space} {}
+        result_(empty_result(step)) {}
 
-  StepResult run() {
+  protocol::TunedStep run() {
     if (journal_.size() > 0) {
       say(fmt::format("resuming an interrupted run, after {}",
                       plural(journal_.size(), "candidate")));
@@ -45,20 +50,18 @@ class Tuner::StepTuning {
       search();
     } catch (const Unverifiable& reason) {
       journal_.discard();
-      return {.name = step_.name,
-              .space = step_.space,
-              .details = {{"place", step_.place},
-                          {"build", step_.key.code},
-                          {"resumed", 0},
-                          {"unverifiable", with_advice(reason.what())}}};
+      protocol::TunedStep refused = empty_result(step_);
+      refused.unverifiable = with_advice(reason.what());
+      return refused;
     }
-    result_.details = examiner_.amounts();
-    result_.details.update(
-        {{"place", step_.place}, {"build", step_.key.code}, {"resumed", resumed_}});
+    if (const auto& amounts = evaluator_.amounts()) {
+      result_.bytes = amounts->bytes;
+      result_.flops = amounts->flops;
+    }
     if (result_.best) {
       const Config config = step_.space.config(result_.best->index);
-      result_.details["file"] = store::keep_tuning(
-          step_.key, {config, result_.best->ms.value_or(0), examiner_.inputs(result_.best->index)});
+      result_.file = store::keep_tuning(step_.key, {config, result_.best->ms.value_or(0),
+                                                      evaluator_.inputs(result_.best->index)});
     }
     journal_.discard();
     return std::move(result_);
@@ -68,9 +71,11 @@ class Tuner::StepTuning {
   void search() {
     result_.trials = explore(step_.space, tuner_.options_.budget, step_.by_default,
                              [this](const std::vector<size_t>& batch) { return evaluate(batch); });
+    // If every finalist fails, the next fastest get a final of their own.
     std::optional<size_t> stored = step_.stored;
     while (!result_.best && (stored || !ranked(result_.trials).empty())) {
-      hold_final(std::exchange(stored, std::nullopt));
+      hold_final(stored);
+      stored.reset();
     }
   }
 
@@ -85,33 +90,36 @@ class Tuner::StepTuning {
 
   std::string spelled(size_t index) const { return describe_config(step_.space.config(index)); }
 
-  std::vector<Trial> evaluate(const std::vector<size_t>& batch) {
+  std::vector<protocol::Trial> evaluate(const std::vector<size_t>& batch) {
     std::vector<size_t> untried;
     std::ranges::copy_if(batch, std::back_inserter(untried),
                          [&](size_t index) { return journal_.find(index) == nullptr; });
-    resumed_ += batch.size() - untried.size();
+    result_.resumed += batch.size() - untried.size();
     done_ += batch.size() - untried.size();
     size_t compiled = 0;
-    const std::vector<Compilers::Result> builds = tuner_.compilers_.compile(
-        examiner_.sources(untried),
-        [&] { show(fmt::format("compiled {} of {}", ++compiled, untried.size())); });
+    const std::vector<CompilerPool::Result> builds =
+        tuner_.compilers_.compile(evaluator_.compilations(untried), [&] {
+          ++compiled;
+          show(fmt::format("compiled {} of {}", compiled, untried.size()));
+        });
     for (size_t position = 0; position < untried.size(); ++position) {
       const size_t index = untried[position];
       const auto& [ms, error] = builds[position];
       show(spelled(index));
-      Trial trial = error.empty()
-                        ? examiner_.attempt(index, false)
-                        : Trial{.index = index, .outcome = Outcome::compile, .message = error};
+      protocol::Trial trial = error.empty() ? evaluator_.evaluate(index, false)
+                                            : protocol::Trial{.index = index,
+                                                              .outcome = protocol::Outcome::compile,
+                                                              .message = error};
       trial.compile_ms = ms;
       record(trial);
     }
-    std::vector<Trial> trials;
+    std::vector<protocol::Trial> trials;
     trials.reserve(batch.size());
     for (const size_t index : batch) trials.push_back(*journal_.find(index));
     return trials;
   }
 
-  void record(const Trial& trial) {
+  void record(const protocol::Trial& trial) {
     journal_.add(trial);
     ++done_;
     if (trial.ms && (!fastest_ || *trial.ms < *fastest_)) {
@@ -123,11 +131,11 @@ class Tuner::StepTuning {
     }
   }
 
-  /// The fastest few, the default and what was stored are verified and timed again, in turns, as
-  /// the least of many noisy times is too good to be true.
+  /// Verifies and times the fastest few, the default and the stored configuration again, taking
+  /// turns. The least of many noisy times is too good to be true, so each gets its median here.
   void hold_final(std::optional<size_t> stored) {
-    std::map<size_t, std::vector<Trial>> rounds;
-    for (const Trial* trial : ranked(result_.trials)) {
+    std::map<size_t, std::vector<protocol::Trial>> rounds;
+    for (const protocol::Trial* trial : ranked(result_.trials)) {
       if (rounds.size() < finalist_count || trial->index == step_.by_default) rounds[trial->index];
     }
     if (stored && (journal_.find(*stored) == nullptr || journal_.find(*stored)->ms))
@@ -135,19 +143,22 @@ class Tuner::StepTuning {
     for (size_t round = 0; round < final_rounds; ++round) {
       for (auto& [index, trials] : rounds) {
         show("again: " + spelled(index));
-        if (trials.empty() || trials.back().ms) trials.push_back(examiner_.attempt(index, true));
+        if (trials.empty() || trials.back().ms) trials.push_back(evaluator_.evaluate(index, true));
       }
     }
     for (auto& [index, trials] : rounds) {
-      if (trials.back().ms) std::ranges::sort(trials, {}, &Trial::ms);
+      if (trials.back().ms) std::ranges::sort(trials, {}, &protocol::Trial::ms);
       judge(trials.back().ms ? trials[final_rounds / 2] : trials.back());
     }
-    const auto& [best, by_default] = std::tie(result_.best, result_.by_default);
+    std::optional<protocol::Trial>& best = result_.best;
+    const std::optional<protocol::Trial>& by_default = result_.by_default;
     if (best && by_default && by_default->ms < least_gain * best->ms.value_or(0)) best = by_default;
   }
 
-  void judge(Trial finalist) {
-    if (const auto first = std::ranges::find(result_.trials, finalist.index, &Trial::index);
+  /// Replaces a finalist's first trial with its final one, and takes it as the best if it is.
+  void judge(protocol::Trial finalist) {
+    if (const auto first =
+            std::ranges::find(result_.trials, finalist.index, &protocol::Trial::index);
         first != result_.trials.end()) {
       finalist.compile_ms = first->compile_ms;
       *first = finalist;
@@ -158,14 +169,13 @@ class Tuner::StepTuning {
   }
 
   Tuner& tuner_;
-  const SurveyedStep& step_;
-  Examiner examiner_;
+  const StepToTune& step_;
+  CandidateEvaluator evaluator_;
   Journal journal_;
   size_t total_;
   size_t done_ = 0;
-  size_t resumed_ = 0;
   std::optional<double> fastest_;
-  StepResult result_;
+  protocol::TunedStep result_;
 };
 
 Tuner::Tuner(worker::Supervisor& supervisor, engine::RunRequest request, Options options,
@@ -174,12 +184,10 @@ Tuner::Tuner(worker::Supervisor& supervisor, engine::RunRequest request, Options
       request_(std::move(request)),
       options_(std::move(options)),
       observer_(std::move(observer)) {
-  worker::Json message = worker::encode(request_);
-  message.update({{"command", "survey"}, {"step", options_.step}});
-  const worker::Json reply =
-      worker::or_throw(supervisor.ask(message, preparing_seconds(options_.timeout_seconds)));
-  device_ = reply.at("device");
-  for (const worker::Json& step : reply.at("steps")) steps_.emplace_back(step);
+  protocol::TunableSteps found = supervisor.ask(protocol::ListTunableSteps{request_, options_.step},
+                                                preparation_timeout(options_.timeout_seconds));
+  device_ = found.device;
+  for (protocol::TunableStep& step : found.steps) steps_.emplace_back(std::move(step));
   if (steps_.empty()) {
     throw input_error(
         "there is nothing to tune; that takes a step with a \"tune\" key, an op with tunables, or "
@@ -187,6 +195,6 @@ Tuner::Tuner(worker::Supervisor& supervisor, engine::RunRequest request, Options
   }
 }
 
-StepResult Tuner::tune(const SurveyedStep& step) { return StepTuning(*this, step).run(); }
+protocol::TunedStep Tuner::tune(const StepToTune& step) { return StepTuning(*this, step).run(); }
 
 }  // namespace kerndock::tuning

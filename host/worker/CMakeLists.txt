@@ -1,2 +1,1 @@
-kerndock_host_library(worker DEPENDS core platform job device store loader engine
-  LIBRARIES nlohmann_json::nlohmann_json)
+kerndock_host_library(worker DEPENDS core platform job device store loader engine protocol)

@@ -8,8 +8,6 @@
 namespace kerndock::worker {
 namespace {
 
-using engine::or_null;
-
 constexpr engine::Precision for_candidates{0.02, 0, 0.05};
 constexpr engine::Precision for_finalists{0.005, 0.01, 0.1};
 
@@ -17,166 +15,145 @@ std::filesystem::path candidates_folder(const engine::Host& host) {
   return host.options().scratch / "candidates";
 }
 
-Json billions(double amount) { return amount > 0 ? Json(amount / 1e9) : Json(); }
-
-Json measured_device(const device::Info& device) {
-  const bool is_gpu = device.kind == device::Kind::cuda;
-  return {{"id", device.id()},
-          {"name", device.name},
-          {"kind", is_gpu ? "cuda" : "emu"},
-          {"driver", is_gpu ? "CUDA " + encode(device).at("driver_version").get<std::string>()
-                            : "Kerndock " KERNDOCK_VERSION},
-          {"gb_per_s", billions(device.bytes_per_second)},
-          {"gflop_per_s", billions(device.flops)}};
+protocol::MeasuredDevice measured_device(const device::Info& info) {
+  const bool is_gpu = info.kind == device::Kind::cuda;
+  protocol::MeasuredDevice device{.id = info.id(),
+                                  .name = info.name,
+                                  .is_emulated = !is_gpu,
+                                  .driver = is_gpu ? "CUDA " + protocol::driver_version_text(info)
+                                                   : "Kerndock " KERNDOCK_VERSION};
+  if (info.bytes_per_second > 0) device.gb_per_s = info.bytes_per_second / 1e9;
+  if (info.flops > 0) device.gflop_per_s = info.flops / 1e9;
+  return device;
 }
 
-Json timing_json(const engine::Timing& timing, const engine::StepBench& step,
-                 const device::Info& device) {
+protocol::BenchTiming with_rates(const engine::Timing& timing, const engine::StepBench& step,
+                                 const device::Info& device) {
   const double seconds = std::max(timing.median, 1e-6) / 1e3;
-  Json json{
-      {"ms", timing.median},
-      {"low", timing.low},
-      {"high", timing.high},
-      {"error", timing.error},
-      {"stable", timing.is_stable},
-      {"samples", timing.samples.size()},
-      {"gb_per_s", step.amounts.bytes / seconds / 1e9},
-      {"gflop_per_s", step.amounts.flops ? Json(*step.amounts.flops / seconds / 1e9) : Json()},
-      {"share", nullptr},
-      {"bound", nullptr}};
+  protocol::BenchTiming result{.ms = timing.median,
+                               .low = timing.low,
+                               .high = timing.high,
+                               .error = timing.error,
+                               .is_stable = timing.is_stable,
+                               .samples = timing.samples.size(),
+                               .gb_per_s = step.amounts.bytes / seconds / 1e9};
+  if (step.amounts.flops) result.gflop_per_s = *step.amounts.flops / seconds / 1e9;
   if (device.bytes_per_second > 0 && step.peak_flops > 0) {
     const double memory = step.amounts.bytes / device.bytes_per_second / seconds;
     const double arithmetic = step.amounts.flops.value_or(0) / step.peak_flops / seconds;
-    json["share"] = std::max(memory, arithmetic);
-    json["bound"] = arithmetic > memory ? "arithmetic" : "memory";
+    result.share = std::max(memory, arithmetic);
+    result.is_compute_bound = arithmetic > memory;
   }
-  return json;
+  return result;
 }
 
-Json space_json(const job::Space& space) {
-  Json json{{"parameters", Json::array()}, {"configurations", Json::array()}};
-  for (const auto& [name, values] : space.parameters()) {
-    Json choices = Json::array();
-    for (const Choice& value : values) choices.push_back(choice_json(value));
-    json["parameters"].push_back({{"name", name}, {"values", choices}});
-  }
+std::vector<std::vector<job::ValueIndex>> configurations_of(const job::Space& space) {
+  std::vector<std::vector<job::ValueIndex>> configurations;
+  configurations.reserve(space.size());
   for (size_t index = 0; index < space.size(); ++index) {
-    json["configurations"].push_back(std::vector(space[index].begin(), space[index].end()));
+    configurations.emplace_back(space[index].begin(), space[index].end());
   }
-  return json;
+  return configurations;
 }
 
-Json source_json(const loader::ModuleRequest& source, engine::Host& host) {
-  const device::Info& device = host.chosen_devices()[0];
-  return {{"command", "compile"},
-          {"file", source.file},
-          {"defines", source.compile.defines},
-          {"include_dirs", source.compile.include_dirs},
-          {"options", source.compile.options},
-          {"tuned", source.compile.tuned},
-          {"kernels", source.kernels},
-          {"variables", source.variables},
-          {"may_use_nvcc", source.may_use_nvcc},
-          {"capability", device.capability},
-          {"machine_code", device.kind == device::Kind::cuda},
-          {"driver_version", device.driver_version},
-          {"cache", candidates_folder(host)}};
+std::optional<protocol::CompileCandidate> compilation_for(const Config& config,
+                                                          const engine::TestBed& bed,
+                                                          engine::Host& host) {
+  try {
+    const std::optional<loader::ModuleRequest> source = bed.source_for(config);
+    if (!source) return std::nullopt;
+    const device::Info& device = host.chosen_devices()[0];
+    const loader::Target target{device.capability, device.kind == device::Kind::cuda,
+                                device.driver_version};
+    return protocol::CompileCandidate{*source, target, candidates_folder(host)};
+  } catch (const Error&) {
+    return std::nullopt;  // Evaluating the candidate will report the same error.
+  }
+}
+
+protocol::Evaluation evaluation_of(const engine::Attempt& attempt) {
+  if (attempt.outcome == engine::Attempt::Outcome::unverifiable) {
+    return {.unverifiable = attempt.message};
+  }
+  using protocol::Outcome;
+  constexpr std::array outcomes{Outcome::correct, Outcome::compile, Outcome::runtime,
+                                Outcome::correctness};
+  protocol::Trial trial{.outcome = outcomes.at(static_cast<size_t>(attempt.outcome)),
+                        .message = attempt.message};
+  if (trial.outcome == Outcome::correct) {
+    trial.ms = attempt.timing.median;
+    trial.samples_ms = attempt.timing.samples;
+  }
+  return {std::move(trial), attempt.build, attempt.inputs, attempt.amounts};
 }
 
 }  // namespace
 
-Json bench(engine::Host& host, const Json& request) {
-  const engine::BenchRun result = engine::bench(host, decode_run(request));
-  Json steps = Json::array();
-  for (const engine::StepBench& step : result.steps) {
-    steps.push_back({{"name", step.name},
-                     {"place", step.place},
-                     {"build", step.build},
-                     {"config", config_json(step.config)},
-                     {"tuned", step.is_tuned},
-                     {"bytes", step.amounts.bytes},
-                     {"flops", or_null(step.amounts.flops)},
-                     {"cold", timing_json(step.cold, step, result.device)},
-                     {"warm", timing_json(step.warm, step, result.device)}});
+protocol::MeasuredRun bench_job(engine::Host& host, const protocol::BenchJob& request) {
+  const engine::BenchRun measured = engine::bench(host, request.run);
+  protocol::BenchRun run{
+      .set = request.run.settings.values, .checks = measured.checks, .failure = measured.failure};
+  for (const engine::StepBench& step : measured.steps) {
+    run.steps.push_back({.name = step.name,
+                         .place = step.place,
+                         .build = step.build,
+                         .config = step.config,
+                         .is_tuned = step.is_tuned,
+                         .bytes = step.amounts.bytes,
+                         .flops = step.amounts.flops,
+                         .cold = with_rates(step.cold, step, measured.device),
+                         .warm = with_rates(step.warm, step, measured.device)});
   }
-  Json measured{{"set", request.at("set")}, {"steps", steps}, {"checks", encode(result.checks)}};
-  if (!result.failure.empty()) measured["failure"] = result.failure;
-  return {{"device", measured_device(result.device)}, {"run", measured}};
+  return {measured_device(measured.device), std::move(run)};
 }
 
-Json survey(engine::Host& host, const Json& request) {
-  Json steps = Json::array();
+protocol::TunableSteps list_tunable_steps(engine::Host& host,
+                                          const protocol::ListTunableSteps& request) {
+  std::vector<protocol::TunableStep> steps;
   for (const engine::TunableStep& step :
-       engine::survey(host, decode_run(request), request.at("step"), candidates_folder(host))) {
-    steps.push_back({{"number", step.number},
-                     {"name", step.name},
-                     {"place", step.place},
-                     {"key", store::key_json(step.key)},
-                     {"space", space_json(step.space)},
-                     {"default", config_json(step.defaults)},
-                     {"stored", step.stored ? config_json(*step.stored) : Json()}});
+       engine::survey(host, request.run, request.only, candidates_folder(host))) {
+    steps.push_back({step.number, step.name, step.place, step.key, step.space.parameters(),
+                     configurations_of(step.space), step.defaults, step.stored});
   }
-  return {{"device", measured_device(host.chosen_devices()[0])}, {"steps", steps}};
+  return {measured_device(host.chosen_devices()[0]), std::move(steps)};
 }
 
-Json compile(engine::Host& host, const Json& request) {
-  const loader::ModuleRequest source{request.at("file").get<std::filesystem::path>(),
-                                     {request.at("defines"), request.at("include_dirs"),
-                                      request.at("options"), request.at("tuned")},
-                                     request.at("kernels"),
-                                     request.at("variables"),
-                                     request.at("may_use_nvcc")};
-  host.observer().activity("compiling " + source.file.string());
-  loader::compile_module(
-      source, {request.at("capability"), request.at("machine_code"), request.at("driver_version")},
-      {host.options().scratch, request.at("cache").get<std::filesystem::path>()}, {});
-  return Json::object();
+void compile_candidate(engine::Host& host, const protocol::CompileCandidate& request) {
+  host.observer().activity("compiling " + request.source.file.string());
+  loader::compile_module(request.source, request.target, {host.options().scratch, request.cache},
+                         {});
 }
 
-void Candidates::prepare(engine::Host& host, const Json& request) {
-  if (bed_ && number_ == request.at("number")) return;
-  bed_.reset();
-  number_ = request.at("number");
-  bed_ = std::make_unique<engine::TestBed>(host, decode_run(request), number_,
-                                           candidates_folder(host));
-}
-
-Json Candidates::attempt(engine::Host& host, const Json& request) {
-  engine::Attempt result;
-  // A wrong result is only believed from fresh buffers.
-  for (int tries = 0; tries < 2 && (tries == 0 || !bed_) && !host.is_spent(); ++tries) {
-    prepare(host, request);
-    result = bed_->attempt(config_from(request.at("attempt")),
-                           request.at("is_finalist") ? for_finalists : for_candidates);
-    if (result.may_be_spoiled) bed_.reset();
+engine::TestBed& CandidateRunner::bed_for(const engine::RunRequest& run, size_t step) {
+  if (!bed_ || step_ != step) {
+    bed_.reset();  // The old buffers must be freed before the new ones are made.
+    step_ = step;
+    bed_ = std::make_unique<engine::TestBed>(host_, run, step, candidates_folder(host_));
   }
-  if (result.outcome == engine::Attempt::Outcome::unverifiable)
-    return {{"unverifiable", result.message}};
-  constexpr std::array outcomes{"correct", "compile", "runtime", "correctness"};
-  return {{"outcome", outcomes.at(static_cast<size_t>(result.outcome))},
-          {"message", result.message},
-          {"build", result.build},
-          {"inputs", result.inputs},
-          {"ms", result.timing.median},
-          {"samples", result.timing.samples},
-          {"bytes", result.amounts.bytes},
-          {"flops", or_null(result.amounts.flops)}};
+  return *bed_;
 }
 
-Json Candidates::answer(engine::Host& host, const Json& request) {
-  if (request.contains("attempt")) return attempt(host, request);
-  prepare(host, request);
-  if (!bed_->lack_of_evidence().empty()) return {{"unverifiable", bed_->lack_of_evidence()}};
-  Json sources = Json::array();
-  for (const Json& config : request.value("configs", Json::array())) {
-    try {
-      const auto source = bed_->source_for(config_from(config));
-      sources.push_back(source ? source_json(*source, host) : Json());
-    } catch (const Error&) {  // its attempt will say so
-      sources.emplace_back();
-    }
+protocol::PreparedCandidates CandidateRunner::prepare(const protocol::PrepareCandidates& request) {
+  const engine::TestBed& bed = bed_for(request.run, request.step);
+  protocol::PreparedCandidates prepared{.unverifiable = bed.lack_of_evidence()};
+  if (!prepared.unverifiable.empty()) return prepared;
+  for (const Config& config : request.configs) {
+    prepared.compilations.push_back(compilation_for(config, bed, host_));
   }
-  return {{"sources", sources}};
+  return prepared;
+}
+
+protocol::Evaluation CandidateRunner::evaluate(const protocol::EvaluateCandidate& request) {
+  const engine::Precision precision = request.is_finalist ? for_finalists : for_candidates;
+  engine::Attempt attempt;
+  // An earlier candidate may have overwritten the buffers that all of them share. So a failure that
+  // could come from that is believed only if it happens again on a new test bed.
+  for (int tries = 0; tries < 2 && !host_.is_spent(); ++tries) {
+    attempt = bed_for(request.run, request.step).attempt(request.config, precision);
+    if (!attempt.may_be_spoiled) break;
+    release();
+  }
+  return evaluation_of(attempt);
 }
 
 }  // namespace kerndock::worker

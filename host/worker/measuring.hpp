@@ -1,32 +1,36 @@
 #pragma once
 
 #include "engine/measure/test_bed.hpp"
-#include "worker/messages.hpp"
+#include "protocol/messages.hpp"
 
-// The worker's side of bench and tune. Each request but compile is a run's, with more keys.
+// The worker's answers to the requests of `bench` and `tune`.
 namespace kerndock::worker {
 
-/// Gives "device", and one of a bench result's "runs".
-Json bench(engine::Host& host, const Json& request);
+protocol::MeasuredRun bench_job(engine::Host& host, const protocol::BenchJob& request);
 
-/// Gives "device", and the tunable "steps", or those named "step".
-Json survey(engine::Host& host, const Json& request);
+protocol::TunableSteps list_tunable_steps(engine::Host& host,
+                                          const protocol::ListTunableSteps& request);
 
-/// Compiles one of the "sources" that Candidates gives, into a cache. It opens no device.
-Json compile(engine::Host& host, const Json& request);
+void compile_candidate(engine::Host& host, const protocol::CompileCandidate& request);
 
-/// Keeps the test bed for the step "number" from one request to the next.
-class Candidates {
+/// Verifies and times candidates for one step. It keeps the step's test bed from one request to the
+/// next, so that the steps before it run only once.
+class CandidateRunner {
  public:
-  /// Gives "sources" for "configs", or the outcome of an "attempt". With neither it only prepares.
-  Json answer(engine::Host& host, const Json& request);
+  explicit CandidateRunner(engine::Host& host) : host_(host) {}
+
+  protocol::PreparedCandidates prepare(const protocol::PrepareCandidates& request);
+  protocol::Evaluation evaluate(const protocol::EvaluateCandidate& request);
+
+  /// Frees the test bed and its buffers.
+  void release() { bed_.reset(); }
 
  private:
-  void prepare(engine::Host& host, const Json& request);
-  Json attempt(engine::Host& host, const Json& request);
+  engine::TestBed& bed_for(const engine::RunRequest& run, size_t step);
 
+  engine::Host& host_;
   std::unique_ptr<engine::TestBed> bed_;
-  size_t number_ = 0;
+  size_t step_ = 0;
 };
 
 }  // namespace kerndock::worker

@@ -2,6 +2,7 @@
 
 #include "platform/stray_files.hpp"
 #include "platform/system.hpp"
+#include "protocol/wire.hpp"
 #include "worker/worker.hpp"
 
 namespace kerndock::worker {
@@ -20,21 +21,19 @@ platform::Deadline deadline_after(std::optional<double> seconds) {
              std::chrono::duration<double>(*seconds));
 }
 
-/// A worker that has died leaves only an error.
-Json completed(Json report, const engine::RunRequest& request) {
-  if (!report.contains("status")) {
-    report = error_report(
-        Error(static_cast<ErrorKind>(report["exit_status"].get<int>()),
-              request.file.string() + ": " + report["error"]["message"].get<std::string>()));
+/// Whether a reply says that something failed on the device.
+bool is_device_fault(const protocol::Reply& reply) {
+  if (const auto* failure = std::get_if<protocol::Failure>(&reply)) {
+    return failure->kind == ErrorKind::device;
   }
-  engine::add_request(report, request);
-  return report;
+  const auto* report = std::get_if<protocol::JobReport>(&reply);
+  return report != nullptr && report->exit_status == static_cast<int>(ErrorKind::device);
 }
 
 }  // namespace
 
 Supervisor::Supervisor(engine::HostOptions options, Log log)
-    : options_(std::move(options)), log_(std::move(log)) {}
+    : options_{std::move(options)}, log_(std::move(log)) {}
 
 Supervisor::~Supervisor() {
   retire();
@@ -46,13 +45,11 @@ void Supervisor::start() {
   if (child_ && !child_->has_ended()) return;
   kill();
   const std::scoped_lock lock(mutex_);
-  if (!scratch_) options_.scratch = scratch_.emplace().path();
-  Json options = encode(options_);
-  options.update({{"rank", rank_}, {"ranks", ranks_}});
+  if (!scratch_) options_.host.scratch = scratch_.emplace().path();
+  temporary_.emplace(scratch_->path());
   platform::Command command{platform::own_program(),
-                            {std::string(worker_flag), to_line(options)},
-                            {{platform::temporary_folder_variable,
-                              temporary_.emplace(scratch_->path()).path().string()}}};
+                            {std::string(worker_flag), protocol::encode(options_)},
+                            {{platform::temporary_folder_variable, temporary_->path().string()}}};
   // One queue to the GPU instead of eight makes the driver start a third faster.
   if (!platform::environment("CUDA_DEVICE_MAX_CONNECTIONS")) {
     command.environment["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
@@ -64,8 +61,9 @@ void Supervisor::kill() {
   const std::scoped_lock lock(mutex_);
   child_.reset();
   clean_up_after_worker();
-  warming_ = warmed_ = false;
-  last_words_.clear();
+  was_told_to_warm_up_ = false;
+  is_warming_up_ = false;
+  abort_reason_.clear();
 }
 
 void Supervisor::clean_up_after_worker() {
@@ -87,120 +85,137 @@ void Supervisor::abandon() {
   scratch_.reset();
 }
 
+void Supervisor::set_rank(size_t rank, size_t ranks, size_t local_rank) {
+  options_.rank = rank;
+  options_.ranks = ranks;
+  options_.host.local_rank = local_rank;
+}
+
 void Supervisor::warm_up() {
   start();
-  if (warmed_) return;
-  child_->send(to_line({{"command", "warm"}}));
-  warming_ = warmed_ = true;
+  if (was_told_to_warm_up_) return;
+  child_->send(protocol::encode<protocol::Request>(protocol::OpenDevice{}));
+  was_told_to_warm_up_ = true;
+  is_warming_up_ = true;
 }
 
-Json Supervisor::ask(const Json& request, std::optional<double> timeout_seconds) {
-  // If the device would not open, the request finds that out for itself.
-  if (std::exchange(warming_, false)) await(std::nullopt);
+protocol::Reply Supervisor::reply_or_throw(const protocol::Request& request,
+                                           std::optional<double> timeout_seconds) {
+  if (is_warming_up_) {
+    is_warming_up_ = false;
+    await_reply(std::nullopt);  // If the device did not open, the request will find that out too.
+  }
   warnings_.clear();
   for (;;) {
-    const bool had_worker = child_ != nullptr;
+    const bool had_worker = is_running();
     start();
     child_->clear_note();
-    child_->send(to_line(request));
-    auto [reply, was_taken_up] = await(timeout_seconds);
+    child_->send(protocol::encode(request));
+    protocol::Reply reply = await_reply(timeout_seconds);
     // A worker that was dying already, for a reason of its own, must not fail this request.
-    if (was_taken_up || !had_worker) return std::move(reply);
+    if (had_worker && ended_while_idle_) continue;
+    if (const auto* failure = std::get_if<protocol::Failure>(&reply)) throw RequestFailed(*failure);
+    return reply;
   }
 }
 
-Supervisor::Answer Supervisor::await(std::optional<double> timeout_seconds) {
+protocol::Reply Supervisor::await_reply(std::optional<double> timeout_seconds) {
+  ended_while_idle_ = false;
   platform::Deadline deadline = deadline_after(timeout_seconds);
   while (const auto line = child_->receive(deadline)) {
-    Json event = Json::parse(*line, nullptr, false);
-    if (!event.is_object()) break;  // cut short by the worker's end
-    if (!event.contains("reply")) {
-      if (event.contains("finished")) deadline = deadline_after(timeout_seconds);
-      handle(event);
-      continue;
+    std::optional<protocol::Event> event = protocol::decode<protocol::Event>(*line);
+    if (!event) break;  // The worker ended in the middle of a line.
+    if (auto* answer = std::get_if<protocol::Answer>(&*event)) {
+      // Whatever failed on the device may have left its memory or its runtime in any state.
+      if (answer->is_spent || is_device_fault(answer->reply)) kill();
+      return std::move(answer->reply);
     }
-    // Whatever failed on the device may have left its memory or its runtime in any state.
-    const bool faulted =
-        event["reply"].value("exit_status", 0) == static_cast<int>(ErrorKind::device);
-    if (faulted || event["spent"] == true) kill();
-    return {std::move(event["reply"]), true};
+    // In a batch, the timeout is for each run.
+    if (std::holds_alternative<protocol::RunFinished>(*event)) {
+      deadline = deadline_after(timeout_seconds);
+    }
+    handle(*event);
   }
+  return stop_failed_worker(deadline, timeout_seconds);
+}
 
+protocol::Failure Supervisor::stop_failed_worker(platform::Deadline deadline,
+                                                 std::optional<double> timeout_seconds) {
   std::unique_lock lock(mutex_);
   const bool timed_out = !child_->has_ended() && std::chrono::steady_clock::now() >= deadline;
   std::string ending = child_->stop();
   if (timed_out) ending = fmt::format("timed out after {} s, and was stopped", *timeout_seconds);
-  if (!last_words_.empty()) ending = last_words_;
-  const std::string note = child_->last_note();
+  if (!abort_reason_.empty()) ending = abort_reason_;
+  const std::string activity = child_->last_note();
   lock.unlock();
   kill();
-  Json reply = encode(device_error("{}: it {}", note.empty() ? "the worker" : note, ending));
-  if (timed_out) reply["timed_out"] = true;
-  return {std::move(reply), !note.empty()};
+  ended_while_idle_ = activity.empty();
+  return {ErrorKind::device,
+          fmt::format("{}: it {}", activity.empty() ? "the worker" : activity, ending), timed_out};
 }
 
-void Supervisor::handle(Json& event) {
-  if (event.contains("log")) {
-    const auto level = event["log"].get<LogLevel>();
-    if (level == LogLevel::warning) warnings_.push_back(event["text"]);
-    // Each new worker would say again which device it took.
-    if (level != LogLevel::info || told_.insert(event["text"].get<std::string>()).second) {
-      log_(level, event["text"]);
-    }
-  } else if (event.contains("progress")) {
-    progress_(event["progress"], child_->last_note());
-  } else if (event.contains("finished")) {
-    finished_(event["finished"], std::move(event["report"]));
-  } else if (event.contains("exchange")) {
-    pass_on(event["exchange"]);
-  } else if (event.contains("last_words")) {
-    last_words_ = event["last_words"];
-  } else if (dependencies_ != nullptr) {
-    std::optional<platform::FileStamp> stamp;
-    if (event.contains("stamp")) stamp = {event["stamp"][0], event["stamp"][1], event["stamp"][2]};
-    dependencies_->try_emplace(event["depends_on"].get<std::string>(), stamp);
+void Supervisor::handle(protocol::Event& event) {
+  if (const auto* line = std::get_if<protocol::LogLine>(&event)) {
+    log(*line);
+  } else if (const auto* progress = std::get_if<protocol::Progress>(&event)) {
+    progress_(progress->fraction, child_->last_note());
+  } else if (auto* finished = std::get_if<protocol::RunFinished>(&event)) {
+    take_report_(finished->index, std::move(finished->report));
+  } else if (const auto* sizes = std::get_if<protocol::ParcelSizes>(&event)) {
+    child_->send(protocol::encode(exchange(*sizes)));
+  } else if (const auto* aborting = std::get_if<protocol::Aborting>(&event)) {
+    abort_reason_ = aborting->reason;
+  } else if (const auto* used = std::get_if<protocol::FileUsed>(&event)) {
+    if (dependencies_ != nullptr) dependencies_->try_emplace(used->file, used->stamp);
   }
 }
 
-void Supervisor::set_rank(size_t rank, size_t ranks, size_t local_rank) {
-  rank_ = rank;
-  ranks_ = ranks;
-  options_.local_rank = local_rank;
+void Supervisor::log(const protocol::LogLine& line) {
+  if (line.level == LogLevel::warning) warnings_.push_back(line.text);
+  // Each new worker would say again which device it took.
+  if (line.level == LogLevel::info && !logged_infos_.insert(line.text).second) return;
+  log_(line.level, line.text);
 }
 
-void Supervisor::pass_on(const Json& sizes) {
-  Json answer;
+protocol::ExchangeReply Supervisor::exchange(const protocol::ParcelSizes& sizes) {
+  const std::filesystem::path& scratch = options_.host.scratch;
   try {
-    const auto received = exchange_(read_parcels(options_.scratch, sizes));
-    if (received) answer = write_parcels(options_.scratch, *received);
+    const auto received = exchange_(read_parcels(scratch, sizes));
+    if (!received) return protocol::Failure{ErrorKind::input, "another rank has failed"};
+    return write_parcels(scratch, *received);
   } catch (const Error& error) {
     // The other ranks are waiting, so the worker has to end the job in order, with this cause.
-    answer = encode(
-        Error(error.kind(), fmt::format("cannot pass data between the ranks: {}", error.what())));
+    return protocol::Failure{error.kind(),
+                             fmt::format("cannot pass data between the ranks: {}", error.what())};
   }
-  child_->send(to_line(answer));
 }
 
-void Supervisor::run_batch(const std::vector<engine::RunRequest>& requests,
-                           std::optional<double> timeout_seconds,
-                           const std::function<void(size_t, Json)>& take) {
-  finished_ = [&](size_t index, Json report) {
-    take(index, completed(std::move(report), requests[index]));
-  };
-  ask({{"command", "batch"}, {"runs", encode(requests)}}, timeout_seconds);
+void Supervisor::run_batch(std::vector<engine::RunRequest> requests,
+                           std::optional<double> timeout_seconds, TakeReport take) {
+  take_report_ = std::move(take);
+  try {
+    ask(protocol::RunBatch{std::move(requests)}, timeout_seconds);
+  } catch (const RequestFailed&) {  // NOLINT(bugprone-empty-catch): the missing reports show it
+  }
 }
 
-Json Supervisor::run(const engine::RunRequest& request, std::optional<double> timeout_seconds,
-                     Dependencies* dependencies) {
-  if (timeout_seconds && !request.dry_run) warm_up();  // so that the driver's start does not count
-  Json message = encode(request);
-  message["track"] = dependencies != nullptr;
-  message["progress"] = shows_progress();
+protocol::JobReport Supervisor::run(const engine::RunRequest& request,
+                                    std::optional<double> timeout_seconds,
+                                    Dependencies* dependencies) {
+  // Starting the driver must not count against the timeout.
+  if (timeout_seconds && !request.dry_run) warm_up();
   dependencies_ = dependencies;
-  Json report = ask(message, timeout_seconds);
+  protocol::JobReport report;
+  try {
+    report =
+        ask(protocol::RunJob{request, shows_progress(), dependencies != nullptr}, timeout_seconds);
+  } catch (const RequestFailed& failed) {
+    const Error error(failed.kind(), request.file.string() + ": " + failed.what());
+    report = protocol::make_report({.error = error}, request);
+  }
   dependencies_ = nullptr;
-  report = completed(std::move(report), request);
-  report["warnings"] = warnings_;  // also those of the plugins' loading, and those before a crash
+  // The log also has the warnings from loading the plugins, and those from before a crash.
+  report.outcome.warnings = warnings_;
   return report;
 }
 

@@ -5,65 +5,20 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "engine/conformance/tests.hpp"
+#include "core/text.hpp"
 #include "loader/core_plugin.hpp"
-#include "platform/input_file.hpp"
+#include "platform/output_file.hpp"
 #include "platform/process.hpp"
 #include "platform/stray_files.hpp"
 #include "platform/system.hpp"
+#include "protocol/wire.hpp"
 #include "worker/measuring.hpp"
-#include "worker/messages.hpp"
 
 namespace kerndock::worker {
 namespace {
 
 constexpr double microseconds_between_progress = 1e5;
-
-Json run(engine::Host& host, const Json& request) { return encode(host.run(decode_run(request))); }
-
-Json list_files(engine::Host& host, const Json& request) {
-  Json runs = Json::array();
-  for (const Json& each : request.at("runs")) {
-    const engine::JobFiles listed = host.files_of(decode_run(each), request.at("plan"));
-    Json files = Json::array();
-    for (const engine::JobFile& file : listed.files) {
-      files.push_back({{"role", file.role}, {"path", file.path}});
-    }
-    runs.push_back({{"files", std::move(files)}, {"complete", listed.is_complete}});
-  }
-  return {{"runs", std::move(runs)}};
-}
-
-Json warm(engine::Host& host, const Json& /*request*/) { return encode(host.device().info()); }
-
-Json devices(engine::Host& host, const Json& /*request*/) {
-  host.observer().activity("asking the driver for its GPUs");
-  const device::Survey survey = device::survey_gpus();
-  Json reply{{"auto", device::choose("auto").devices[0].id()}};
-  for (const device::Info& gpu : survey.gpus) reply["devices"].push_back(encode(gpu));
-  reply["devices"].push_back(encode(device::emu_info()));
-  if (!survey.problem.empty()) reply["no_gpu"] = survey.problem;
-  return reply;
-}
-
-Json describe(engine::Host& host, const Json& request) {
-  const std::string file = request.at("file");
-  const loader::PluginPtr plugin =
-      file.empty() ? loader::make_core_plugin() : host.plugins().get(file);
-  if (request.value("attach", false)) {
-    device::Device& device = host.device();
-    host.observer().activity(fmt::format("attaching {} to {}", file, device.info().id()));
-    plugin->on(device.stream());
-  }
-  return encode(*plugin);
-}
-
-Json validate(engine::Host& host, const Json& request) {
-  const engine::Verdict verdict =
-      engine::test_plugin(host, request.at("file").get<std::string>(), request.at("test"),
-                          request.value("ops", std::vector<std::string>()));
-  return {{"faults", verdict.faults}, {"note", verdict.note}, {"tested", verdict.is_tested}};
-}
+constexpr const char* parcel_file = "parcels";
 
 std::string describe_uncaught_exception() {
   try {
@@ -76,123 +31,213 @@ std::string describe_uncaught_exception() {
   return "called std::terminate";
 }
 
+/// The process that holds the plugins and the driver. It has one handle() for each kind of request.
 class Worker {
  public:
-  Worker(const engine::HostOptions& options, size_t rank, size_t ranks)
-      : parent_([scratch = options.scratch, temporary = platform::temporary_folder()] {
+  explicit Worker(const protocol::WorkerOptions& options)
+      : parent_([scratch = options.host.scratch, temporary = platform::temporary_folder()] {
           platform::remove_stray_files(temporary);
           std::error_code ignored;
           std::filesystem::remove_all(scratch, ignored);
         }),
-        host_(options, observer(), cluster(rank, ranks, options.scratch)) {}
+        host_(options.host, observer(), cluster(options)),
+        candidates_(host_) {}
 
   void serve() {
     while (const auto line = parent_.receive()) {
       parent_.leave_note("the worker");
-      const Json request = Json::parse(*line);
-      tracking_ = request.value("track", false);
-      shows_progress_ = request.value("progress", false);
-      Json reply = answer(request);
+      protocol::Reply reply = answer(protocol::decode<protocol::Request>(*line).value());
       std::ignore = std::fflush(stdout);
-      send({{"reply", std::move(reply)}, {"spent", host_.is_spent()}});
+      send(protocol::Answer{std::move(reply), host_.is_spent()});
     }
     parent_.leave_note("unloading the plugins");
   }
 
-  /// Without this, an exception that nothing catches would look like any other abort.
+  /// Says why the worker ends. An uncaught exception would otherwise look like any other abort.
   [[noreturn]] void terminate() {
-    parent_.send(to_line({{"last_words", describe_uncaught_exception()}}));
+    parent_.send(
+        protocol::encode<protocol::Event>(protocol::Aborting{describe_uncaught_exception()}));
     std::abort();
   }
 
  private:
-  Json answer(const Json& request) {
-    using Command = Json (*)(engine::Host&, const Json&);
-    static const std::map<std::string, Command> commands{
-        {"run", run},         {"warm", warm},         {"files", list_files},
-        {"devices", devices}, {"describe", describe}, {"validate", validate},
-        {"bench", bench},     {"survey", survey},     {"compile", compile}};
+  protocol::Reply answer(const protocol::Request& request) {
+    tracks_files_ = false;
+    sends_progress_ = false;
+    const bool is_about_candidates = std::holds_alternative<protocol::PrepareCandidates>(request) ||
+                                     std::holds_alternative<protocol::EvaluateCandidate>(request);
     try {
-      if (request.at("command") == "batch") return batch(request);
-      if (request.at("command") == "candidates") return candidates_.answer(host_, request);
-      candidates_ = {};
-      return commands.at(request.at("command"))(host_, request);
+      if (!is_about_candidates) candidates_.release();
+      return std::visit(
+          [this]<class Kind>(const Kind& one) -> protocol::Reply {
+            static_assert(std::is_same_v<decltype(handle(one)), typename Kind::Result>);
+            return handle(one);
+          },
+          request);
     } catch (const Error& error) {
-      return encode(error);
+      return protocol::Failure{error.kind(), error.what()};
     } catch (const std::exception& error) {
-      return encode(device_error("{}", error.what()));
+      return protocol::Failure{ErrorKind::device, error.what()};
     }
   }
 
-  Json batch(const Json& request) {
-    std::vector<engine::RunRequest> runs;
-    for (const Json& each : request.at("runs")) runs.push_back(decode_run(each));
-    host_.run_batch(runs, [this](size_t index, const engine::Report& report) {
-      send({{"finished", index}, {"report", encode(report)}});
+  protocol::JobReport handle(const protocol::RunJob& request) {
+    tracks_files_ = request.tracks_files;
+    sends_progress_ = request.sends_progress;
+    return protocol::make_report(host_.run(request.run), request.run);
+  }
+
+  protocol::Done handle(const protocol::RunBatch& request) {
+    host_.run_batch(request.runs, [&](size_t index, const engine::Report& report) {
+      send(protocol::RunFinished{index, protocol::make_report(report, request.runs[index])});
     });
-    return Json::object();
+    return {};
   }
 
-  engine::Cluster cluster(size_t rank, size_t ranks, const std::filesystem::path& scratch) {
-    if (ranks == 1) return {};
-    return {rank, ranks, [this, scratch](const engine::Cluster::Parcels& parcels) {
-              send({{"exchange", write_parcels(scratch, parcels)}});
-              const Json sizes = or_throw(Json::parse(parent_.receive().value_or("null")));
-              if (sizes.is_null()) throw input_error("another rank has failed");
-              return read_parcels(scratch, sizes);
-            }};
+  std::vector<engine::JobFiles> handle(const protocol::ListFiles& request) {
+    std::vector<engine::JobFiles> lists;
+    lists.reserve(request.runs.size());
+    for (const engine::RunRequest& run : request.runs) {
+      lists.push_back(host_.files_of(run, request.by_planning));
+    }
+    return lists;
   }
 
-  void show_progress(double fraction) {
-    if (!shows_progress_) return;
-    const double now = engine::Trace::now();
-    if (now < next_progress_) return;
-    next_progress_ = now + microseconds_between_progress;
-    send({{"progress", fraction}});
+  device::Info handle(const protocol::OpenDevice& /*request*/) { return host_.device().info(); }
+
+  protocol::DeviceList handle(const protocol::ListDevices& /*request*/) {
+    host_.observer().activity("asking the driver for its GPUs");
+    const auto [gpus, problem] = device::survey_gpus();
+    protocol::DeviceList list{gpus, device::choose("auto").devices[0].id(), problem};
+    list.devices.push_back(device::emu_info());
+    return list;
+  }
+
+  protocol::PluginDescription handle(const protocol::DescribePlugin& request) {
+    const loader::PluginPtr plugin =
+        request.file.empty() ? loader::make_core_plugin() : host_.plugins().get(request.file);
+    if (request.attaches) {
+      device::Device& device = host_.device();
+      host_.observer().activity(
+          fmt::format("attaching {} to {}", request.file.string(), device.info().id()));
+      plugin->on(device.stream());
+    }
+    return protocol::describe_plugin(*plugin);
+  }
+
+  engine::Verdict handle(const protocol::TestPlugin& request) {
+    return engine::test_plugin(host_, request.file, request.test, request.ops);
+  }
+
+  protocol::MeasuredRun handle(const protocol::BenchJob& request) {
+    sends_progress_ = request.sends_progress;
+    return bench_job(host_, request);
+  }
+
+  protocol::TunableSteps handle(const protocol::ListTunableSteps& request) {
+    return list_tunable_steps(host_, request);
+  }
+
+  protocol::Done handle(const protocol::CompileCandidate& request) {
+    compile_candidate(host_, request);
+    return {};
+  }
+
+  protocol::PreparedCandidates handle(const protocol::PrepareCandidates& request) {
+    return candidates_.prepare(request);
+  }
+
+  protocol::Evaluation handle(const protocol::EvaluateCandidate& request) {
+    return candidates_.evaluate(request);
+  }
+
+  engine::Cluster cluster(const protocol::WorkerOptions& options) {
+    if (options.ranks == 1) return {};
+    return {options.rank, options.ranks,
+            [this](const engine::Cluster::Parcels& parcels) { return exchange(parcels); }};
+  }
+
+  /// Has the supervisor exchange parcels with the other ranks, since only its process is in MPI.
+  engine::Cluster::Parcels exchange(const engine::Cluster::Parcels& parcels) {
+    const std::filesystem::path& scratch = host_.options().scratch;
+    send(write_parcels(scratch, parcels));
+    const auto reply = protocol::decode<protocol::ExchangeReply>(parent_.receive().value_or(""));
+    if (!reply) throw input_error("another rank has failed");
+    if (const auto* failure = std::get_if<protocol::Failure>(&*reply)) {
+      throw Error(failure->kind, failure->message);
+    }
+    return read_parcels(scratch, std::get<protocol::ParcelSizes>(*reply));
   }
 
   Observer observer() {
-    return {.log = [this](LogLevel level,
-                          const std::string& text) { send({{"log", level}, {"text", text}}); },
-            .activity = [this](std::string_view text) { parent_.leave_note(text); },
-            .progress = [this](double fraction) { show_progress(fraction); },
-            .depends_on = [this](const std::filesystem::path& file) { track(file); }};
+    Observer observer;
+    observer.log = [this](LogLevel level, const std::string& text) {
+      send(protocol::LogLine{level, text});
+    };
+    observer.activity = [this](std::string_view text) { parent_.leave_note(text); };
+    observer.progress = [this](double fraction) { send_progress(fraction); };
+    observer.depends_on = [this](const std::filesystem::path& file) {
+      if (tracks_files_) send(protocol::FileUsed{file, platform::stamp_of(file)});
+    };
+    return observer;
   }
 
-  void track(const std::filesystem::path& file) {
-    if (!tracking_) return;
-    Json event{{"depends_on", file}};
-    if (const auto stamp = platform::stamp_of(file)) {
-      event["stamp"] = {stamp->identity, stamp->size, stamp->changed_ns};
-    }
-    send(event);
+  void send_progress(double fraction) {
+    if (!sends_progress_) return;
+    const double now = engine::Trace::now();
+    if (now < next_progress_) return;
+    next_progress_ = now + microseconds_between_progress;
+    send(protocol::Progress{fraction});
   }
 
-  void send(const Json& message) {
+  void send(const protocol::Event& event) {
     const std::scoped_lock lock(sending_);
-    parent_.send(to_line(message));
+    parent_.send(protocol::encode(event));
   }
 
   platform::Parent parent_;
   std::mutex sending_;
-  bool tracking_ = false;
-  bool shows_progress_ = false;
+  bool tracks_files_ = false;
+  bool sends_progress_ = false;
   std::atomic<double> next_progress_ = 0;
   engine::Host host_;
-  Candidates candidates_;
+  CandidateRunner candidates_;
 };
 
 }  // namespace
 
-void serve_supervisor(std::string_view options) {
+void serve_supervisor(std::string_view encoded_options) {
   // What a plugin prints just before it crashes is what its author most wants to see.
   std::ignore = std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-  const Json parsed = Json::parse(options);
-  Worker worker(decode_options(parsed), parsed.at("rank"), parsed.at("ranks"));
-  static Worker* const dying = &worker;  // the handler can carry no state
+  const auto options = protocol::decode<protocol::WorkerOptions>(encoded_options);
+  if (!options)
+    throw input_error("{} is for Kerndock's own use; see `kerndock --help`", worker_flag);
+  Worker worker(*options);
+  static Worker* const dying = &worker;  // A terminate handler cannot capture anything.
   const std::terminate_handler before = std::set_terminate([] { dying->terminate(); });
   worker.serve();
   std::set_terminate(before);
+}
+
+protocol::ParcelSizes write_parcels(const std::filesystem::path& scratch,
+                                    const engine::Cluster::Parcels& parcels) {
+  protocol::ParcelSizes written;
+  for (const std::string& parcel : parcels) written.sizes.push_back(parcel.size());
+  platform::write_file(scratch / parcel_file, join(parcels, ""));
+  return written;
+}
+
+engine::Cluster::Parcels read_parcels(const std::filesystem::path& scratch,
+                                      const protocol::ParcelSizes& sizes) {
+  const platform::InputFile file(scratch / parcel_file);
+  engine::Cluster::Parcels parcels;
+  size_t offset = 0;
+  for (const size_t size : sizes.sizes) {
+    std::string& parcel = parcels.emplace_back(size, '\0');
+    file.read(offset, std::as_writable_bytes(std::span(parcel)));
+    offset += size;
+  }
+  return parcels;
 }
 
 }  // namespace kerndock::worker

@@ -2,12 +2,21 @@
 
 #include <string_view>
 
+#include "protocol/messages.hpp"
+
 namespace kerndock::worker {
 
-/// What the command is given, before its options, to become a worker.
+/// The argument that turns the command into a worker. The encoded WorkerOptions follow it.
 inline constexpr std::string_view worker_flag = "--as-worker";
 
-/// The worker's whole life: answers its supervisor until that has no more to ask.
-void serve_supervisor(std::string_view options);
+/// The main function of a worker. It answers requests until its supervisor has no more.
+void serve_supervisor(std::string_view encoded_options);
+
+/// The parcels that ranks exchange are too large for a message, so they pass between a worker and
+/// its supervisor through a file in the scratch folder. The message carries only their sizes.
+protocol::ParcelSizes write_parcels(const std::filesystem::path& scratch,
+                                    const engine::Cluster::Parcels& parcels);
+engine::Cluster::Parcels read_parcels(const std::filesystem::path& scratch,
+                                      const protocol::ParcelSizes& sizes);
 
 }  // namespace kerndock::worker

@@ -8,13 +8,15 @@
 
 namespace kerndock::tuning {
 
+/// What the Python in a T1 file may refer to.
 struct PythonNames {
   std::vector<job::Parameter> parameters;
   std::vector<std::string> problem_size;  // expressions
 };
 
-/// Arithmetic is the same in both languages. This puts numbers in place of ProblemSize[0] and of
-/// a parameter's max(), min() and len(), and comparisons in place of `PARAMETER in LIST`.
+/// Translates Python into a job's expression. Arithmetic is the same in both, so it only puts
+/// numbers in place of ProblemSize[0] and of a parameter's max(), min() and len(), and comparisons
+/// in place of `PARAMETER in LIST`.
 expr::Expression python_expression(std::string_view text, const PythonNames& names);
 
 }  // namespace kerndock::tuning

@@ -13,24 +13,25 @@ namespace kerndock::tuning {
 /// Names, numbers, quoted texts and single signs, each a part of one text.
 using Words = std::span<const std::string_view>;
 
-/// Refuses brackets and quotes that do not close, and text past the limits of an expression.
+/// Splits text into words. It refuses brackets and quotes that do not close, and text past the
+/// limits of an expression.
 std::vector<std::string_view> python_words(std::string_view text);
 
 bool is_quoted(std::string_view word);
 
-/// The text from the first word to the last.
+/// Returns the text from the first word to the last.
 std::string_view text_of(Words words);
 
-/// The parts between those `separator`s that stand in no bracket.
+/// Returns the parts between those `separator`s that stand in no bracket.
 std::vector<Words> split_words(Words words, std::string_view separator);
 
-/// The first word and, if it opens a bracket, all up to the one that closes it.
+/// Returns the first word and, if it opens a bracket, all up to the one that closes it.
 Words leading_group(Words words);
 
 bool is_group(Words words, std::string_view opener);
 Words inside(Words group);
 
-/// "ceil" for "math.ceil".
+/// Returns "ceil" for "math.ceil".
 std::string_view without_module(std::string_view word);
 
 Error untranslatable(Words words, std::string_view advice);

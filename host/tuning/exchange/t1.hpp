@@ -12,11 +12,11 @@ namespace kerndock::tuning {
 /// Whether the text is a T1 document rather than a job. Text that is not JSON is an error.
 bool is_t1(std::string_view text);
 
-/// Needs no kernel source, and reads nothing but the parameters and the conditions.
+/// Makes the space from the parameters and the conditions alone, so it needs no kernel source.
 job::Space t1_space(std::string_view text);
 
-/// The text of a job with one `module` step that has a `tune` key. Its paths are relative to the
-/// T1 file's folder.
+/// Translates a T1 document into the text of a job with one `module` step that has a `tune` key.
+/// Its paths are relative to the T1 file's folder.
 std::string t1_job(std::string_view text);
 
 }  // namespace kerndock::tuning

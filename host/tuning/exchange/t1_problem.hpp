@@ -18,13 +18,14 @@ class T1Problem {
   const std::vector<job::Value>& conditions() const { return conditions_; }
   const std::vector<std::string>& problem_size() const { return names_.problem_size; }
 
-  /// Nothing unless the file's defaults make a valid configuration, as published ones often do not.
+  /// Returns the file's defaults if they make a valid configuration. In published files they often
+  /// do not.
   std::optional<std::vector<job::ValueIndex>> defaults() const;
 
-  /// A number or Python, which may use the parameters.
+  /// Translates a number, or Python text that may use the parameters.
   expr::Expression expression(const job::Node& node) const;
 
-  /// For what is made once, and so may not use them.
+  /// Translates a value for something that is made once, and so may not use the parameters.
   std::string constant(const job::Node& node) const;
 
  private:
@@ -35,14 +36,15 @@ class T1Problem {
   std::vector<job::ValueIndex> defaults_;  // of those parameters that have one among their values
 };
 
-/// T1 files write null for what they leave out.
+/// These two look up a key, and treat null as missing, since T1 files write null for what they
+/// leave out.
 std::optional<job::Node> given(const job::Node& object, const std::string& key);
 std::vector<job::Node> given_items(const job::Node& object, const std::string& key);
 
 /// Cuts off the fraction that a `/` may leave in a size.
 std::string as_whole(const std::string& expression);
 
-/// A number or a text.
+/// Reads a parameter's value, which is a number or a text.
 Choice choice_of(const job::Node& node);
 
 }  // namespace kerndock::tuning

@@ -79,13 +79,13 @@ double ranking_time(const job::Node& result, const std::vector<double>& samples,
   return std::accumulate(samples.begin(), samples.end(), 0.0) / static_cast<double>(samples.size());
 }
 
-Trial read_trial(const job::Node& result, double unit) {
-  const auto outcome = find_outcome(result.get("invalidity").string());
+protocol::Trial read_trial(const job::Node& result, double unit) {
+  const auto outcome = protocol::find_outcome(result.get("invalidity").string());
   if (!outcome) {
     throw result.get("invalidity")
         .expected("correct, compile, runtime, correctness, timeout or constraints");
   }
-  Trial trial{0, *outcome};
+  protocol::Trial trial{0, *outcome};
   if (const auto times = given(result, "times")) {
     for (const job::Node& sample : given_items(*times, "runtimes")) {
       trial.samples_ms.push_back(time_in_ms(sample, unit));
@@ -94,7 +94,8 @@ Trial read_trial(const job::Node& result, double unit) {
       if (const auto time = given(*times, key)) trial.compile_ms = to_double(time->number()) * unit;
     }
   }
-  if (*outcome == Outcome::correct) trial.ms = ranking_time(result, trial.samples_ms, unit);
+  if (*outcome == protocol::Outcome::correct)
+    trial.ms = ranking_time(result, trial.samples_ms, unit);
   if (const auto message = given(result, "message")) trial.message = message->string();
   return trial;
 }
@@ -132,13 +133,13 @@ Record read_record(const job::Node& root) {
   if (results.empty()) throw input_error("it records no valid configuration");
   const std::vector<job::Parameter> parameters = recorded_parameters(results);
   const double unit = unit_in_ms(root);
-  std::map<std::vector<job::ValueIndex>, Trial> latest;  // in the space's order
+  std::map<std::vector<job::ValueIndex>, protocol::Trial> latest;  // in the space's order
   for (const job::Node& result : results) {
     latest[recorded_configuration(result.get("configuration"), parameters)] =
         read_trial(result, unit);
   }
   std::vector<std::vector<job::ValueIndex>> configurations;
-  std::vector<Trial> trials;
+  std::vector<protocol::Trial> trials;
   for (auto& [configuration, trial] : latest) {
     trial.index = trials.size();
     trials.push_back(std::move(trial));
@@ -147,10 +148,10 @@ Record read_record(const job::Node& root) {
   return {job::Space(parameters, std::move(configurations)), std::move(trials)};
 }
 
-nlohmann::json t4_result(const job::Space& space, const Trial& trial) {
+nlohmann::json t4_result(const job::Space& space, const protocol::Trial& trial) {
   nlohmann::json result{{"configuration", config_json(space.config(trial.index))},
-                        {"invalidity", outcome_name(trial.outcome)},
-                        {"correctness", trial.outcome == Outcome::correct ? 1 : 0},
+                        {"invalidity", protocol::outcome_name(trial.outcome)},
+                        {"correctness", trial.outcome == protocol::Outcome::correct ? 1 : 0},
                         {"objectives", nlohmann::json::array({"time"})},
                         {"measurements", nlohmann::json::array()}};
   // The schema has one of these names, and the published records the other.
@@ -175,11 +176,12 @@ Record read_t4(const std::filesystem::path& file) {
   });
 }
 
-std::string t4_document(const job::Space& space, std::span<const Trial> trials,
+std::string t4_document(const job::Space& space, std::span<const protocol::Trial> trials,
                         const std::string& device) {
   nlohmann::json document{{"schema_version", "1.0.0"}, {"results", nlohmann::json::array()}};
   document["metadata"] = {{"timeunit", "milliseconds"}, {"device", device}};
-  for (const Trial& trial : trials) document["results"].push_back(t4_result(space, trial));
+  for (const protocol::Trial& trial : trials)
+    document["results"].push_back(t4_result(space, trial));
   // A compiler's message need not be UTF-8.
   return document.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }

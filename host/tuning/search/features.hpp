@@ -8,17 +8,18 @@
 namespace kerndock::tuning {
 
 /// The ways in which two configurations can be alike. Each feature is a number, and their distance
-/// in it is the difference, but at most 1. It knows nothing of what the parameters mean.
+/// in it is the difference, but at most 1. This class knows nothing of what the parameters mean.
 class Features {
  public:
   explicit Features(const job::Space& space);
 
   size_t size() const { return features_.size(); }
 
-  /// How much each is expected to matter before anything has been measured.
+  /// Returns how much each feature is expected to matter before anything has been measured.
   std::vector<double> prior_weights() const;
 
-  /// One row for each feature, with one column for each of the indexes.
+  /// Returns the features' values, in one row for each feature and one column for each of the
+  /// indexes.
   std::vector<float> table(std::span<const size_t> indexes) const;
 
  private:

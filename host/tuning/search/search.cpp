@@ -7,16 +7,17 @@
 #include <numeric>
 #include <set>
 
-#include "tuning/search/candidates.hpp"
+#include "tuning/search/sampler.hpp"
 #include "tuning/search/surrogate.hpp"
 
 namespace kerndock::tuning {
 namespace {
 
-/// A place in a batch. A rival must differ from the best so far in a parameter drawn at random,
+/// A place in a batch. `exploration` is the number of standard deviations in its upper confidence
+/// bound. A rival must differ from the best so far in a parameter drawn at random,
 /// which keeps the search from settling on the first hill that it finds.
 struct Slot {
-  float daring;
+  float exploration;
   bool rival;
 };
 
@@ -31,11 +32,11 @@ constexpr std::array<Slot, 8> slots{{{1.5F, false},
 
 constexpr size_t random_batch = 16;
 constexpr size_t largest_batch = 64;
-constexpr size_t batch_growth = 16;  // a late batch adds one for each so many tried
+constexpr size_t batch_growth = 16;  // a late batch has one slot for this many results
 
 // The surrogate's cost grows with the cube of what it is shown.
 constexpr size_t most_for_similarity = 96;
-constexpr size_t most_for_belief = 200;
+constexpr size_t most_for_posterior = 200;
 
 constexpr double failure = std::numeric_limits<double>::infinity();
 
@@ -52,10 +53,10 @@ void standardize(std::vector<float>& scores) {
 class Search::Strategy {
  public:
   Strategy(const job::Space& space, uint64_t seed)
-      : space_(space), candidates_(space, seed), similarity_(space) {}
+      : space_(space), sampler_(space, seed), similarity_(space) {}
 
   std::vector<size_t> next_batch(size_t at_most) {
-    if (planned_.empty() && candidates_.left() > 0) plan();
+    if (planned_.empty() && sampler_.left() > 0) plan();
     const auto end = planned_.begin() + static_cast<ptrdiff_t>(std::min(at_most, planned_.size()));
     std::vector<size_t> batch(planned_.begin(), end);
     planned_.erase(planned_.begin(), end);
@@ -63,14 +64,14 @@ class Search::Strategy {
   }
 
   void tell(size_t index, std::optional<double> ms) {
-    candidates_.take(index);
+    sampler_.take(index);
     std::erase(planned_, index);
     results_.emplace(ms && !std::isnan(*ms) ? *ms : failure, index);
   }
 
  private:
   void propose(size_t index) {
-    candidates_.take(index);
+    sampler_.take(index);
     planned_.push_back(index);
   }
 
@@ -78,9 +79,9 @@ class Search::Strategy {
     const bool informed = results_.size() >= random_batch && results_.begin()->first != failure;
     const size_t wanted = std::clamp(results_.size() / batch_growth,
                                      informed ? slots.size() : random_batch, largest_batch);
-    const size_t size = std::min(wanted, candidates_.left());
+    const size_t size = std::min(wanted, sampler_.left());
     if (informed) plan_by_surrogate(size);
-    while (planned_.size() < size) propose(candidates_.any());
+    while (planned_.size() < size) propose(sampler_.any());
   }
 
   void plan_by_surrogate(size_t size) {
@@ -90,32 +91,33 @@ class Search::Strategy {
       times.push_back(ms);
       ranked.push_back(index);
     }
-    similarity_.learn(evidence(times, ranked, most_for_similarity));
+    similarity_.learn(observations(times, ranked, most_for_similarity));
 
-    auto [pool, scores] = evidence(times, ranked, most_for_belief);
-    std::ranges::copy(candidates_.shortlist(ranked), std::back_inserter(pool));
-    Belief belief(similarity_, pool);
-    for (size_t k = 0; k < scores.size(); ++k) belief.observe(k, scores[k]);
+    auto [pool, scores] = observations(times, ranked, most_for_posterior);
+    std::ranges::copy(sampler_.shortlist(ranked), std::back_inserter(pool));
+    Posterior posterior(similarity_, pool);
+    for (size_t k = 0; k < scores.size(); ++k) posterior.observe(k, scores[k]);
     for (size_t k = 0; k < size; ++k) {
-      if (const auto position = fill(slots.at(k % slots.size()), pool, belief)) {
+      if (const auto position = fill(slots.at(k % slots.size()), pool, posterior)) {
         propose(pool[*position]);
-        belief.expect(*position);
+        posterior.expect(*position);
       }
     }
   }
 
-  /// The best results and a sample of the rest, scored by rank: then neither the unit of time nor
-  /// a few very slow ones matter, and failures simply share the last place.
-  Evidence evidence(std::span<const double> times, std::span<const size_t> ranked, size_t most) {
+  /// Returns the best results and a sample of the rest. They are scored by rank, so that neither
+  /// the unit of time nor a few very slow ones matter, and failures simply share the last place.
+  Observations observations(std::span<const double> times, std::span<const size_t> ranked,
+                            size_t most) {
     std::vector<size_t> places(ranked.size());
     std::iota(places.begin(), places.end(), 0);
     if (places.size() > most) {
       for (size_t k = most / 2; k < most; ++k) {
-        std::swap(places[k], places[k + candidates_.below(places.size() - k)]);
+        std::swap(places[k], places[k + sampler_.below(places.size() - k)]);
       }
       places.resize(most);
     }
-    Evidence chosen;
+    Observations chosen;
     for (const size_t place : places) {
       const auto not_faster = times.end() - std::ranges::lower_bound(times, times[place]);
       chosen.indexes.push_back(ranked[place]);
@@ -125,17 +127,19 @@ class Search::Strategy {
     return chosen;
   }
 
-  /// The position in the pool of the most hopeful configuration that the slot admits.
-  std::optional<size_t> fill(const Slot& slot, std::span<const size_t> pool, const Belief& belief) {
-    const size_t parameter = candidates_.any_parameter();
+  /// Returns the position in the pool of the most promising configuration that the slot admits.
+  std::optional<size_t> fill(const Slot& slot, std::span<const size_t> pool,
+                             const Posterior& posterior) {
+    const size_t parameter = sampler_.any_parameter();
     const job::ValueIndex best_value = space_[results_.begin()->second][parameter];
     std::optional<size_t> chosen;
     float highest = std::numeric_limits<float>::lowest();
     for (size_t position = 0; position < pool.size(); ++position) {
-      if (candidates_.is_taken(pool[position])) continue;
+      if (sampler_.is_taken(pool[position])) continue;
       if (slot.rival && space_[pool[position]][parameter] == best_value) continue;
-      if (const float hope = belief.hope(position, slot.daring); hope > highest) {
-        highest = hope;
+      if (const float bound = posterior.upper_confidence_bound(position, slot.exploration);
+          bound > highest) {
+        highest = bound;
         chosen = position;
       }
     }
@@ -143,9 +147,9 @@ class Search::Strategy {
   }
 
   const job::Space& space_;
-  Candidates candidates_;
+  Sampler sampler_;
   Similarity similarity_;
-  std::vector<size_t> planned_;                  // and not yet handed out
+  std::vector<size_t> planned_;                  // proposed, and not yet handed out
   std::set<std::pair<double, size_t>> results_;  // times with their indexes
 };
 

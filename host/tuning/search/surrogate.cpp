@@ -84,10 +84,10 @@ std::vector<double> Similarity::likelihood_slopes(std::span<const float> table,
   return slopes;
 }
 
-void Similarity::learn(const Evidence& evidence) {
-  const std::vector<float> table = features_.table(evidence.indexes);
+void Similarity::learn(const Observations& observations) {
+  const std::vector<float> table = features_.table(observations.indexes);
   for (int step = 0; step < learning_steps; ++step) {
-    const std::vector<double> slopes = likelihood_slopes(table, evidence.scores);
+    const std::vector<double> slopes = likelihood_slopes(table, observations.scores);
     for (size_t k = 0; k < weights_.size(); ++k) {
       // Weights change by factors, and are drawn to their priors much as by a log-normal law.
       const double root = std::sqrt(std::sqrt(weights_[k] / priors_[k]));
@@ -98,13 +98,13 @@ void Similarity::learn(const Evidence& evidence) {
   }
 }
 
-Belief::Belief(const Similarity& similarity, std::span<const size_t> indexes)
+Posterior::Posterior(const Similarity& similarity, std::span<const size_t> indexes)
     : similarity_(similarity),
       table_(similarity.features().table(indexes)),
       means_(indexes.size()),
       variances_(indexes.size(), 1) {}
 
-void Belief::observe(size_t position, float score) {
+void Posterior::observe(size_t position, float score) {
   std::vector<float> factor = similarity_.distances(table_, position);
   for (float& entry : factor) entry = covariance(entry);
   for (const std::vector<float>& earlier : factors_)
@@ -119,8 +119,8 @@ void Belief::observe(size_t position, float score) {
   factors_.push_back(std::move(factor));
 }
 
-float Belief::hope(size_t position, float daring) const {
-  return means_[position] + daring * std::sqrt(std::max(variances_[position], 0.0F));
+float Posterior::upper_confidence_bound(size_t position, float exploration) const {
+  return means_[position] + exploration * std::sqrt(std::max(variances_[position], 0.0F));
 }
 
 }  // namespace kerndock::tuning

@@ -10,22 +10,22 @@
 namespace kerndock::tuning {
 
 /// Configurations with their scores, which have mean 0 and variance 1. Higher is better.
-struct Evidence {
+struct Observations {
   std::vector<size_t> indexes;
   std::vector<float> scores;
 };
 
-/// How much each feature matters.
+/// The covariance of the process, which is a weight for how much each feature matters.
 class Similarity {
  public:
   explicit Similarity(const job::Space& space);
 
-  /// Takes a few steps towards the weights under which the evidence is most likely.
-  void learn(const Evidence& evidence);
+  /// Takes a few steps towards the weights under which the observations are most likely.
+  void learn(const Observations& observations);
 
   const Features& features() const { return features_; }
 
-  /// The weighted distance from one column of a table of features to every column.
+  /// Returns the weighted distance from one column of a table of features to every column.
   std::vector<float> distances(std::span<const float> table, size_t column) const;
 
  private:
@@ -37,18 +37,20 @@ class Similarity {
   std::vector<double> weights_;
 };
 
-/// What is believed of the scores of some configurations, which are known by their positions.
-class Belief {
+/// The mean and variance that the process predicts for the scores of a list of configurations. Its
+/// functions name a configuration by its position in that list.
+class Posterior {
  public:
-  Belief(const Similarity& similarity, std::span<const size_t> indexes);
+  Posterior(const Similarity& similarity, std::span<const size_t> indexes);
 
   void observe(size_t position, float score);
 
-  /// For one that is being measured: doubt shrinks around it, and no mean moves.
+  /// Notes that a configuration will be measured. The variance shrinks around it and no mean moves,
+  /// so the rest of the batch looks elsewhere.
   void expect(size_t position) { observe(position, means_[position]); }
 
-  /// The score that it has if it is `daring` deviations better than expected.
-  float hope(size_t position, float daring) const;
+  /// Returns the predicted score plus `exploration` standard deviations.
+  float upper_confidence_bound(size_t position, float exploration) const;
 
  private:
   const Similarity& similarity_;

@@ -1,1 +1,1 @@
-kerndock_add_tests(tuning LIBRARIES kerndock_tuning)
+kerndock_add_tests(tuning LIBRARIES kerndock_tuning kerndock_pages)

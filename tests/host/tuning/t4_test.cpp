@@ -11,7 +11,7 @@
 namespace kerndock::test {
 namespace {
 
-using tuning::Outcome;
+using protocol::Outcome;
 
 constexpr std::string_view small_record = R"({"metadata": {"timeunit": "Seconds"}, "results": [
   {"configuration": {"b": 64, "t": "x"}, "invalidity": "correct", "times": {"runtimes": [1, 2]}},
@@ -54,9 +54,9 @@ TEST_F(T4, ARecordGivesItsValidConfigurationsWithTimesInMilliseconds) {
 
 TEST_F(T4, ADocumentHasWhatTheSchemaAndThePublishedRecordsHave) {
   const job::Space space = space_of({counting("b", 1, 2)});
-  const std::vector<tuning::Trial> trials{{1, Outcome::correct, 2.0, {1, 2, 4}, 80},
-                                          {0, Outcome::compile, {}, {}, 5, "bad \xff byte"}};
-  const std::string text = t4_document(space, trials, "emu");
+  const std::vector<protocol::Trial> trials{{1, Outcome::correct, 2.0, {1, 2, 4}, 80},
+                                            {0, Outcome::compile, {}, {}, 5, "bad \xff byte"}};
+  const std::string text = tuning::t4_document(space, trials, "emu");
   EXPECT_EQ(nlohmann::json::parse(text), nlohmann::json::parse(R"({
     "schema_version": "1.0.0", "metadata": {"timeunit": "milliseconds", "device": "emu"},
     "results": [
@@ -92,7 +92,7 @@ TEST_F(T4, AGzipFileThatIsCutShortSaysSo) {
 TEST_F(PublicTuningFiles, ARecordHasEveryConfigurationAndItsFailures) {
   const auto [space, trials] = tuning::read_t4(file("pnpoly-rtx3090.t4.json.gz"));
   EXPECT_EQ(space.size(), 4092);
-  EXPECT_EQ(std::ranges::count(trials, Outcome::runtime, &tuning::Trial::outcome), 330);
+  EXPECT_EQ(std::ranges::count(trials, Outcome::runtime, &protocol::Trial::outcome), 330);
   EXPECT_EQ(trials.at(0).ms, 46.268736);
 }
 

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/error.hpp"
+#include "device/info.hpp"
+#include "loader/plugin.hpp"
+
+// The results of the commands that look at a machine or a plugin and run no job: `devices`,
+// `plugins`, `doctor`, `validate` and `new`.
+namespace kerndock::protocol {
+
+/// Why a request to a worker has no result: it threw an error, crashed or timed out.
+struct Failure {
+  ErrorKind kind = ErrorKind::device;
+  std::string message;
+  bool timed_out = false;
+};
+
+struct DeviceList {
+  /// The GPUs, followed by emu.
+  std::vector<device::Info> devices;
+  /// The id of the device that "auto" chooses.
+  std::string automatic;
+  /// Why there is no GPU. It is empty if there is one.
+  std::string no_gpu;
+};
+
+/// Formats a compute capability as "9.0".
+std::string capability_text(const device::Info& device);
+/// Formats the newest CUDA version that a GPU's driver runs, as "13.0".
+std::string driver_version_text(const device::Info& device);
+
+struct ArgDescription {
+  std::string name;
+  std::string kind;  // "in", "out", "in-out" or "param"
+  std::string doc;
+  std::vector<DType> dtypes;  // one for each variant of the op
+  bool bounded = false;
+  std::vector<size_t> ranks;  // empty if any rank will do
+  std::optional<Number> default_value;
+  std::optional<std::pair<Number, Number>> range;
+};
+
+struct OpDescription {
+  std::string name;
+  std::string doc;
+  std::vector<ArgDescription> args;
+  std::vector<loader::Tunable> tunables;
+  bool elementwise = false;
+  bool in_place = false;
+  bool capturable = false;
+  bool splits = false;
+  bool gpu_only = false;
+  bool has_reference = false;
+  std::vector<std::string> missing_features;
+};
+
+/// A plugin's table without its pointers, so that it can leave the process that loaded the plugin.
+struct PluginDescription {
+  std::string name;
+  std::filesystem::path file;
+  std::string version;
+  std::string doc;
+  std::vector<OpDescription> ops;
+  /// Why the plugin did not load. A plugin with a failure has only its name and file.
+  std::optional<Failure> failure;
+};
+
+PluginDescription describe_plugin(const loader::Plugin& plugin);
+
+struct PluginList {
+  std::vector<std::filesystem::path> search_path;
+  std::vector<PluginDescription> plugins;
+};
+
+/// One line of `doctor`.
+struct SetupCheck {
+  /// A warning limits what the user can do, and a problem will fail a job.
+  enum class Status : uint8_t { ok, warning, problem };
+
+  Status status = Status::ok;
+  std::string name;
+  std::string message;
+
+  std::string_view status_name() const;
+};
+
+struct DoctorResult {
+  std::vector<SetupCheck> checks;
+
+  size_t problems() const;
+};
+
+/// One test of `validate`.
+struct PluginTest {
+  /// An op is not tested if its kernels cannot run on the device.
+  enum class Status : uint8_t { passed, failed, not_tested };
+
+  Status status = Status::passed;
+  std::string name;
+  std::string message;
+};
+
+struct ValidationResult {
+  std::filesystem::path plugin;
+  std::string device;
+  std::vector<PluginTest> tests;
+
+  size_t count(PluginTest::Status status) const;
+  int exit_status() const;
+};
+
+/// The files that `new` has written.
+struct NewProject {
+  std::filesystem::path folder;
+  std::vector<std::filesystem::path> files;
+};
+
+}  // namespace kerndock::protocol

@@ -1,0 +1,1 @@
+kerndock_add_tests(protocol LIBRARIES kerndock_protocol)

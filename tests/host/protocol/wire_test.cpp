@@ -1,0 +1,216 @@
+#include "protocol/wire.hpp"
+
+#include <gmock/gmock.h>
+
+#include <limits>
+
+#include "protocol/json_output.hpp"
+
+namespace kerndock::test {
+namespace {
+
+using namespace protocol;
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::Optional;
+
+// FieldsAre() does not compile unless it names every field. So a field that is added to a message
+// has to be added here, and then fails the test until wire.cpp lists it too.
+
+/// Returns what arrives when `message` is sent as an alternative of the variant `Envelope`.
+template <class Envelope, class Message>
+Message sent_as(const Message& message) {
+  return std::get<Message>(decode<Envelope>(encode<Envelope>(message)).value());
+}
+
+template <class Result>
+Result answered(const Result& result) {
+  return std::get<Result>(sent_as<Event>(Answer{result}).reply);
+}
+
+const engine::RunRequest full_run{
+    "a b.json", "{}", {{{"n", "1"}}, "dir", "n", "--var"}, true, true, 9, true, true};
+
+void expect_full_run(const engine::RunRequest& run) {
+  EXPECT_THAT(run, FieldsAre("a b.json", Optional(std::string("{}")),
+                             FieldsAre(Vars{{"n", "1"}}, "dir", "n", "--var"), true, true,
+                             Optional(9U), true, true));
+}
+
+const Config mixed_config{
+    {"a", Number(int64_t{-1})}, {"b", Number(UINT64_MAX)}, {"c", Number(2.0)}, {"d", "2"}};
+const device::Info some_gpu{device::Kind::cuda, 1, "GPU", 90, 132, 1024, 3e12, 6e13, 13000,
+                            "is busy"};
+const MeasuredDevice some_emu{"emu", "CPU", true, "driver", 1.5, 2.5};
+
+TEST(Wire, AMessageIsItsFieldsInOrderOnOneLine) {
+  EXPECT_EQ(encode<Event>(LogLine{LogLevel::warning, "a;b\n"}), "1;2;a%3Bb%0A;");
+}
+
+TEST(Wire, TextKeepsEveryByte) {
+  std::string text = "%41";
+  for (int byte = 0; byte < 256; ++byte) text += static_cast<char>(byte);
+  EXPECT_EQ(sent_as<Event>(Aborting{text}).reason, text);
+  EXPECT_THAT(encode<Event>(Aborting{text}),
+              testing::Each(testing::AllOf(testing::Ge(' '), testing::Le('~'))));
+}
+
+TEST(Wire, DoublesKeepEveryBit) {
+  using Limits = std::numeric_limits<double>;
+  for (const double value : {0.1 + 0.2, -Limits::min(), Limits::max(), Limits::infinity()}) {
+    EXPECT_EQ(sent_as<Event>(Progress{value}).fraction, value);
+  }
+}
+
+TEST(Wire, ALineThatIsCutShortOrDamagedIsNoMessage) {
+  const std::string line = encode<Request>(RunBatch{{full_run, full_run}});
+  for (size_t size = 0; size < line.size(); ++size) {
+    EXPECT_FALSE(decode<Request>(line.substr(0, size))) << size;
+  }
+  EXPECT_FALSE(decode<Request>(line + "0;"));
+  EXPECT_FALSE(decode<Request>("99;"));
+  EXPECT_FALSE(decode<Request>("1;999999999999;"));
+  EXPECT_FALSE(decode<Event>("6;%4;"));
+}
+
+TEST(Wire, AWorkersOptionsArrive) {
+  const WorkerOptions options{{"emu", {"p"}, "scratch", 1, "flag"}, 2, 3};
+  EXPECT_THAT(decode<WorkerOptions>(encode(options)).value(),
+              FieldsAre(FieldsAre("emu", ElementsAre("p"), "scratch", 1U, "flag"), 2U, 3U));
+}
+
+TEST(Wire, RequestsToRunAndListArrive) {
+  using testing::_;
+  const RunJob job = sent_as<Request>(RunJob{full_run, true, true});
+  expect_full_run(job.run);
+  EXPECT_THAT(job, FieldsAre(_, true, true));
+  expect_full_run(sent_as<Request>(RunBatch{{{}, full_run}}).runs.at(1));
+  EXPECT_THAT(sent_as<Request>(ListFiles{{full_run}, true}), FieldsAre(testing::SizeIs(1), true));
+  EXPECT_NO_THROW(sent_as<Request>(OpenDevice{}));
+  EXPECT_NO_THROW(sent_as<Request>(ListDevices{}));
+  EXPECT_THAT(sent_as<Request>(DescribePlugin{"p.so", true}), FieldsAre("p.so", true));
+  EXPECT_THAT(sent_as<Request>(TestPlugin{"p.so", "op", {"add"}}),
+              FieldsAre("p.so", "op", ElementsAre("add")));
+}
+
+TEST(Wire, RequestsToMeasureArrive) {
+  const auto has_run = testing::Field(&engine::RunRequest::file, full_run.file);
+  EXPECT_THAT(sent_as<Request>(BenchJob{full_run, true}), FieldsAre(has_run, true));
+  EXPECT_THAT(sent_as<Request>(ListTunableSteps{full_run, "blur"}), FieldsAre(has_run, "blur"));
+  EXPECT_THAT(sent_as<Request>(PrepareCandidates{full_run, 2, {mixed_config}}),
+              FieldsAre(has_run, 2U, ElementsAre(mixed_config)));
+  EXPECT_THAT(sent_as<Request>(EvaluateCandidate{full_run, 2, mixed_config, true}),
+              FieldsAre(has_run, 2U, mixed_config, true));
+  const loader::CompileOptions options{{{"N", "4"}}, {"include"}, {"-O2"}, {"N"}};
+  const CompileCandidate compile{
+      {"k.cu", options, {"k"}, {"v"}, false}, {90, true, 13000}, "cache"};
+  const auto is_compile =
+      FieldsAre(FieldsAre("k.cu", options, ElementsAre("k"), ElementsAre("v"), false),
+                FieldsAre(90, true, 13000), "cache");
+  EXPECT_THAT(sent_as<Request>(compile), is_compile);
+  EXPECT_THAT(answered(PreparedCandidates{{std::nullopt, compile}, "why"}),
+              FieldsAre(ElementsAre(testing::IsFalse(), Optional(is_compile)), "why"));
+}
+
+TEST(Wire, AReportArrives) {
+  using testing::_;
+  const engine::Report outcome{
+      .devices = {some_gpu},
+      .buffers = {{"x", {DType::uint8, {2, 3}}}},
+      .steps = {{"add", "steps[0]", "reference", "nvcc", true, 2, 0.5, {"x"}, mixed_config, true}},
+      .checks = {{"x", 6, 1, "differs", "unproven", true, 4, "1", "2"}},
+      .findings = {{.file = "k.cu", .line = 7, .message = "a race"}},
+      .outputs = {{"x", "x.npy"}},
+      .warnings = {"odd"},
+      .ms = 1.5,
+      .streamed = true,
+      .failure = "overflowed",
+      .error = plugin_error("broken"),
+      .phases = {{"plan", 0.25}}};
+  const JobReport sent{
+      JobIdentity{"job", {{"n", "1"}}, true}, outcome, 3, {{"emu", "add", 1, 2}}, 4, 2.5, "7"};
+  const RunFinished finished = sent_as<Event>(RunFinished{5, sent});
+  EXPECT_EQ(finished.index, 5);
+  EXPECT_THAT(finished.report, FieldsAre(Optional(FieldsAre("job", Vars{{"n", "1"}}, true)), _, 3,
+                                         ElementsAre(FieldsAre("emu", "add", 1, 2)), 4U, 2.5, "7"));
+  const engine::Report& got = finished.report.outcome;
+  EXPECT_THAT(
+      got, FieldsAre(testing::SizeIs(1), outcome.buffers,
+                     ElementsAre(FieldsAre("add", "steps[0]", "reference", "nvcc", true, 2U, 0.5,
+                                           ElementsAre("x"), mixed_config, true)),
+                     ElementsAre(FieldsAre("x", 6U, 1U, "differs", "unproven", true, 4U, "1", "2")),
+                     ElementsAre(FieldsAre(outcome.findings[0].kind, "k.cu", 7, "a race")),
+                     ElementsAre(FieldsAre("x", "x.npy")), ElementsAre("odd"), 1.5, true, nullptr,
+                     "overflowed", _, outcome.phases));
+  EXPECT_EQ(got.error.value().kind(), ErrorKind::plugin);
+  EXPECT_STREQ(got.error->what(), "broken");
+  EXPECT_EQ(to_json(answered(sent)), to_json(sent));
+  EXPECT_EQ(to_json(decode<JobReport>(encode(sent)).value()), to_json(sent));
+}
+
+TEST(Wire, ListsOfFilesDevicesAndOpsArrive) {
+  const auto header = engine::JobFile::Role::header;
+  EXPECT_THAT(answered(ListFiles::Result{{{{header, "a.h"}}, false}}),
+              ElementsAre(FieldsAre(ElementsAre(FieldsAre(header, "a.h")), false)));
+  const auto is_gpu =
+      FieldsAre(device::Kind::cuda, 1, "GPU", 90, 132, 1024U, 3e12, 6e13, 13000, "is busy");
+  EXPECT_THAT(answered(some_gpu), is_gpu);
+  EXPECT_THAT(answered(DeviceList{{some_gpu}, "emu", "none"}),
+              FieldsAre(ElementsAre(is_gpu), "emu", "none"));
+  EXPECT_THAT(answered(engine::Verdict{{"fault"}, "note", false}),
+              FieldsAre(ElementsAre("fault"), "note", false));
+
+  const std::pair range(Number(0.0), Number(2.0));
+  const ArgDescription arg{"x", "in", "doc", {DType::uint8}, true, {2}, Number(1.0), range};
+  const OpDescription op{"add", "doc", {arg}, {{"tile", "doc", {4}}}, true, true, true, true,
+                         true,  true,  {"f"}};
+  const auto is_arg = FieldsAre("x", "in", "doc", ElementsAre(DType::uint8), true, ElementsAre(2U),
+                                Number(1.0), range);
+  const auto is_op = FieldsAre("add", "doc", ElementsAre(is_arg),
+                               ElementsAre(FieldsAre("tile", "doc", ElementsAre(4))), true, true,
+                               true, true, true, true, ElementsAre("f"));
+  EXPECT_THAT(answered(PluginDescription{"p", "p.so", "1", "doc", {op}}),
+              FieldsAre("p", "p.so", "1", "doc", ElementsAre(is_op), testing::IsFalse()));
+}
+
+TEST(Wire, MeasurementsArrive) {
+  const auto is_emu = FieldsAre("emu", "CPU", true, "driver", 1.5, 2.5);
+  const BenchTiming timing{2, 1, 3, 0.5, true, 9, 10, 20, 0.25, true};
+  const auto is_timing = FieldsAre(2, 1, 3, 0.5, true, 9U, 10, 20.0, 0.25, true);
+  const BenchStep step{"add", "steps[0]", "f00", mixed_config, true, 8, 4, timing, timing};
+  const auto is_step =
+      FieldsAre("add", "steps[0]", "f00", mixed_config, true, 8, 4.0, is_timing, is_timing);
+  EXPECT_THAT(answered(MeasuredRun{some_emu, {{{"n", "1"}}, {step}, {{"x"}}, "failed"}}),
+              FieldsAre(is_emu, FieldsAre(Vars{{"n", "1"}}, ElementsAre(is_step),
+                                          testing::SizeIs(1), "failed")));
+
+  const store::TuningKey key{"subject", "code", "options", "device", "size"};
+  const TunableStep tunable{1,          "add",        "steps[1]",  key, {{"t", {"x", "y"}}},
+                            {{0}, {1}}, mixed_config, mixed_config};
+  const auto is_tunable = FieldsAre(1U, "add", "steps[1]", key,
+                                    ElementsAre(FieldsAre("t", tunable.parameters[0].values)),
+                                    tunable.configurations, mixed_config, mixed_config);
+  EXPECT_THAT(answered(TunableSteps{some_emu, {tunable}}),
+              FieldsAre(is_emu, ElementsAre(is_tunable)));
+
+  const Trial trial{3, Outcome::timeout, 0.5, {1, 2}, 80, "slow"};
+  EXPECT_THAT(answered(Evaluation{trial, "f00", "inputs", {8, 4}, "why"}),
+              FieldsAre(FieldsAre(3U, Outcome::timeout, 0.5, ElementsAre(1, 2), 80, "slow"), "f00",
+                        "inputs", FieldsAre(8, 4.0), "why"));
+}
+
+TEST(Wire, EventsAndFailuresArrive) {
+  const Failure failure{ErrorKind::input, "bad", true};
+  EXPECT_THAT(answered(failure), FieldsAre(ErrorKind::input, "bad", true));
+  EXPECT_THAT(sent_as<ExchangeReply>(failure), FieldsAre(ErrorKind::input, "bad", true));
+  EXPECT_THAT(sent_as<Event>(Answer{Done{}, true}),
+              FieldsAre(testing::VariantWith<Done>(testing::_), true));
+  EXPECT_THAT(sent_as<Event>(LogLine{LogLevel::debug, "text"}), FieldsAre(LogLevel::debug, "text"));
+  const platform::FileStamp stamp{1, 2, -3};
+  EXPECT_THAT(sent_as<Event>(FileUsed{"a.h", stamp}), FieldsAre("a.h", stamp));
+  EXPECT_THAT(sent_as<Event>(ParcelSizes{{0, 7}}).sizes, ElementsAre(0, 7));
+  EXPECT_THAT(sent_as<ExchangeReply>(ParcelSizes{{0, 7}}).sizes, ElementsAre(0, 7));
+}
+
+}  // namespace
+}  // namespace kerndock::test

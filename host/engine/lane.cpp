@@ -144,9 +144,7 @@ void Lane::collect_findings(const PlannedStep& step) {
 }
 
 void Lane::report_findings() {
-  merge_findings(context_.outcome.findings, findings_, [](const device::Finding& one) {
-    return std::tie(one.kind, one.file, one.line, one.message);
-  });
+  merge_findings(context_.outcome.findings, findings_);
   findings_.clear();
 }
 

@@ -2,7 +2,7 @@
 
 #include "api/call.hpp"
 #include "api/edge.hpp"
-#include "engine/encoding.hpp"
+#include "protocol/json_output.hpp"
 
 using namespace kerndock;
 using namespace kerndock::api;
@@ -93,7 +93,7 @@ kerndock_result kerndock_call_configuration(kerndock_call_handle call, int32_t* 
   clear(stored, json);
   return with_call(call, [&](Call& own) {
     const auto [values, from_store] = own.configuration();
-    if (json != nullptr) *json = give_text(engine::to_line(values));
+    if (json != nullptr) *json = give_text(protocol::to_json(Config(values.begin(), values.end())));
     if (stored != nullptr) *stored = from_store ? 1 : 0;
   });
 }

@@ -5,14 +5,17 @@
 #include "api/edge.hpp"
 #include "api/host.hpp"
 #include "api/view.hpp"
-#include "engine/encoding.hpp"
+#include "protocol/json_output.hpp"
 
 using namespace kerndock;
 using namespace kerndock::api;
 
 namespace {
 
-char* give_json(const engine::Json& json) { return give_text(engine::to_line(json)); }
+template <class Result>
+char* give_json(const Result& value) {
+  return give_text(protocol::to_json(value));
+}
 
 engine::RunRequest read_request(const kerndock_job& job) {
   check_flags(job.flags, KERNDOCK_DRY_RUN | KERNDOCK_SANITIZE | KERNDOCK_USE_GRAPHS);
@@ -61,9 +64,8 @@ std::string why_it_failed(const engine::Report& report) {
 kerndock_result kerndock_list_devices(char** json) {
   return guarded([&] {
     char*& text = result(json, "json");
-    engine::Json list;
-    for (const device::Info& gpu : device::survey_gpus().gpus) list.push_back(engine::encode(gpu));
-    list.push_back(engine::encode(device::emu_info()));
+    std::vector<device::Info> list = device::survey_gpus().gpus;
+    list.push_back(device::emu_info());
     text = give_json(list);
   });
 }
@@ -89,7 +91,7 @@ kerndock_result kerndock_host_device(kerndock_host_handle host, int32_t* kind, i
   clear(kind, index, json);
   return guarded([&] {
     const device::Info& info = host_of(host)->device().info();
-    if (json != nullptr) *json = give_json(engine::encode(info));
+    if (json != nullptr) *json = give_json(info);
     if (kind != nullptr) *kind = kind_code(info);
     if (index != nullptr) *index = info.index;
   });
@@ -98,11 +100,8 @@ kerndock_result kerndock_host_device(kerndock_host_handle host, int32_t* kind, i
 kerndock_result kerndock_plugin_list(kerndock_host_handle host, char** json) {
   return guarded([&] {
     char*& text = result(json, "json");
-    engine::Json list = engine::Json::array();
-    for (const auto& [name, file] : host_of(host)->with_plugins(std::mem_fn(&Plugins::list))) {
-      list.push_back({{"name", name}, {"file", file.string()}});
-    }
-    text = give_json(list);
+    text = give_text(
+        protocol::plugin_files_json(host_of(host)->with_plugins(std::mem_fn(&Plugins::list))));
   });
 }
 
@@ -117,7 +116,7 @@ kerndock_result kerndock_plugin_describe(kerndock_host_handle host, const char* 
   return guarded([&] {
     char*& text = result(json, "json");
     text = give_json(host_of(host)->with_plugins(
-        [&](Plugins& all) { return engine::encode(*all.get(non_null(name, "name"))); }));
+        [&](Plugins& all) { return protocol::describe_plugin(*all.get(non_null(name, "name"))); }));
   });
 }
 
@@ -134,11 +133,7 @@ kerndock_result kerndock_job_run(kerndock_host_handle host, const kerndock_job* 
     const engine::RunRequest request = read_request(sized(job, "job"));
     const bool may_record = (job->flags & KERNDOCK_USE_GRAPHS) != 0;
     const engine::Report outcome = host_of(host)->run(request, may_record);
-    if (report != nullptr) {
-      engine::Json json = engine::encode(outcome);
-      engine::add_request(json, request);
-      *report = give_json(json);
-    }
+    if (report != nullptr) *report = give_json(protocol::make_report(outcome, request));
     if (outcome.exit_status() != 0) status = fail(outcome.exit_status(), why_it_failed(outcome));
   });
   return refusal != KERNDOCK_OK ? refusal : status;

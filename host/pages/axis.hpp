@@ -6,6 +6,7 @@
 
 namespace kerndock::pages {
 
+/// One axis of a chart, with its range and its labelled ticks.
 struct Axis {
   struct Tick {
     double value;
@@ -18,11 +19,11 @@ struct Axis {
   bool logarithmic = false;
   std::vector<Tick> ticks;
 
-  /// 0 at `low` and 1 at `high`; a value beyond them stays at the edge.
+  /// Maps `low` to 0 and `high` to 1. A value beyond them stays at the edge.
   double fraction(double value) const;
 };
 
-/// From zero, with round ticks.
+/// Makes a linear axis that starts at zero and has round ticks.
 Axis linear_axis(std::string title, std::span<const double> values);
 
 /// Makes a logarithmic axis. The values must be above zero.

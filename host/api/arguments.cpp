@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "api/edge.hpp"
+#include "api/c_boundary.hpp"
 #include "core/text.hpp"
 
 namespace kerndock::api {
@@ -97,7 +97,7 @@ void Arguments::require_outputs() const {
   }
 }
 
-bool Arguments::fit(const loader::Call& plan) const {
+bool Arguments::fit(const loader::OpCall& plan) const {
   for (size_t index = 0; index < all_.size(); ++index) {
     const Argument& now = all_[index];
     const Argument& then = kept_[index];
@@ -110,11 +110,11 @@ bool Arguments::fit(const loader::Call& plan) const {
   return true;
 }
 
-std::vector<loader::Given> Arguments::given(std::optional<int64_t> count) const {
-  std::vector<loader::Given> list(all_.size());
+std::vector<loader::ArgumentBinding> Arguments::given(std::optional<int64_t> count) const {
+  std::vector<loader::ArgumentBinding> list(all_.size());
   for (size_t index = 0; index < all_.size(); ++index) {
     const Argument& argument = all_[index];
-    loader::Given& one = list[index];
+    loader::ArgumentBinding& one = list[index];
     one.place = place_of(op_.args[index]);
     one.buffer = op_.args[argument.first_alias].name;
     one.value = argument.value;

@@ -2,7 +2,7 @@
 
 #include "api/view.hpp"
 #include "core/error.hpp"
-#include "loader/call.hpp"
+#include "loader/op_call.hpp"
 
 namespace kerndock::api {
 
@@ -30,11 +30,11 @@ class Arguments {
   void require_outputs() const;
 
   /// Whether `plan`, made for what the last keep() saw, is right for these too.
-  bool fit(const loader::Call& plan) const;
+  bool fit(const loader::OpCall& plan) const;
   void keep() { kept_ = all_; }
 
   /// With `count`, each tensor is that many elements in a row.
-  std::vector<loader::Given> given(std::optional<int64_t> count = {}) const;
+  std::vector<loader::ArgumentBinding> given(std::optional<int64_t> count = {}) const;
 
  private:
   Error missing(size_t index) const;

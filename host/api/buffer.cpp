@@ -1,6 +1,6 @@
 #include "api/buffer.hpp"
 
-#include "api/edge.hpp"
+#include "api/c_boundary.hpp"
 #include "api/view.hpp"
 #include "device/transfer.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "api/crossing.hpp"
-#include "api/edge.hpp"
+#include "api/c_boundary.hpp"
+#include "api/host_memory_launch.hpp"
 #include "core/text.hpp"
 
 namespace kerndock::api {
@@ -100,21 +100,21 @@ void Call::set_flags(uint32_t flags) {
   launcher_->set_timed((flags & KERNDOCK_TIMED) != 0);
 }
 
-std::unique_ptr<engine::OpWork> Call::make_plan(const loader::LaunchRequest& launch,
-                                                std::optional<int64_t> count) const {
-  return std::make_unique<engine::OpWork>(plugin_, op_, arguments_.given(count), launch,
-                                          "the arguments");
+std::unique_ptr<launch::BoundOp> Call::make_plan(const loader::LaunchRequest& launch,
+                                                 std::optional<int64_t> count) const {
+  return std::make_unique<launch::BoundOp>(plugin_, op_, arguments_.given(count), launch,
+                                           "the arguments");
 }
 
 void Call::plan_anew() {
-  std::unique_ptr<engine::OpWork> plan = make_plan(launch_);
+  std::unique_ptr<launch::BoundOp> plan = make_plan(launch_);
   std::optional<Config> best;
   if ((flags_ & KERNDOCK_UNTUNED) == 0) {
     best = host_->tunings().find(*plan->call(), host_->device().info(), host_->observer());
   }
   if (best) {
     loader::LaunchRequest launch = launch_;
-    engine::apply_config(*best, op_, launch);
+    launch::apply_config(*best, op_, launch);
     plan = make_plan(launch);
   }
   const device::ContextGuard guard(host_->device());
@@ -158,8 +158,8 @@ std::pair<std::map<std::string, int64_t>, bool> Call::configuration() {
     values.emplace(tunable.name, tunable.values[0]);
   if (const std::optional<Dim3>& block = plan_->call()->launch().block) {
     const bool one_axis = block->count() == block->x;
-    values[one_axis ? engine::block_name : engine::block_x_name] = block->x;
-    if (!one_axis) values[engine::block_y_name] = block->y;
+    values[one_axis ? launch::block_name : launch::block_x_name] = block->x;
+    if (!one_axis) values[launch::block_y_name] = block->y;
     if (block->z != 1) values["block_z"] = block->z;
   }
   return {values, tuned_};
@@ -178,9 +178,9 @@ void Call::launch(void* stream) {
   const device::ContextGuard guard(host_->device());
   if (on_device_) return launcher_->enqueue(borrow_stream(stream), *plan_, addresses_);
   arguments_.require_outputs();
-  Crossing(*host_, *launcher_, arguments_, *plan_).run(borrow_stream(stream), [&](int64_t count) {
-    return make_plan(plan_->call()->launch(), count);
-  });
+  HostMemoryLaunch(*host_, *launcher_, arguments_, *plan_)
+      .run(borrow_stream(stream),
+           [&](int64_t count) { return make_plan(plan_->call()->launch(), count); });
 }
 
 void Call::run(void* stream) {

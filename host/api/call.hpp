@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/launcher.hpp"
+#include "api/call_launcher.hpp"
 
 namespace kerndock::api {
 
@@ -34,8 +34,8 @@ class Call {
  private:
   size_t find_output(std::string_view name) const;
   bool is_tunable(std::string_view name) const;
-  std::unique_ptr<engine::OpWork> make_plan(const loader::LaunchRequest& launch,
-                                            std::optional<int64_t> count = {}) const;
+  std::unique_ptr<launch::BoundOp> make_plan(const loader::LaunchRequest& launch,
+                                             std::optional<int64_t> count = {}) const;
   void plan_anew();
   void discard_plan();
   device::Stream& borrow_stream(void* handle);
@@ -47,7 +47,7 @@ class Call {
   loader::LaunchRequest launch_;
   uint32_t flags_ = 0;
   std::optional<CallLauncher> launcher_;
-  std::unique_ptr<engine::OpWork> plan_;
+  std::unique_ptr<launch::BoundOp> plan_;
   /// The stream of the last launch, and the handle that the application gave for it.
   std::unique_ptr<device::Stream> stream_;
   void* stream_handle_ = nullptr;

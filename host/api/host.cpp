@@ -1,6 +1,6 @@
 #include "api/host.hpp"
 
-#include "api/edge.hpp"
+#include "api/c_boundary.hpp"
 #include "core/text.hpp"
 
 namespace kerndock::api {
@@ -78,11 +78,11 @@ device::Event& Host::last_launch_of(const loader::Op& op) {
   return *event;
 }
 
-engine::Report Host::run(const engine::RunRequest& request, bool may_record) {
+results::Report Host::run(const engine::RunRequest& request, bool may_record) {
   const std::scoped_lock lock(job_mutex_);
   const device::ContextGuard guard(device_->info());
   jobs_.device().share_with_application(may_record);
-  engine::Report report = jobs_.run(request);
+  results::Report report = jobs_.run(request);
   watch_new_plugins();
   return report;
 }

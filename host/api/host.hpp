@@ -50,7 +50,7 @@ class Host {
   /// The end of the op's last launch, on whichever stream. During a turn and a ContextGuard.
   device::Event& last_launch_of(const loader::Op& op);
 
-  engine::Report run(const engine::RunRequest& request, bool may_record);
+  results::Report run(const engine::RunRequest& request, bool may_record);
 
  private:
   void log(LogLevel level, const std::string& message);

@@ -10,14 +10,14 @@ constexpr size_t most_answers = 4096;
 
 }  // namespace
 
-std::optional<Config> Tunings::find(const loader::Call& call, const device::Info& device,
+std::optional<Config> Tunings::find(const loader::OpCall& call, const device::Info& device,
                                     const Observer& observer) {
   const std::scoped_lock lock(mutex_);
   const std::string& op = call.op().full_name;
   if (!has_any_.contains(op)) has_any_.emplace(op, store::has_tunings(op));
   if (!has_any_[op]) return std::nullopt;
 
-  const store::TuningKey key = engine::tuning_key(call, device);
+  const store::TuningKey key = launch::tuning_key(call, device);
   const std::string text = join({op, key.code, key.options, key.size}, "\n");
   if (const auto known = answers_.find(text); known != answers_.end()) return known->second;
   std::optional<Config> config;

@@ -2,14 +2,14 @@
 
 #include <mutex>
 
-#include "engine/tuned.hpp"
+#include "launch/tuned_call.hpp"
 
 namespace kerndock::api {
 
 /// Remembers what the store of tuning results has said, since asking it costs several launches.
 class Tunings {
  public:
-  std::optional<Config> find(const loader::Call& call, const device::Info& device,
+  std::optional<Config> find(const loader::OpCall& call, const device::Info& device,
                              const Observer& observer);
   void forget();
 

@@ -1,6 +1,6 @@
 #include "api/view.hpp"
 
-#include "api/edge.hpp"
+#include "api/c_boundary.hpp"
 
 namespace kerndock::api {
 namespace {

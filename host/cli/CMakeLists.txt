@@ -1,6 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
 kerndock_host_library(cli
-  DEPENDS core platform job device store loader engine protocol worker cluster tuning pages
+  DEPENDS core platform store loader plan protocol worker cluster tuning pages
   LIBRARIES CLI11::CLI11 spdlog::spdlog)
 if(NOT MSVC)
   # It only parses arguments and prints, and more optimising would double its compile time.

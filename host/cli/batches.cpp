@@ -65,7 +65,7 @@ Batch for_each_file(const Session& session, const engine::RunRequest& request) {
   if (files.empty()) throw input_error("--each {}: no file matches", session.arguments.each);
   Batch requests(files.size(), request);
   for (size_t index = 0; index < files.size(); ++index) {
-    engine::Settings& settings = requests[index].settings;
+    steps::Settings& settings = requests[index].settings;
     settings.values.insert({{name, files[index].string()}, {stem, files[index].stem().string()}});
     settings.each = name;
   }

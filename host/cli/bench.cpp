@@ -36,7 +36,7 @@ std::string bench_run_text(const std::string& job, const protocol::MeasuredRun& 
     if (!step.config.empty()) lines += ", " + config_text(step.config, step.is_tuned);
     lines += '\n' + timing_line("cold", step.cold) + timing_line("warm", step.warm);
   }
-  for (const engine::CheckReport& check : run.checks) lines += check_line(check);
+  for (const results::CheckReport& check : run.checks) lines += check_line(check);
   if (!run.failure.empty()) lines += "  FAILED: " + run.failure + '\n';
   if (run.checks.empty()) lines += "  nothing was checked\n";
   return lines;

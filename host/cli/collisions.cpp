@@ -3,24 +3,24 @@
 #include <algorithm>
 
 #include "cli/result_file.hpp"
-#include "engine/job_files.hpp"
+#include "plan/job_files.hpp"
 #include "platform/file_identity.hpp"
 
 namespace kerndock::cli {
 namespace {
 
-using engine::JobFile;
+using plan::JobFile;
 using platform::FileIdentity;
 
 /// A run with the files that it would use.
 struct ListedRun {
   const engine::RunRequest* request;
   size_t batch;
-  engine::JobFiles listed;
+  plan::JobFiles listed;
 
   /// The file that --each gives this run; empty without that flag.
   std::string each_file() const {
-    const engine::Settings& settings = request->settings;
+    const steps::Settings& settings = request->settings;
     return settings.each.empty() ? "" : settings.values.at(settings.each);
   }
 };
@@ -35,7 +35,7 @@ std::vector<ListedRun> list_named_files(Session& session, const std::vector<Batc
       request.runs.push_back(run);
     }
   }
-  std::vector<engine::JobFiles> lists = session.supervisor().ask(std::move(request));
+  std::vector<plan::JobFiles> lists = session.supervisor().ask(std::move(request));
   for (size_t index = 0; index < runs.size(); ++index)
     runs[index].listed = std::move(lists.at(index));
   return runs;
@@ -68,7 +68,7 @@ void add_planned_files(Session& session, std::vector<ListedRun>& runs) {
     }
     if (run.listed.is_complete && !(needs_headers && has_new_module)) continue;
     try {
-      const std::vector<engine::JobFiles> planned =
+      const std::vector<plan::JobFiles> planned =
           session.supervisor().ask(protocol::ListFiles{.runs = {*run.request}, .by_planning = true},
                                    session.arguments.timeout);
       std::ranges::copy(planned.at(0).files, std::back_inserter(run.listed.files));

@@ -12,7 +12,7 @@ std::string milliseconds(double ms) {
   return fmt::format("{:.{}f} ms", ms, ms < 100 ? 2 : 0);
 }
 
-std::string heading(const protocol::JobIdentity& job, const engine::Report& outcome) {
+std::string heading(const protocol::JobIdentity& job, const results::Report& outcome) {
   std::vector<std::string> devices;
   devices.reserve(outcome.devices.size());
   for (const device::Info& device : outcome.devices) {
@@ -24,7 +24,7 @@ std::string heading(const protocol::JobIdentity& job, const engine::Report& outc
   return line + '\n';
 }
 
-std::string step_line(const engine::StepReport& step, bool dry_run) {
+std::string step_line(const results::StepReport& step, bool dry_run) {
   std::string line = fmt::format("  {:<28}", step.name);
   if (dry_run) line += " writes " + (step.writes.empty() ? "nothing" : join(step.writes));
   if (step.ms) line += fmt::format(" {:>11}", milliseconds(*step.ms));
@@ -35,7 +35,7 @@ std::string step_line(const engine::StepReport& step, bool dry_run) {
   return line + '\n';
 }
 
-std::string finding_line(const device::Finding& finding) {
+std::string finding_line(const Finding& finding) {
   const std::string place =
       finding.file.empty() ? "" : fmt::format("{}:{}: ", finding.file, finding.line);
   return fmt::format("  {}{}: {}\n", place, to_string(finding.kind), finding.message);
@@ -43,8 +43,8 @@ std::string finding_line(const device::Finding& finding) {
 
 std::string verdict_line(const protocol::JobReport& report) {
   const bool passed = report.exit_status == 0;
-  const bool is_unverified = report.exit_status == engine::unverified_status;
-  std::string line(passed || is_unverified ? engine::status_name(report.exit_status) : "FAILED");
+  const bool is_unverified = report.exit_status == results::unverified_status;
+  std::string line(passed || is_unverified ? results::status_name(report.exit_status) : "FAILED");
   if (const std::optional<double> ms = report.outcome.ms) {
     line += " in " + milliseconds(*ms);
     if (const double previous = report.previous_ms.value_or(0); previous > 0) {
@@ -58,7 +58,7 @@ std::string verdict_line(const protocol::JobReport& report) {
 }
 
 std::string report_text(const protocol::JobReport& report) {
-  const engine::Report& outcome = report.outcome;
+  const results::Report& outcome = report.outcome;
   if (report.is_error() && outcome.findings.empty()) return {};
   const bool dry_run = report.job->dry_run;
   std::string lines = heading(*report.job, outcome);
@@ -68,11 +68,11 @@ std::string report_text(const protocol::JobReport& report) {
                            to_string(type.shape));
     }
   }
-  for (const engine::StepReport& step : outcome.steps) lines += step_line(step, dry_run);
-  for (const engine::CheckReport& check : outcome.checks) lines += check_line(check);
-  for (const device::Finding& finding : outcome.findings) lines += finding_line(finding);
+  for (const results::StepReport& step : outcome.steps) lines += step_line(step, dry_run);
+  for (const results::CheckReport& check : outcome.checks) lines += check_line(check);
+  for (const Finding& finding : outcome.findings) lines += finding_line(finding);
   std::set<std::string> files;  // Several outputs may share one file.
-  for (const engine::OutputReport& output : outcome.outputs) {
+  for (const results::OutputReport& output : outcome.outputs) {
     const std::string file = output.path.string();
     if (!files.insert(file).second) continue;
     lines += fmt::format("  {} {}\n", dry_run ? "would write" : "wrote", file);
@@ -82,7 +82,7 @@ std::string report_text(const protocol::JobReport& report) {
 
 }  // namespace
 
-std::string check_line(const engine::CheckReport& check) {
+std::string check_line(const results::CheckReport& check) {
   std::string result = "passed, " + plural(check.elements, "element");
   if (!check.failure.empty()) result = "FAILED: " + check.failure;
   if (!check.unverified.empty()) result = "unverified: " + check.unverified;

@@ -8,7 +8,7 @@ namespace kerndock::cli {
 /// Prints a job's report to standard output, and its error to standard error.
 void show_report(const Session& session, const protocol::JobReport& report);
 
-std::string check_line(const engine::CheckReport& check);
+std::string check_line(const results::CheckReport& check);
 /// Formats vars as " m=2 n=100", to follow the name of a job or a step.
 std::string settings_text(const protocol::Vars& settings);
 /// Formats a step's configuration as "tuned: BLOCK=128".

@@ -13,7 +13,7 @@ namespace {
 protocol::JobReport run_on_ranks(Session& session, const engine::RunRequest& request) {
   cluster::World& world = *session.world();
   bool was_stopped = false;
-  session.supervisor().set_exchange([&](const engine::Cluster::Parcels& parcels) {
+  session.supervisor().set_exchange([&](const run::Cluster::Parcels& parcels) {
     auto received = world.exchange(parcels);
     was_stopped = !received;
     return received;
@@ -101,9 +101,9 @@ class RunCommand {
   void show(const protocol::JobReport& report) {
     if (trace_) trace_->add(report);
     if (is_first_rank()) show_report(session_, report);
-    if (engine::outranks(report.exit_status, status_)) status_ = report.exit_status;
+    if (results::outranks(report.exit_status, status_)) status_ = report.exit_status;
     if (arguments_.sweep.empty()) return;
-    for (const engine::OutputReport& output : report.outcome.outputs) {
+    for (const results::OutputReport& output : report.outcome.outputs) {
       const std::string file = output.path.string();
       if (written_.insert(file).second) continue;
       const std::string var = split_assignment("--sweep", arguments_.sweep[0]).first;

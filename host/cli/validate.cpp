@@ -38,7 +38,7 @@ class ValidateCommand {
   /// Loads the plugin and attaches it to the device. Returns its description if that works.
   std::optional<protocol::PluginDescription> test_table() {
     std::optional<protocol::PluginDescription> plugin;
-    engine::Verdict verdict;
+    conformance::Verdict verdict;
     try {
       plugin = session_.supervisor().ask(
           protocol::DescribePlugin{.file = result_.plugin, .attaches = true}, timeout_seconds_);
@@ -51,7 +51,7 @@ class ValidateCommand {
 
   Status test(const std::string& name, const std::string& kind,
               const std::vector<std::string>& ops) {
-    engine::Verdict verdict;
+    conformance::Verdict verdict;
     try {
       verdict = session_.supervisor().ask(protocol::TestPlugin{result_.plugin, kind, ops},
                                           timeout_seconds_);
@@ -62,7 +62,7 @@ class ValidateCommand {
   }
 
   /// Retires the test's worker, and records and prints the test's result.
-  Status finish_test(const std::string& name, const engine::Verdict& verdict) {
+  Status finish_test(const std::string& name, const conformance::Verdict& verdict) {
     session_.supervisor().retire();
     protocol::PluginTest test{verdict.is_tested ? Status::passed : Status::not_tested, name,
                               verdict.note};

@@ -55,7 +55,7 @@ int watch(Session& session) {
     protocol::JobReport report =
         session.supervisor().run(request, session.arguments.timeout, &files);
     // An output that replaces an input is no reason to run again.
-    for (const engine::OutputReport& output : report.outcome.outputs) {
+    for (const results::OutputReport& output : report.outcome.outputs) {
       for (auto& [file, stamp] : files) {
         std::error_code missing;
         if (equivalent(file, output.path, missing)) stamp = platform::stamp_of(file);

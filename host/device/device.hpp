@@ -3,25 +3,23 @@
 #include <atomic>
 #include <optional>
 
+#include "core/finding.hpp"
+#include "core/kernel_info.hpp"
 #include "device/info.hpp"
 #include "device/launch.hpp"
 #include "device/stream.hpp"
 #include "platform/thread_pool.hpp"
-#include "ptx/module.hpp"
-#include "ptx/sanitizer.hpp"
 
 namespace kerndock::device {
 
 class StagingPool;
-using ptx::Finding;
-using ptx::FindingKind;
 
 /// Code that has been loaded on a device, with its own instance of each variable.
 class Module {
  public:
   virtual ~Module() = default;
   /// A GPU tells only the kernels' names, their parameters' sizes and their limits.
-  virtual std::vector<ptx::KernelInfo> kernels() = 0;
+  virtual std::vector<KernelInfo> kernels() = 0;
   virtual void launch(Stream& stream, const std::string& kernel, const Launch& launch,
                       void* const* arguments) = 0;
   /// The memory of a `__device__` or `__constant__` variable, by its mangled name.

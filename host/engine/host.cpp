@@ -3,12 +3,12 @@
 #include <atomic>
 #include <utility>
 
-#include "engine/checks.hpp"
-#include "engine/execution.hpp"
-#include "engine/outputs.hpp"
-#include "engine/split/result_exchange.hpp"
-#include "engine/stand_ins.hpp"
 #include "platform/input_file.hpp"
+#include "results/checks.hpp"
+#include "results/outputs.hpp"
+#include "results/stand_ins.hpp"
+#include "run/execution.hpp"
+#include "run/split/result_exchange.hpp"
 
 namespace kerndock::engine {
 namespace {
@@ -19,9 +19,9 @@ job::Job read_job(const RunRequest& request, const Observer& observer) {
   return job::read(request.file);
 }
 
-void describe(const Plan& plan, Report& report) {
+void describe(const plan::Plan& plan, results::Report& report) {
   report.buffers = plan.final_types;
-  for_each_action(plan.steps, [&](const PlannedStep& step) {
+  plan::for_each_action(plan.steps, [&](const plan::PlannedStep& step) {
     report.steps.push_back({.name = step.name,
                             .place = step.spec->place,
                             .writes = {step.writes.begin(), step.writes.end()},
@@ -34,7 +34,7 @@ void describe(const Plan& plan, Report& report) {
   });
 }
 
-void add_outcome(const RunOutcome& outcome, Report& report) {
+void add_outcome(const run::RunOutcome& outcome, results::Report& report) {
   for (size_t number = 0; number < outcome.steps.size(); ++number) {
     report.steps[number].runs = outcome.steps[number].runs;
     report.steps[number].ms = outcome.steps[number].ms;
@@ -46,9 +46,9 @@ void add_outcome(const RunOutcome& outcome, Report& report) {
 }
 
 /// The start of a list of a run's files. A job that is given as text may have no file.
-JobFiles job_file_of(const RunRequest& request) {
+plan::JobFiles job_file_of(const RunRequest& request) {
   if (request.text) return {};
-  return {{{JobFile::Role::job, request.file}}};
+  return {{{plan::JobFile::Role::job, request.file}}};
 }
 
 }  // namespace
@@ -82,13 +82,13 @@ class Host::Run {
     if (!report_.findings.empty() && host.is_spent()) report_.error.reset();
   }
 
-  Report& report() { return report_; }
+  results::Report& report() { return report_; }
 
  private:
   void go() {
     plan();
     if (request_.dry_run) {
-      for (const PlannedOutput& output : plan_->outputs)
+      for (const plan::PlannedOutput& output : plan_->outputs)
         report_.outputs.push_back({output.spec->buffer, output.path});
       return;
     }
@@ -103,7 +103,7 @@ class Host::Run {
     run_checks();
     if (has_findings || report_.exit_status() != 0) spare_inputs();
     observer_.activity("writing the outputs");
-    outputs_->write(executor_->buffers(), host_.pool_, ResultExchange::write_together);
+    outputs_->write(executor_->buffers(), host_.pool_, run::ResultExchange::write_together);
     results_.finish();
     turn_.lock();
     report_.outputs = outputs_->commit();
@@ -111,26 +111,27 @@ class Host::Run {
   }
 
   void plan() {
-    JobFiles files = job_file_of(request_);
+    plan::JobFiles files = job_file_of(request_);
     plan_ = host_.plan(request_, {}, observer_, files);
     describe(*plan_, report_);
     if (host_.cluster_.rank == 0) {
-      guard_read_files(*plan_, host_.options_.plugin_dirs, std::move(files));
+      plan::guard_read_files(*plan_, host_.options_.plugin_dirs, std::move(files));
       outputs_.emplace(*plan_);
     }
     end_phase("plan");
   }
 
   void run_steps() {
-    find_stand_ins(*plan_, host_.device().info(), report_);
+    results::find_stand_ins(*plan_, host_.device().info(), report_);
     report_.devices = host_.devices_.chosen();
     host_.graphs_.follow_reloads(host_.plugins_.reloads());
     end_phase("device");
     outcome_.emplace(*plan_);
-    context_.emplace(RunContext{*plan_, host_.pool_, observer_,
-                                request_.sanitize ? Mode::sanitized : Mode::kernels, *outcome_,
-                                host_.cluster_, &host_.graphs_, report_.trace.get()});
-    const Sinks sinks = [this](const std::string& buffer, const TensorType& type) {
+    context_.emplace(run::RunContext{*plan_, host_.pool_, observer_,
+                                     request_.sanitize ? run::Mode::sanitized : run::Mode::kernels,
+                                     *outcome_, host_.cluster_, &host_.graphs_,
+                                     report_.trace.get()});
+    const run::Sinks sinks = [this](const std::string& buffer, const TensorType& type) {
       return host_.cluster_.size == 1 ? outputs_->sink(buffer, type) : nullptr;
     };
     try {
@@ -142,16 +143,16 @@ class Host::Run {
     }
     add_outcome(*outcome_, report_);
     for (auto& [name, type] : report_.buffers) {
-      if (const Buffer* buffer = executor_->buffers().find(name)) type = buffer->type;
+      if (const steps::Buffer* buffer = executor_->buffers().find(name)) type = buffer->type;
     }
     end_phase("steps");
   }
 
   void run_checks() {
-    Checker checker(*plan_, reference_results(*plan_, host_.pool_, observer_), host_.pool_,
-                    observer_);
+    results::Checker checker(*plan_, run::reference_results(*plan_, host_.pool_, observer_),
+                             host_.pool_, observer_);
     report_.checks = checker.run_all(executor_->buffers());
-    mark_unverified_checks(*plan_, report_);
+    results::mark_unverified_checks(*plan_, report_);
     end_phase("checks");
   }
 
@@ -186,16 +187,16 @@ class Host::Run {
   std::mutex log_mutex_;
   std::unique_lock<std::mutex> turn_;
   double phase_start_ = Trace::now();
-  Report report_;
-  ResultExchange results_;
-  std::optional<Plan> plan_;
-  std::optional<Outputs> outputs_;
-  std::optional<RunOutcome> outcome_;
-  std::optional<RunContext> context_;
-  std::unique_ptr<Executor> executor_;
+  results::Report report_;
+  run::ResultExchange results_;
+  std::optional<plan::Plan> plan_;
+  std::optional<results::Outputs> outputs_;
+  std::optional<run::RunOutcome> outcome_;
+  std::optional<run::RunContext> context_;
+  std::unique_ptr<run::Executor> executor_;
 };
 
-Host::Host(HostOptions options, Observer observer, Cluster cluster)
+Host::Host(HostOptions options, Observer observer, run::Cluster cluster)
     : options_(std::move(options)),
       observer_(std::move(observer)),
       cluster_(std::move(cluster)),
@@ -210,30 +211,33 @@ loader::ModuleContext Host::module_context(std::optional<std::filesystem::path> 
           observer};
 }
 
-Plan Host::plan(const RunRequest& request,
-                const std::optional<std::filesystem::path>& tuning_cache) {
-  JobFiles unused;
+plan::Plan Host::plan(const RunRequest& request,
+                      const std::optional<std::filesystem::path>& tuning_cache) {
+  plan::JobFiles unused;
   return plan(request, tuning_cache, observer_, unused);
 }
 
-Plan Host::plan(const RunRequest& request, const std::optional<std::filesystem::path>& tuning_cache,
-                const Observer& observer, JobFiles& files) {
+plan::Plan Host::plan(const RunRequest& request,
+                      const std::optional<std::filesystem::path>& tuning_cache,
+                      const Observer& observer, plan::JobFiles& files) {
   std::mutex mutex;
   Observer of_modules = observer;
   of_modules.depends_on = [&](const std::filesystem::path& file) {
     observer.depends_on(file);
     if (!platform::stamp_of(file)) return;  // a place where a header was looked for in vain
     const std::scoped_lock lock(mutex);
-    files.files.push_back({JobFile::Role::header, file});
+    files.files.push_back({plan::JobFile::Role::header, file});
   };
   observer.activity("reading the job");
-  return make_plan(read_job(request, observer), request.settings,
-                   {plugins_, options_.plugin_dirs, options_.plugin_dirs_option,
-                    module_context(tuning_cache, of_modules), observer, request.untuned,
-                    tuning_cache.has_value()});
+  return plan::make_plan(read_job(request, observer), request.settings,
+                         {plugins_, options_.plugin_dirs, options_.plugin_dirs_option,
+                          module_context(tuning_cache, of_modules), observer, request.untuned,
+                          tuning_cache.has_value()});
 }
 
-Report Host::run(const RunRequest& request) { return std::move(Run(*this, request).report()); }
+results::Report Host::run(const RunRequest& request) {
+  return std::move(Run(*this, request).report());
+}
 
 void Host::run_batch(const std::vector<RunRequest>& requests, const Deliver& deliver) {
   std::atomic<bool> ended = false;
@@ -249,17 +253,18 @@ void Host::run_batch(const std::vector<RunRequest>& requests, const Deliver& del
   });
 }
 
-JobFiles Host::files_of(const RunRequest& request, bool by_planning) {
-  JobFiles files = job_file_of(request);
+plan::JobFiles Host::files_of(const RunRequest& request, bool by_planning) {
+  plan::JobFiles files = job_file_of(request);
   Observer quiet = observer_;
   quiet.log = [this](LogLevel level, const std::string& text) {
     if (level != LogLevel::warning) observer_.log(level, text);  // the run repeats the warnings
   };
   try {
     if (by_planning) {
-      add_planned_files(plan(request, {}, quiet, files), options_.plugin_dirs, files);
+      plan::add_planned_files(plan(request, {}, quiet, files), options_.plugin_dirs, files);
     } else {
-      add_named_files(read_job(request, quiet), request.settings, options_.plugin_dirs, files);
+      plan::add_named_files(read_job(request, quiet), request.settings, options_.plugin_dirs,
+                            files);
     }
   } catch (const Error&) {  // the run will report it
     files.is_complete = false;

@@ -4,12 +4,12 @@
 #include <mutex>
 #include <optional>
 
-#include "engine/devices.hpp"
-#include "engine/graphs/kept_graphs.hpp"
-#include "engine/job_files.hpp"
-#include "engine/plan.hpp"
-#include "engine/report.hpp"
-#include "engine/split/cluster.hpp"
+#include "plan/job_files.hpp"
+#include "plan/plan.hpp"
+#include "results/report.hpp"
+#include "run/devices.hpp"
+#include "run/graphs/kept_graphs.hpp"
+#include "run/split/cluster.hpp"
 
 namespace kerndock::engine {
 
@@ -28,7 +28,7 @@ struct RunRequest {
   /// The job's file. With `text`, only a name in the folder that the job's paths are relative to.
   std::filesystem::path file;
   std::optional<std::string> text;
-  Settings settings;
+  steps::Settings settings;
   bool dry_run = false;
   bool sanitize = false;
   std::optional<size_t> memory_limit;
@@ -40,13 +40,13 @@ struct RunRequest {
 /// Runs jobs, keeping the devices and the plugins warm between them.
 class Host {
  public:
-  Host(HostOptions options, Observer observer, Cluster cluster = {});
+  Host(HostOptions options, Observer observer, run::Cluster cluster = {});
 
   /// Whatever goes wrong is in the report.
-  Report run(const RunRequest& request);
+  results::Report run(const RunRequest& request);
 
   /// Takes a report in the same moment as its outputs appear, one at a time.
-  using Deliver = std::function<void(size_t index, const Report&)>;
+  using Deliver = std::function<void(size_t index, const results::Report&)>;
 
   /// Some runs read and write their files while another has the device. The first that fails on
   /// the device ends the batch undelivered, as it may have failed for another's sake.
@@ -54,11 +54,11 @@ class Host {
 
   /// The files that a run would use, as far as a faulty job lets them be known. Without
   /// `by_planning` no input is read and nothing is compiled, so the headers are missing.
-  JobFiles files_of(const RunRequest& request, bool by_planning);
+  plan::JobFiles files_of(const RunRequest& request, bool by_planning);
 
   /// With `tuning_cache`, a plan for tuning, whose candidates may be compiled into that folder.
-  Plan plan(const RunRequest& request,
-            const std::optional<std::filesystem::path>& tuning_cache = {});
+  plan::Plan plan(const RunRequest& request,
+                  const std::optional<std::filesystem::path>& tuning_cache = {});
   loader::ModuleContext module_context(std::optional<std::filesystem::path> private_cache,
                                        const Observer& observer);
 
@@ -75,16 +75,17 @@ class Host {
   class Run;
 
   /// Adds the modules' headers to `files`, even if planning then fails.
-  Plan plan(const RunRequest& request, const std::optional<std::filesystem::path>& tuning_cache,
-            const Observer& observer, JobFiles& files);
+  plan::Plan plan(const RunRequest& request,
+                  const std::optional<std::filesystem::path>& tuning_cache,
+                  const Observer& observer, plan::JobFiles& files);
 
   HostOptions options_;
   Observer observer_;
-  Cluster cluster_;
+  run::Cluster cluster_;
   platform::ThreadPool pool_;
-  Devices devices_;
+  run::Devices devices_;
   loader::PluginSet plugins_;
-  KeptGraphs graphs_;
+  run::KeptGraphs graphs_;
   std::mutex device_turn_;
 };
 

@@ -7,7 +7,7 @@ namespace kerndock::loader {
 
 Attachment::Attachment(const Table& table, device::Stream& home) : home_(home) {
   if (table.attach == nullptr) return;
-  Frame(*this, home).invoke(table.attach);
+  CallFrame(*this, home).invoke(table.attach);
   home.synchronize();  // Later work may come on a borrowed stream.
 }
 
@@ -17,7 +17,7 @@ Attachment::~Attachment() {
     home_.device().synchronize();  // An application may have launched the plugin on any stream.
     for (const auto& [op, state] : states_) {
       if (op->destroy == nullptr) continue;
-      Frame frame(*this, home_);
+      CallFrame frame(*this, home_);
       frame.op_data = op->data;
       frame.state = state;
       frame.invoke(op->destroy);
@@ -30,7 +30,7 @@ void* Attachment::state(const Op& op, device::Stream& stream) {
   if (op.create == nullptr) return nullptr;
   if (const auto found = states_.find(&op); found != states_.end()) return found->second;
   stream.on_default_stream([&](device::Stream& default_stream) {
-    Frame frame(*this, default_stream);
+    CallFrame frame(*this, default_stream);
     frame.op_data = op.data;
     frame.invoke(op.create);
     states_[&op] = frame.state;
@@ -61,13 +61,13 @@ void Attachment::release(void* address, device::Stream& stream) {
   allocations_.erase(found);
 }
 
-Frame::Frame() : kerndock_call{sizeof(kerndock_call)} {
+CallFrame::CallFrame() : kerndock_call{sizeof(kerndock_call)} {
   message.front() = '\0';
   error = message.data();
   error_size = message.size();
 }
 
-Frame::Frame(Attachment& on, device::Stream& work_stream) : Frame() {
+CallFrame::CallFrame(Attachment& on, device::Stream& work_stream) : CallFrame() {
   attachment = &on;
   queue = &work_stream;
   const device::Info& info = work_stream.device().info();
@@ -77,7 +77,7 @@ Frame::Frame(Attachment& on, device::Stream& work_stream) : Frame() {
   host = &services;
 }
 
-void Frame::invoke(kerndock_function function) {
+void CallFrame::invoke(kerndock_function function) {
   kerndock_status status = KERNDOCK_OK;
   try {
     status = function(this);

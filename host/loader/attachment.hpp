@@ -39,12 +39,12 @@ class Attachment {
 };
 
 /// One call into a plugin. Services find their way back to it from the kerndock_call.
-struct Frame : kerndock_call {
+struct CallFrame : kerndock_call {
   /// A call with no device and no services, as for a plan or a reference.
-  Frame();
-  Frame(Attachment& on, device::Stream& work_stream);
-  Frame(const Frame&) = delete;
-  Frame& operator=(const Frame&) = delete;
+  CallFrame();
+  CallFrame(Attachment& on, device::Stream& work_stream);
+  CallFrame(const CallFrame&) = delete;
+  CallFrame& operator=(const CallFrame&) = delete;
 
   /// Turns a status, a failed service or a stray exception into an Error.
   void invoke(kerndock_function function);

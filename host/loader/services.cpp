@@ -8,14 +8,14 @@
 namespace kerndock::loader {
 namespace {
 
-/// Makes a C function of `Body`, keeping what it throws for Frame::invoke.
+/// Makes a C function of `Body`, keeping what it throws for CallFrame::invoke.
 template <auto Body>
 struct Service;
 
-template <class... Args, void (*Body)(Frame&, Args...)>
+template <class... Args, void (*Body)(CallFrame&, Args...)>
 struct Service<Body> {
   static kerndock_status call(kerndock_call* raw, Args... args) noexcept {
-    auto& frame = static_cast<Frame&>(*raw);
+    auto& frame = static_cast<CallFrame&>(*raw);
     try {
       Body(frame, args...);
       return KERNDOCK_OK;
@@ -26,59 +26,60 @@ struct Service<Body> {
   }
 };
 
-device::Device& device_of(Frame& frame) { return frame.queue->device(); }
+device::Device& device_of(CallFrame& frame) { return frame.queue->device(); }
 Dim3 dim_of(kerndock_dim3 dim) { return {dim.x, dim.y, dim.z}; }
 
-void launch(Frame& frame, kerndock_image image, const char* kernel, const kerndock_launch* shape,
-            void* const* arguments) {
+void launch(CallFrame& frame, kerndock_image image, const char* kernel,
+            const kerndock_launch* shape, void* const* arguments) {
   frame.attachment->module(image).launch(
       *frame.queue, kernel, {dim_of(shape->grid), dim_of(shape->block), shape->shared}, arguments);
 }
 
-void scratch(Frame& frame, uint64_t bytes, void** address) {
+void scratch(CallFrame& frame, uint64_t bytes, void** address) {
   *address = frame.scratch.emplace_back(frame.queue->allocate(bytes, {"scratch"})).get();
 }
 
-void allocate(Frame& frame, uint64_t bytes, void** address) {
+void allocate(CallFrame& frame, uint64_t bytes, void** address) {
   *address = frame.attachment->allocate(bytes, *frame.queue);
 }
 
-void release(Frame& frame, void* address) { frame.attachment->release(address, *frame.queue); }
+void release(CallFrame& frame, void* address) { frame.attachment->release(address, *frame.queue); }
 
-void copy(Frame& frame, void* to, const void* from, uint64_t bytes) {
+void copy(CallFrame& frame, void* to, const void* from, uint64_t bytes) {
   frame.queue->copy(to, from, bytes);
 }
 
-void fill(Frame& frame, void* to, const void* element, uint64_t size, uint64_t count) {
+void fill(CallFrame& frame, void* to, const void* element, uint64_t size, uint64_t count) {
   if (!std::has_single_bit(size) || size > 16 || count > SIZE_MAX / size) {
     throw device_error("it asks to fill with {} elements of {} bytes", count, size);
   }
   frame.queue->fill(to, {static_cast<const std::byte*>(element), size}, count);
 }
 
-void synchronize(Frame& frame) { frame.queue->synchronize(); }
+void synchronize(CallFrame& frame) { frame.queue->synchronize(); }
 
-void symbol(Frame& frame, kerndock_image image, const char* name, void** address, uint64_t* bytes) {
+void symbol(CallFrame& frame, kerndock_image image, const char* name, void** address,
+            uint64_t* bytes) {
   const std::span<std::byte> variable = frame.attachment->module(image).symbol(name);
   *address = variable.data();
   *bytes = variable.size();
 }
 
-void device_attribute(Frame& frame, int32_t attribute, int32_t* value) {
+void device_attribute(CallFrame& frame, int32_t attribute, int32_t* value) {
   *value = device_of(frame).attribute(attribute);
 }
 
-void kernel_attribute(Frame& frame, kerndock_image image, const char* kernel, int32_t attribute,
+void kernel_attribute(CallFrame& frame, kerndock_image image, const char* kernel, int32_t attribute,
                       int32_t* value) {
   *value = frame.attachment->module(image).attribute(kernel, attribute);
 }
 
-void device_memory(Frame& frame, uint64_t* free_bytes, uint64_t* total_bytes) {
+void device_memory(CallFrame& frame, uint64_t* free_bytes, uint64_t* total_bytes) {
   *free_bytes = device_of(frame).free_memory();
   *total_bytes = device_of(frame).memory_limit();
 }
 
-void locate(Frame& frame, const void* address, int32_t* inside) {
+void locate(CallFrame& frame, const void* address, int32_t* inside) {
   *inside = device_of(frame).holds(address) ? 1 : 0;
 }
 

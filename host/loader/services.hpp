@@ -4,7 +4,7 @@
 
 namespace kerndock::loader {
 
-/// Each takes a kerndock_call that is part of a Frame.
+/// Each takes a kerndock_call that is part of a CallFrame.
 extern const kerndock_host services;
 
 }  // namespace kerndock::loader

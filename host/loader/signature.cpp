@@ -12,7 +12,7 @@
 namespace kerndock::loader {
 namespace {
 
-std::string wanted_dtypes(const Op& op, size_t index, std::span<const Given> given,
+std::string wanted_dtypes(const Op& op, size_t index, std::span<const ArgumentBinding> given,
                           std::span<const size_t> earlier, std::span<const size_t> variants) {
   const Arg& arg = op.args[index];
   for (const size_t other : earlier) {
@@ -29,7 +29,7 @@ std::string wanted_dtypes(const Op& op, size_t index, std::span<const Given> giv
   return (names.size() > 1 ? "one of " : "") + join(names);
 }
 
-void check_rank(const Op& op, const Arg& arg, const Given& given) {
+void check_rank(const Op& op, const Arg& arg, const ArgumentBinding& given) {
   const Shape& shape = given.type->shape;
   if (arg.ranks.empty() || std::ranges::count(arg.ranks, shape.size()) > 0) return;
   throw input_error("{}: \"{}\" is shaped {}, but {} needs {} {}; give it such a shape",
@@ -37,7 +37,8 @@ void check_rank(const Op& op, const Arg& arg, const Given& given) {
                     fmt::join(arg.ranks, " or "), arg.ranks.back() == 1 ? "axis" : "axes");
 }
 
-void check_sharing(const Op& op, const Arg& first, const Arg& second, const Given& given) {
+void check_sharing(const Op& op, const Arg& first, const Arg& second,
+                   const ArgumentBinding& given) {
   if (first.is_written() && second.is_written()) {
     throw input_error("{}: \"{}\" is written as both {} and {}; give each its own buffer",
                       given.place, given.buffer, first.name, second.name);
@@ -67,7 +68,7 @@ void check_range(const Op& op, const Arg& arg, DType dtype, const Number& value)
 
 }  // namespace
 
-size_t choose_variant(const Op& op, std::span<const Given> given) {
+size_t choose_variant(const Op& op, std::span<const ArgumentBinding> given) {
   std::vector<size_t> order(op.args.size());
   std::iota(order.begin(), order.end(), 0);
   std::erase_if(order, [&](size_t index) { return !given[index].type; });
@@ -89,11 +90,11 @@ size_t choose_variant(const Op& op, std::span<const Given> given) {
   return variants.front();
 }
 
-void check_tensors(const Op& op, std::span<const Given> given) {
-  const Given* first_input = nullptr;
+void check_tensors(const Op& op, std::span<const ArgumentBinding> given) {
+  const ArgumentBinding* first_input = nullptr;
   for (size_t index = 0; index < op.args.size(); ++index) {
     const Arg& arg = op.args[index];
-    const Given& mine = given[index];
+    const ArgumentBinding& mine = given[index];
     if (!arg.is_tensor()) continue;
     for (size_t other = 0; other < index; ++other) {
       if (op.args[other].is_tensor() && given[other].buffer == mine.buffer) {
@@ -111,7 +112,8 @@ void check_tensors(const Op& op, std::span<const Given> given) {
   }
 }
 
-kerndock_number parameter_value(const Op& op, const Arg& arg, size_t variant, const Given& given) {
+kerndock_number parameter_value(const Op& op, const Arg& arg, size_t variant,
+                                const ArgumentBinding& given) {
   const DType dtype = arg.dtypes[variant];
   return at(given.place, [&] {
     const Number value =

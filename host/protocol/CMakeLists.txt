@@ -1,2 +1,2 @@
-kerndock_host_library(protocol DEPENDS core platform job device store loader engine
+kerndock_host_library(protocol DEPENDS core platform job device store loader plan results engine conformance
   LIBRARIES nlohmann_json::nlohmann_json)

@@ -2,21 +2,21 @@
 
 #include <algorithm>
 
-#include "engine/findings.hpp"
+#include "core/finding.hpp"
 
 namespace kerndock::protocol {
 namespace {
 
 void merge_rank(JobReport& merged, const JobReport& other, size_t rank) {
-  engine::Report& outcome = merged.outcome;
+  results::Report& outcome = merged.outcome;
   std::ranges::copy(other.outcome.devices, std::back_inserter(outcome.devices));
-  engine::merge_findings(outcome.findings, other.outcome.findings);
-  for (engine::Trace::Span span : other.timeline) {
+  merge_findings(outcome.findings, other.outcome.findings);
+  for (Trace::Span span : other.timeline) {
     span.track = fmt::format("rank {} {}", rank, span.track);
     merged.timeline.push_back(std::move(span));
   }
   outcome.ms = std::max(outcome.ms, other.outcome.ms);
-  if (engine::outranks(other.exit_status, merged.exit_status)) {
+  if (results::outranks(other.exit_status, merged.exit_status)) {
     merged.exit_status = other.exit_status;
     outcome.error = other.outcome.error;
     outcome.failure = other.outcome.failure;
@@ -25,7 +25,7 @@ void merge_rank(JobReport& merged, const JobReport& other, size_t rank) {
 
 }  // namespace
 
-JobReport make_report(engine::Report outcome, const engine::RunRequest& request) {
+JobReport make_report(results::Report outcome, const engine::RunRequest& request) {
   JobReport report{.job = JobIdentity{request.file, request.settings.values, request.dry_run},
                    .exit_status = outcome.exit_status()};
   if (outcome.trace) report.timeline = outcome.trace->spans();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/host.hpp"
-#include "engine/report.hpp"
+#include "results/report.hpp"
 
 namespace kerndock::protocol {
 
@@ -20,10 +20,10 @@ struct JobReport {
   /// Empty if the error came before there was a job to run.
   std::optional<JobIdentity> job;
   /// The engine's report. Its trace is always null, because the spans have moved to `timeline`.
-  engine::Report outcome;
+  results::Report outcome;
   /// The status of `outcome`, or the worst status of any rank.
   int exit_status = 0;
-  std::vector<engine::Trace::Span> timeline;
+  std::vector<Trace::Span> timeline;
   /// Under --mpi, the number of ranks.
   std::optional<size_t> ranks;
   /// Under `watch`, the time of the run before this one.
@@ -37,7 +37,7 @@ struct JobReport {
   std::string error_message() const { return is_error() ? outcome.error->what() : outcome.failure; }
 };
 
-JobReport make_report(engine::Report outcome, const engine::RunRequest& request);
+JobReport make_report(results::Report outcome, const engine::RunRequest& request);
 
 /// Makes the report for an error that came before any job.
 JobReport error_report(const Error& error);

@@ -14,11 +14,11 @@ Json error_object(const std::string& message) { return {{"message", message}}; }
 /// Adds the keys with which most results start.
 Json with_status(int exit_status, Json json) {
   json["version"] = 1;
-  json["status"] = engine::status_name(exit_status);
+  json["status"] = results::status_name(exit_status);
   return json;
 }
 
-Json render(const engine::StepReport& step) {
+Json render(const results::StepReport& step) {
   Json json{{"name", step.name},
             {"place", step.place},
             {"ms", or_null(step.ms)},
@@ -32,7 +32,7 @@ Json render(const engine::StepReport& step) {
   return json;
 }
 
-Json render(const engine::CheckReport& check) {
+Json render(const results::CheckReport& check) {
   Json json{{"buffer", check.buffer},
             {"passed", has_passed(check)},
             {"mismatches", check.mismatches},
@@ -45,18 +45,18 @@ Json render(const engine::CheckReport& check) {
   return json;
 }
 
-Json render(const device::Finding& finding) {
+Json render(const Finding& finding) {
   return {{"kind", to_string(finding.kind)},
           {"file", finding.file},
           {"line", finding.line},
           {"message", finding.message}};
 }
 
-Json render(const engine::OutputReport& output) {
+Json render(const results::OutputReport& output) {
   return {{"buffer", output.buffer}, {"file", output.path}};
 }
 
-Json render(const engine::Report& report) {
+Json render(const results::Report& report) {
   Json json{{"devices", Json::array()},          {"device_names", Json::array()},
             {"buffers", Json::object()},         {"steps", render(report.steps)},
             {"checks", render(report.checks)},   {"findings", render(report.findings)},
@@ -369,7 +369,7 @@ std::string trace_json(const std::vector<Timeline>& timelines) {
     ++process;
     events.push_back(naming_event("process_name", process, 0, job));
     std::map<std::string, size_t> threads;
-    for (const engine::Trace::Span& span : spans) {
+    for (const Trace::Span& span : spans) {
       const auto [entry, is_new] = threads.emplace(span.track, threads.size() + 1);
       const size_t thread = entry->second;
       if (is_new) events.push_back(naming_event("thread_name", process, thread, span.track));

@@ -32,7 +32,7 @@ std::string number_json(const Number& number);
 /// The spans of one run, under the name of its job.
 struct Timeline {
   std::string job;
-  std::vector<engine::Trace::Span> spans;
+  std::vector<Trace::Span> spans;
 };
 
 /// Renders timelines in Chrome's trace format, with a process for each run and a thread for each

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/report.hpp"
+#include "results/report.hpp"
 
 namespace kerndock::protocol {
 namespace {
@@ -69,7 +69,7 @@ size_t ValidationResult::count(PluginTest::Status status) const {
 
 int ValidationResult::exit_status() const {
   if (count(PluginTest::Status::failed) > 0) return 1;
-  return count(PluginTest::Status::not_tested) > 0 ? engine::unverified_status : 0;
+  return count(PluginTest::Status::not_tested) > 0 ? results::unverified_status : 0;
 }
 
 }  // namespace kerndock::protocol

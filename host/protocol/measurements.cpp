@@ -11,7 +11,7 @@ constexpr std::array<std::string_view, 5> outcome_names{"correct", "compile", "r
 
 }  // namespace
 
-bool has_passed(const engine::CheckReport& check) {
+bool has_passed(const results::CheckReport& check) {
   return check.failure.empty() && check.unverified.empty();
 }
 

@@ -53,14 +53,14 @@ struct BenchStep {
 struct BenchRun {
   Vars set;
   std::vector<BenchStep> steps;
-  std::vector<engine::CheckReport> checks;
+  std::vector<results::CheckReport> checks;
   /// Why the run failed although it came to its end, if not for a check.
   std::string failure;
 
   bool passed_its_checks() const;
 };
 
-bool has_passed(const engine::CheckReport& check);
+bool has_passed(const results::CheckReport& check);
 
 struct BenchResult {
   std::string job;

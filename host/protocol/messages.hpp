@@ -2,9 +2,9 @@
 
 #include <variant>
 
-#include "engine/conformance/tests.hpp"
-#include "engine/job_files.hpp"
+#include "conformance/tests.hpp"
 #include "loader/modules/source_module.hpp"
+#include "plan/job_files.hpp"
 #include "platform/input_file.hpp"
 #include "protocol/listings.hpp"
 #include "protocol/measurements.hpp"
@@ -41,7 +41,7 @@ struct RunBatch {
 
 /// Lists the files that each run would use; see engine::Host::files_of().
 struct ListFiles {
-  using Result = std::vector<engine::JobFiles>;
+  using Result = std::vector<plan::JobFiles>;
   std::vector<engine::RunRequest> runs;
   bool by_planning = false;
 };
@@ -62,9 +62,9 @@ struct DescribePlugin {
   bool attaches = false;
 };
 
-/// Runs one test of `validate`; see engine::test_plugin().
+/// Runs one test of `validate`; see conformance::test_plugin().
 struct TestPlugin {
-  using Result = engine::Verdict;
+  using Result = conformance::Verdict;
   std::filesystem::path file;
   std::string test;
   std::vector<std::string> ops;
@@ -156,7 +156,7 @@ using Request = std::variant<RunJob, RunBatch, ListFiles, OpenDevice, ListDevice
                              PrepareCandidates, EvaluateCandidate>;
 
 using Reply = std::variant<Failure, Done, JobReport, ListFiles::Result, device::Info, DeviceList,
-                           PluginDescription, engine::Verdict, MeasuredRun, TunableSteps,
+                           PluginDescription, conformance::Verdict, MeasuredRun, TunableSteps,
                            PreparedCandidates, Evaluation>;
 
 /// The event that ends a request.

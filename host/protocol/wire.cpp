@@ -189,7 +189,7 @@ void fields(Archive& archive, Failure& it) { archive(it.kind, it.message, it.tim
 void fields(Archive& archive, engine::HostOptions& it) {
   archive(it.device, it.plugin_dirs, it.scratch, it.local_rank, it.plugin_dirs_option);
 }
-void fields(Archive& archive, engine::Settings& it) {
+void fields(Archive& archive, steps::Settings& it) {
   archive(it.values, it.folder, it.each, it.option);
 }
 void fields(Archive& archive, engine::RunRequest& it) {
@@ -201,28 +201,28 @@ void fields(Archive& archive, device::Info& it) {
   archive(it.kind, it.index, it.name, it.capability, it.multiprocessors, it.memory,
           it.bytes_per_second, it.flops, it.driver_version, it.unusable);
 }
-void fields(Archive& archive, device::Finding& it) {
-  archive(it.kind, it.file, it.line, it.message);
-}
-void fields(Archive& archive, engine::StepReport& it) {
+void fields(Archive& archive, Finding& it) { archive(it.kind, it.file, it.line, it.message); }
+void fields(Archive& archive, results::StepReport& it) {
   archive(it.name, it.place, it.ran, it.compiler, it.cached, it.runs, it.ms, it.writes, it.config,
           it.is_tuned);
 }
-void fields(Archive& archive, engine::CheckReport& it) {
+void fields(Archive& archive, results::CheckReport& it) {
   archive(it.buffer, it.elements, it.mismatches, it.failure, it.unverified, it.expects_infinity,
           it.worst_index, it.got, it.want);
 }
-void fields(Archive& archive, engine::OutputReport& it) { archive(it.buffer, it.path); }
-void fields(Archive& archive, engine::Trace::Span& it) {
+void fields(Archive& archive, results::OutputReport& it) { archive(it.buffer, it.path); }
+void fields(Archive& archive, Trace::Span& it) {
   archive(it.track, it.name, it.start, it.duration);
 }
-void fields(Archive& archive, engine::Report& it) {
+void fields(Archive& archive, results::Report& it) {
   archive(it.devices, it.buffers, it.steps, it.checks, it.findings, it.outputs, it.warnings, it.ms,
           it.streamed, it.failure, it.error, it.phases);
 }
-void fields(Archive& archive, engine::JobFile& it) { archive(it.role, it.path); }
-void fields(Archive& archive, engine::JobFiles& it) { archive(it.files, it.is_complete); }
-void fields(Archive& archive, engine::Verdict& it) { archive(it.faults, it.note, it.is_tested); }
+void fields(Archive& archive, plan::JobFile& it) { archive(it.role, it.path); }
+void fields(Archive& archive, plan::JobFiles& it) { archive(it.files, it.is_complete); }
+void fields(Archive& archive, conformance::Verdict& it) {
+  archive(it.faults, it.note, it.is_tested);
+}
 void fields(Archive& archive, job::Parameter& it) { archive(it.name, it.values); }
 void fields(Archive& archive, loader::Tunable& it) { archive(it.name, it.doc, it.values); }
 void fields(Archive& archive, loader::Amounts& it) { archive(it.bytes, it.flops); }

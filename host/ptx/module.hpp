@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/dim3.hpp"
+#include "core/kernel_info.hpp"
 #include "platform/thread_pool.hpp"
 #include "ptx/code/lanes.hpp"
 #include "ptx/memory.hpp"
@@ -20,20 +21,6 @@ namespace kerndock::ptx {
 inline constexpr Dim3 max_block{1024, 1024, 64};
 inline constexpr Dim3 max_grid{0x7fffffff, 65535, 65535};
 inline constexpr size_t max_shared_bytes = size_t{163} * 1024;
-
-struct Parameter {
-  size_t size = 0;
-  size_t alignment = 1;
-  std::string type;  // "u64" or "f32"; an array, as for a struct by value, is "b8[24]"
-};
-
-struct KernelInfo {
-  std::string name;  // mangled
-  std::vector<Parameter> parameters;
-  size_t static_shared = 0;
-  uint32_t max_threads = max_block_threads;
-  int target = 0;  // 80 for sm_80
-};
 
 struct Launch {
   Dim3 grid;

@@ -16,12 +16,6 @@ auto identity_of(const Finding& finding) {
 
 }  // namespace
 
-std::string_view to_string(FindingKind kind) {
-  constexpr std::string_view names[] = {"race",          "out_of_bounds",     "misaligned",
-                                        "uninitialized", "divergent_barrier", "const_write"};
-  return names[static_cast<size_t>(kind)];
-}
-
 void Sanitizer::State::add(Finding finding) {
   const std::scoped_lock lock(findings_mutex);
   const auto place = std::ranges::lower_bound(findings, identity_of(finding), {}, identity_of);

@@ -7,26 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/finding.hpp"
+
 namespace kerndock::ptx {
-
-enum class FindingKind {
-  race,
-  out_of_bounds,
-  misaligned,
-  uninitialized,
-  divergent_barrier,
-  const_write
-};
-
-/// The enumerator's own spelling.
-std::string_view to_string(FindingKind kind);
-
-struct Finding {
-  FindingKind kind = FindingKind::race;
-  std::string file;  // of the source; "PTX" and a line of the PTX without line information
-  int line = 0;
-  std::string message;
-};
 
 /// Collects what is wrong with the launches that it is given to. Thread-safe.
 /// Global memory counts as defined unless it is marked.

@@ -65,7 +65,7 @@ std::vector<std::optional<protocol::CompileCandidate>> CandidateEvaluator::compi
 protocol::Trial CandidateEvaluator::evaluate(size_t index, bool is_finalist) {
   using protocol::Outcome;
   prepare({});  // A new worker runs the earlier steps here, outside the candidate's timeout.
-  const double start = engine::Trace::now();
+  const double start = Trace::now();
   protocol::Evaluation evaluation;
   try {
     evaluation = supervisor_.ask(
@@ -86,7 +86,7 @@ protocol::Trial CandidateEvaluator::evaluate(size_t index, bool is_finalist) {
   inputs_[index] = evaluation.inputs;
   amounts_ = evaluation.amounts;
   if (!timeout_seconds_) {
-    const double seconds = (engine::Trace::now() - start) / 1e6;
+    const double seconds = (Trace::now() - start) / 1e6;
     timeout_seconds_ = std::ceil(std::max(least_timeout_seconds, timeout_factor * seconds));
   }
   return trial;

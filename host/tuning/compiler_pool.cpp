@@ -24,13 +24,13 @@ std::vector<CompilerPool::Result> CompilerPool::compile(
   threads_.for_each(requests.size(), [&](size_t index) {
     if (!requests[index]) return;
     std::unique_ptr<worker::Supervisor> compiler = take_idle_worker();
-    const double start = engine::Trace::now();
+    const double start = Trace::now();
     try {
       compiler->ask(*requests[index], longest_compilation_seconds);
     } catch (const worker::RequestFailed& failed) {
       results[index].error = failed.what();
     }
-    results[index].ms = (engine::Trace::now() - start) / 1e3;
+    results[index].ms = (Trace::now() - start) / 1e3;
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(compiler));
     done();

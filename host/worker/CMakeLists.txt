@@ -1,1 +1,1 @@
-kerndock_host_library(worker DEPENDS core platform job device store loader engine protocol)
+kerndock_host_library(worker DEPENDS core platform loader measure protocol)

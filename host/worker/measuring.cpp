@@ -2,14 +2,14 @@
 
 #include <array>
 
-#include "engine/measure/bench.hpp"
-#include "engine/measure/survey.hpp"
+#include "measure/bench.hpp"
+#include "measure/tunable_steps.hpp"
 
 namespace kerndock::worker {
 namespace {
 
-constexpr engine::Precision for_candidates{0.02, 0, 0.05};
-constexpr engine::Precision for_finalists{0.005, 0.01, 0.1};
+constexpr measure::Precision for_candidates{0.02, 0, 0.05};
+constexpr measure::Precision for_finalists{0.005, 0.01, 0.1};
 
 std::filesystem::path candidates_folder(const engine::Host& host) {
   return host.options().scratch / "candidates";
@@ -27,7 +27,7 @@ protocol::MeasuredDevice measured_device(const device::Info& info) {
   return device;
 }
 
-protocol::BenchTiming with_rates(const engine::Timing& timing, const engine::StepBench& step,
+protocol::BenchTiming with_rates(const measure::Timing& timing, const measure::StepBench& step,
                                  const device::Info& device) {
   const double seconds = std::max(timing.median, 1e-6) / 1e3;
   protocol::BenchTiming result{.ms = timing.median,
@@ -57,7 +57,7 @@ std::vector<std::vector<job::ValueIndex>> configurations_of(const job::Space& sp
 }
 
 std::optional<protocol::CompileCandidate> compilation_for(const Config& config,
-                                                          const engine::TestBed& bed,
+                                                          const measure::TestBed& bed,
                                                           engine::Host& host) {
   try {
     const std::optional<loader::ModuleRequest> source = bed.source_for(config);
@@ -71,8 +71,8 @@ std::optional<protocol::CompileCandidate> compilation_for(const Config& config,
   }
 }
 
-protocol::Evaluation evaluation_of(const engine::Attempt& attempt) {
-  if (attempt.outcome == engine::Attempt::Outcome::unverifiable) {
+protocol::Evaluation evaluation_of(const measure::Attempt& attempt) {
+  if (attempt.outcome == measure::Attempt::Outcome::unverifiable) {
     return {.unverifiable = attempt.message};
   }
   using protocol::Outcome;
@@ -90,10 +90,10 @@ protocol::Evaluation evaluation_of(const engine::Attempt& attempt) {
 }  // namespace
 
 protocol::MeasuredRun bench_job(engine::Host& host, const protocol::BenchJob& request) {
-  const engine::BenchRun measured = engine::bench(host, request.run);
+  const measure::BenchRun measured = measure::bench(host, request.run);
   protocol::BenchRun run{
       .set = request.run.settings.values, .checks = measured.checks, .failure = measured.failure};
-  for (const engine::StepBench& step : measured.steps) {
+  for (const measure::StepBench& step : measured.steps) {
     run.steps.push_back({.name = step.name,
                          .place = step.place,
                          .build = step.build,
@@ -110,8 +110,8 @@ protocol::MeasuredRun bench_job(engine::Host& host, const protocol::BenchJob& re
 protocol::TunableSteps list_tunable_steps(engine::Host& host,
                                           const protocol::ListTunableSteps& request) {
   std::vector<protocol::TunableStep> steps;
-  for (const engine::TunableStep& step :
-       engine::survey(host, request.run, request.only, candidates_folder(host))) {
+  for (const measure::TunableStep& step :
+       measure::survey(host, request.run, request.only, candidates_folder(host))) {
     steps.push_back({step.number, step.name, step.place, step.key, step.space.parameters(),
                      configurations_of(step.space), step.defaults, step.stored});
   }
@@ -124,17 +124,17 @@ void compile_candidate(engine::Host& host, const protocol::CompileCandidate& req
                          {});
 }
 
-engine::TestBed& CandidateRunner::bed_for(const engine::RunRequest& run, size_t step) {
+measure::TestBed& CandidateRunner::bed_for(const engine::RunRequest& run, size_t step) {
   if (!bed_ || step_ != step) {
     bed_.reset();  // The old buffers must be freed before the new ones are made.
     step_ = step;
-    bed_ = std::make_unique<engine::TestBed>(host_, run, step, candidates_folder(host_));
+    bed_ = std::make_unique<measure::TestBed>(host_, run, step, candidates_folder(host_));
   }
   return *bed_;
 }
 
 protocol::PreparedCandidates CandidateRunner::prepare(const protocol::PrepareCandidates& request) {
-  const engine::TestBed& bed = bed_for(request.run, request.step);
+  const measure::TestBed& bed = bed_for(request.run, request.step);
   protocol::PreparedCandidates prepared{.unverifiable = bed.lack_of_evidence()};
   if (!prepared.unverifiable.empty()) return prepared;
   for (const Config& config : request.configs) {
@@ -144,8 +144,8 @@ protocol::PreparedCandidates CandidateRunner::prepare(const protocol::PrepareCan
 }
 
 protocol::Evaluation CandidateRunner::evaluate(const protocol::EvaluateCandidate& request) {
-  const engine::Precision precision = request.is_finalist ? for_finalists : for_candidates;
-  engine::Attempt attempt;
+  const measure::Precision precision = request.is_finalist ? for_finalists : for_candidates;
+  measure::Attempt attempt;
   // An earlier candidate may have overwritten the buffers that all of them share. So a failure that
   // could come from that is believed only if it happens again on a new test bed.
   for (int tries = 0; tries < 2 && !host_.is_spent(); ++tries) {

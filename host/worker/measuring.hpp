@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/measure/test_bed.hpp"
+#include "measure/test_bed.hpp"
 #include "protocol/messages.hpp"
 
 // The worker's answers to the requests of `bench` and `tune`.
@@ -26,10 +26,10 @@ class CandidateRunner {
   void release() { bed_.reset(); }
 
  private:
-  engine::TestBed& bed_for(const engine::RunRequest& run, size_t step);
+  measure::TestBed& bed_for(const engine::RunRequest& run, size_t step);
 
   engine::Host& host_;
-  std::unique_ptr<engine::TestBed> bed_;
+  std::unique_ptr<measure::TestBed> bed_;
   size_t step_ = 0;
 };
 

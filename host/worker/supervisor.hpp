@@ -61,7 +61,7 @@ class Supervisor {
 
   /// Exchanges parcels with the other ranks. Returning nullopt aborts the worker's job.
   using Exchange =
-      std::function<std::optional<engine::Cluster::Parcels>(const engine::Cluster::Parcels&)>;
+      std::function<std::optional<run::Cluster::Parcels>(const run::Cluster::Parcels&)>;
   void set_exchange(Exchange exchange) { exchange_ = std::move(exchange); }
   /// This must be called before the first request.
   void set_rank(size_t rank, size_t ranks, size_t local_rank);

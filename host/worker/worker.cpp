@@ -88,14 +88,14 @@ class Worker {
   }
 
   protocol::Done handle(const protocol::RunBatch& request) {
-    host_.run_batch(request.runs, [&](size_t index, const engine::Report& report) {
+    host_.run_batch(request.runs, [&](size_t index, const results::Report& report) {
       send(protocol::RunFinished{index, protocol::make_report(report, request.runs[index])});
     });
     return {};
   }
 
-  std::vector<engine::JobFiles> handle(const protocol::ListFiles& request) {
-    std::vector<engine::JobFiles> lists;
+  std::vector<plan::JobFiles> handle(const protocol::ListFiles& request) {
+    std::vector<plan::JobFiles> lists;
     lists.reserve(request.runs.size());
     for (const engine::RunRequest& run : request.runs) {
       lists.push_back(host_.files_of(run, request.by_planning));
@@ -125,8 +125,8 @@ class Worker {
     return protocol::describe_plugin(*plugin);
   }
 
-  engine::Verdict handle(const protocol::TestPlugin& request) {
-    return engine::test_plugin(host_, request.file, request.test, request.ops);
+  conformance::Verdict handle(const protocol::TestPlugin& request) {
+    return conformance::test_plugin(host_, request.file, request.test, request.ops);
   }
 
   protocol::MeasuredRun handle(const protocol::BenchJob& request) {
@@ -151,14 +151,14 @@ class Worker {
     return candidates_.evaluate(request);
   }
 
-  engine::Cluster cluster(const protocol::WorkerOptions& options) {
+  run::Cluster cluster(const protocol::WorkerOptions& options) {
     if (options.ranks == 1) return {};
     return {options.rank, options.ranks,
-            [this](const engine::Cluster::Parcels& parcels) { return exchange(parcels); }};
+            [this](const run::Cluster::Parcels& parcels) { return exchange(parcels); }};
   }
 
   /// Has the supervisor exchange parcels with the other ranks, since only its process is in MPI.
-  engine::Cluster::Parcels exchange(const engine::Cluster::Parcels& parcels) {
+  run::Cluster::Parcels exchange(const run::Cluster::Parcels& parcels) {
     const std::filesystem::path& scratch = host_.options().scratch;
     send(write_parcels(scratch, parcels));
     const auto reply = protocol::decode<protocol::ExchangeReply>(parent_.receive().value_or(""));
@@ -184,7 +184,7 @@ class Worker {
 
   void send_progress(double fraction) {
     if (!sends_progress_) return;
-    const double now = engine::Trace::now();
+    const double now = Trace::now();
     if (now < next_progress_) return;
     next_progress_ = now + microseconds_between_progress;
     send(protocol::Progress{fraction});
@@ -220,17 +220,17 @@ void serve_supervisor(std::string_view encoded_options) {
 }
 
 protocol::ParcelSizes write_parcels(const std::filesystem::path& scratch,
-                                    const engine::Cluster::Parcels& parcels) {
+                                    const run::Cluster::Parcels& parcels) {
   protocol::ParcelSizes written;
   for (const std::string& parcel : parcels) written.sizes.push_back(parcel.size());
   platform::write_file(scratch / parcel_file, join(parcels, ""));
   return written;
 }
 
-engine::Cluster::Parcels read_parcels(const std::filesystem::path& scratch,
-                                      const protocol::ParcelSizes& sizes) {
+run::Cluster::Parcels read_parcels(const std::filesystem::path& scratch,
+                                   const protocol::ParcelSizes& sizes) {
   const platform::InputFile file(scratch / parcel_file);
-  engine::Cluster::Parcels parcels;
+  run::Cluster::Parcels parcels;
   size_t offset = 0;
   for (const size_t size : sizes.sizes) {
     std::string& parcel = parcels.emplace_back(size, '\0');

@@ -15,8 +15,8 @@ void serve_supervisor(std::string_view encoded_options);
 /// The parcels that ranks exchange are too large for a message, so they pass between a worker and
 /// its supervisor through a file in the scratch folder. The message carries only their sizes.
 protocol::ParcelSizes write_parcels(const std::filesystem::path& scratch,
-                                    const engine::Cluster::Parcels& parcels);
-engine::Cluster::Parcels read_parcels(const std::filesystem::path& scratch,
-                                      const protocol::ParcelSizes& sizes);
+                                    const run::Cluster::Parcels& parcels);
+run::Cluster::Parcels read_parcels(const std::filesystem::path& scratch,
+                                   const protocol::ParcelSizes& sizes);
 
 }  // namespace kerndock::worker

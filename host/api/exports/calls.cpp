@@ -1,7 +1,7 @@
 // The functions of host.h for calls.
 
+#include "api/c_boundary.hpp"
 #include "api/call.hpp"
-#include "api/edge.hpp"
 #include "protocol/json_output.hpp"
 
 using namespace kerndock;

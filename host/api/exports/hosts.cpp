@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/edge.hpp"
+#include "api/c_boundary.hpp"
 #include "api/host.hpp"
 #include "api/view.hpp"
 #include "protocol/json_output.hpp"
@@ -45,17 +45,17 @@ engine::RunRequest read_request(const kerndock_job& job) {
   return request;
 }
 
-static_assert(KERNDOCK_JOB_UNVERIFIED == engine::unverified_status);
+static_assert(KERNDOCK_JOB_UNVERIFIED == results::unverified_status);
 
-std::string why_it_failed(const engine::Report& report) {
+std::string why_it_failed(const results::Report& report) {
   if (report.error) return report.error->what();
   if (!report.findings.empty()) return report.findings.front().message;
-  for (const engine::CheckReport& check : report.checks) {
+  for (const results::CheckReport& check : report.checks) {
     if (!check.failure.empty()) return fmt::format("\"{}\": {}", check.buffer, check.failure);
   }
   if (!report.failure.empty()) return report.failure;
   const auto check = std::ranges::find_if(
-      report.checks, [](const engine::CheckReport& one) { return !one.unverified.empty(); });
+      report.checks, [](const results::CheckReport& one) { return !one.unverified.empty(); });
   return fmt::format("\"{}\" is unverified: {}", check->buffer, check->unverified);
 }
 
@@ -132,7 +132,7 @@ kerndock_result kerndock_job_run(kerndock_host_handle host, const kerndock_job* 
   const kerndock_result refusal = guarded([&] {
     const engine::RunRequest request = read_request(sized(job, "job"));
     const bool may_record = (job->flags & KERNDOCK_USE_GRAPHS) != 0;
-    const engine::Report outcome = host_of(host)->run(request, may_record);
+    const results::Report outcome = host_of(host)->run(request, may_record);
     if (report != nullptr) *report = give_json(protocol::make_report(outcome, request));
     if (outcome.exit_status() != 0) status = fail(outcome.exit_status(), why_it_failed(outcome));
   });

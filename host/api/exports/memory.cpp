@@ -1,7 +1,7 @@
 // The functions of host.h for buffers and streams.
 
 #include "api/buffer.hpp"
-#include "api/edge.hpp"
+#include "api/c_boundary.hpp"
 #include "api/view.hpp"
 
 using namespace kerndock;

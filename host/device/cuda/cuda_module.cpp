@@ -66,7 +66,7 @@ CudaModule::Function& CudaModule::find(const std::string& kernel) {
   return function;
 }
 
-std::vector<ptx::KernelInfo> CudaModule::kernels() {
+std::vector<KernelInfo> CudaModule::kernels() {
   const Driver& api = driver();
   constexpr std::string_view action = "cannot list the kernels";
   unsigned count = 0;
@@ -75,11 +75,11 @@ std::vector<ptx::KernelInfo> CudaModule::kernels() {
   if (count > 0)
     check(api.cuModuleEnumerateFunctions(functions.data(), count, module_.get()), action);
 
-  std::vector<ptx::KernelInfo> all;
+  std::vector<KernelInfo> all;
   for (CUfunction function : functions) {
     const char* name = nullptr;
     check(api.cuFuncGetName(&name, function), action);
-    ptx::KernelInfo& kernel = all.emplace_back(ptx::KernelInfo{name});
+    KernelInfo& kernel = all.emplace_back(KernelInfo{name});
     kernel.max_threads = attribute(name, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     size_t offset = 0;
     size_t size = 0;

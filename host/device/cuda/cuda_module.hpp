@@ -11,7 +11,7 @@ class CudaModule final : public Module {
  public:
   CudaModule(Device& device, std::span<const std::byte> image);
 
-  std::vector<ptx::KernelInfo> kernels() override;
+  std::vector<KernelInfo> kernels() override;
   void launch(Stream& stream, const std::string& kernel, const Launch& launch,
               void* const* arguments) override;
   std::span<std::byte> symbol(const std::string& name) override;

@@ -9,6 +9,7 @@
 #include "device/emu/emu_stream.hpp"
 #include "platform/pages.hpp"
 #include "ptx/fatbin.hpp"
+#include "ptx/module.hpp"
 
 namespace kerndock::device {
 namespace {
@@ -51,8 +52,8 @@ class EmuModule final : public Module {
   EmuModule(EmuDevice& device, std::span<const std::byte> image)
       : device_(device), module_(ptx::find_ptx(image), device.memory()) {}
 
-  std::vector<ptx::KernelInfo> kernels() override {
-    std::vector<ptx::KernelInfo> all;
+  std::vector<KernelInfo> kernels() override {
+    std::vector<KernelInfo> all;
     for (const std::string& name : module_.kernel_names()) all.push_back(module_.kernel(name));
     return all;
   }
@@ -64,7 +65,7 @@ class EmuModule final : public Module {
     if (!stream.is_captured()) return run(kernel, launch, arguments);
     // A graph needs the arguments' bytes after the caller's have gone.
     std::vector<std::string> copies;
-    for (const ptx::Parameter& parameter : module_.kernel(kernel).parameters)
+    for (const KernelParameter& parameter : module_.kernel(kernel).parameters)
       copies.emplace_back(static_cast<const char*>(arguments[copies.size()]), parameter.size);
     static_cast<EmuStream&>(stream).submit([this, kernel, launch, copies]() mutable {
       std::vector<void*> pointers;
@@ -77,7 +78,7 @@ class EmuModule final : public Module {
   std::span<std::byte> symbol(const std::string& name) override { return module_.symbol(name); }
 
   int attribute(const std::string& kernel, int attribute) override {
-    const ptx::KernelInfo& info = module_.kernel(kernel);
+    const KernelInfo& info = module_.kernel(kernel);
     switch (attribute) {
       case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
         return static_cast<int>(info.max_threads);

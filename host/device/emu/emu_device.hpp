@@ -4,6 +4,8 @@
 #include <tuple>
 
 #include "device/staging_pool.hpp"
+#include "ptx/memory.hpp"
+#include "ptx/sanitizer.hpp"
 
 namespace kerndock::device {
 

@@ -111,13 +111,12 @@ std::map<std::string, ResolvedName> read_probes(std::string_view ptx,
   return resolved;
 }
 
-const ptx::KernelInfo& find_kernel(const std::string& name,
-                                   const std::vector<ptx::KernelInfo>& kernels) {
+const KernelInfo& find_kernel(const std::string& name, const std::vector<KernelInfo>& kernels) {
   const Declaration wanted = parse_declaration(name);
-  std::vector<const ptx::KernelInfo*> matches;
+  std::vector<const KernelInfo*> matches;
   std::vector<std::string> known;
   std::vector<std::string> alike;
-  for (const ptx::KernelInfo& kernel : kernels) {
+  for (const KernelInfo& kernel : kernels) {
     if (kernel.name == name) return kernel;
     const Declaration own = parse_declaration(demangle(kernel.name));
     known.push_back(own.name);
@@ -143,7 +142,7 @@ void refuse_unknown(const std::string& name, bool is_kernel, std::string_view pt
   std::vector<std::string> known;
   std::vector<std::string> alike;
   std::set<std::string> compiled;
-  for (const ptx::KernelInfo& kernel : ptx::list_kernels(ptx)) {
+  for (const KernelInfo& kernel : ptx::list_kernels(ptx)) {
     known.push_back(parse_declaration(demangle(kernel.name)).name);
     const std::string bare = without_arguments(known.back());
     compiled.insert(bare.substr(bare.rfind(':') + 1));

@@ -28,8 +28,7 @@ std::map<std::string, ResolvedName> read_probes(std::string_view ptx,
 
 /// Finds a kernel by its mangled name, its C++ name, or its C++ name with its parameters. A
 /// template that has only one instance needs no arguments.
-const ptx::KernelInfo& find_kernel(const std::string& name,
-                                   const std::vector<ptx::KernelInfo>& kernels);
+const KernelInfo& find_kernel(const std::string& name, const std::vector<KernelInfo>& kernels);
 
 /// Throws if a source has no such kernel or variable, or if the name could mean several. If it
 /// returns, the name is good, and the compiler's own message explains the failure.

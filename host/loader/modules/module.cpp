@@ -7,6 +7,7 @@
 #include "loader/modules/kernel_names.hpp"
 #include "platform/input_file.hpp"
 #include "ptx/fatbin.hpp"
+#include "ptx/module.hpp"
 
 namespace kerndock::loader {
 namespace {
@@ -34,7 +35,7 @@ std::string mangle_variable(const std::string& name) {
 }  // namespace
 
 Module::Module(const ModuleRequest& request, const ModuleContext& context) {
-  std::vector<ptx::KernelInfo> kernels;
+  std::vector<KernelInfo> kernels;
   std::map<std::string, ResolvedName> resolved;
   const bool compiles = is_source(request.file);
   context.observer.depends_on(request.file);
@@ -62,8 +63,8 @@ Module::Module(const ModuleRequest& request, const ModuleContext& context) {
     const auto known = resolved.find(name);
     const bool is_resolved =
         known != resolved.end() &&
-        std::ranges::count(kernels, known->second.mangled, &ptx::KernelInfo::name) > 0;
-    const ptx::KernelInfo& info = find_kernel(is_resolved ? known->second.mangled : name, kernels);
+        std::ranges::count(kernels, known->second.mangled, &KernelInfo::name) > 0;
+    const KernelInfo& info = find_kernel(is_resolved ? known->second.mangled : name, kernels);
     kernels_[name] = {
         info, parameter_types(is_resolved ? known->second.address_type : demangle(info.name),
                               info.parameters.size())};
@@ -76,8 +77,8 @@ Module::Module(const ModuleRequest& request, const ModuleContext& context) {
   }
 }
 
-std::vector<ptx::KernelInfo> Module::read_image(const ModuleRequest& request,
-                                                const ModuleContext& context) {
+std::vector<KernelInfo> Module::read_image(const ModuleRequest& request,
+                                           const ModuleContext& context) {
   image_ = platform::read_file(request.file);
   if (image_.starts_with("\xef\xbb\xbf")) image_.erase(0, 3);
   try {
@@ -86,9 +87,9 @@ std::vector<ptx::KernelInfo> Module::read_image(const ModuleRequest& request,
     if (context.target().kind != device::Kind::cuda) throw;
     return on(context.stream()).kernels();
   }
-  std::vector<ptx::KernelInfo> kernels;
+  std::vector<KernelInfo> kernels;
   for (const std::string_view unit : units_) {
-    for (ptx::KernelInfo& kernel : ptx::list_kernels(unit)) kernels.push_back(std::move(kernel));
+    for (KernelInfo& kernel : ptx::list_kernels(unit)) kernels.push_back(std::move(kernel));
   }
   return kernels;
 }

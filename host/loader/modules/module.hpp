@@ -8,7 +8,6 @@
 #include "loader/modules/cpp_types.hpp"
 #include "loader/modules/source_module.hpp"
 #include "ptx/effects.hpp"
-#include "ptx/module.hpp"
 
 // A module is a file of kernels with no plugin around it. PTX and machine code are loaded as they
 // are, and a source is compiled first. The files of this folder are:
@@ -23,7 +22,7 @@ namespace kerndock::loader {
 
 /// A kernel that the job has asked for.
 struct Kernel {
-  ptx::KernelInfo info;
+  KernelInfo info;
   /// The type of each parameter. There are none for an extern "C" kernel that came without its
   /// source.
   std::vector<CppType> types;
@@ -76,8 +75,7 @@ class Module {
   bool has_unlisted_variables() const;
 
  private:
-  std::vector<ptx::KernelInfo> read_image(const ModuleRequest& request,
-                                          const ModuleContext& context);
+  std::vector<KernelInfo> read_image(const ModuleRequest& request, const ModuleContext& context);
 
   std::string image_;
   /// A source's PTX, where `image_` is the machine code that was made from it.

@@ -43,7 +43,7 @@ TEST(CppTypes, PlainCharTakesBothKindsOfByteAndAStructTakesAnything) {
 
 TEST(KernelNames, AKernelIsFoundByAnyNameThatSinglesItOut) {
   // These are scale(float*), scale(int*) and tile<64u>().
-  const std::vector<ptx::KernelInfo> kernels{{"_Z5scalePf"}, {"_Z5scalePi"}, {"_Z4tileILj64EEvv"}};
+  const std::vector<KernelInfo> kernels{{"_Z5scalePf"}, {"_Z5scalePi"}, {"_Z4tileILj64EEvv"}};
   const auto symbol_of = [&](const char* name) { return loader::find_kernel(name, kernels).name; };
   EXPECT_EQ(symbol_of("_Z5scalePf"), "_Z5scalePf");
   EXPECT_EQ(symbol_of("scale(int *)"), "_Z5scalePi");

@@ -5,7 +5,7 @@
 namespace kerndock::test {
 namespace {
 
-protocol::JobReport rank_report(engine::Report outcome) {
+protocol::JobReport rank_report(results::Report outcome) {
   return protocol::make_report(std::move(outcome), {.file = "job.json"});
 }
 
@@ -24,19 +24,19 @@ TEST(Ranks, TheMergedReportHasEveryDeviceAndTheLongestTime) {
 
 TEST(Ranks, AFindingCountsOnceForItsLineOrWithoutOneForItsMessage) {
   const auto finding = [](int line, const char* message) {
-    return device::Finding{.file = "k.cu", .line = line, .message = message};
+    return Finding{.file = "k.cu", .line = line, .message = message};
   };
   const protocol::JobReport merged =
       protocol::merge_ranks({rank_report({.findings = {finding(7, "row 1"), finding(0, "a")}}),
                              rank_report({.findings = {finding(7, "row 9"), finding(8, "row 9"),
                                                        finding(0, "a"), finding(0, "b")}})});
   std::string messages;
-  for (const device::Finding& kept : merged.outcome.findings) messages += kept.message + ",";
+  for (const Finding& kept : merged.outcome.findings) messages += kept.message + ",";
   EXPECT_EQ(messages, "row 1,a,row 9,b,");
 }
 
 TEST(Ranks, TheTracksOfLaterRanksCarryTheirNumber) {
-  const engine::Report traced{.trace = std::make_shared<engine::Trace>()};
+  const results::Report traced{.trace = std::make_shared<Trace>()};
   traced.trace->add({"emu", "add", 0, 1});
   const protocol::JobReport merged =
       protocol::merge_ranks({rank_report(traced), rank_report(traced)});

@@ -114,7 +114,7 @@ TEST(Wire, RequestsToMeasureArrive) {
 
 TEST(Wire, AReportArrives) {
   using testing::_;
-  const engine::Report outcome{
+  const results::Report outcome{
       .devices = {some_gpu},
       .buffers = {{"x", {DType::uint8, {2, 3}}}},
       .steps = {{"add", "steps[0]", "reference", "nvcc", true, 2, 0.5, {"x"}, mixed_config, true}},
@@ -133,7 +133,7 @@ TEST(Wire, AReportArrives) {
   EXPECT_EQ(finished.index, 5);
   EXPECT_THAT(finished.report, FieldsAre(Optional(FieldsAre("job", Vars{{"n", "1"}}, true)), _, 3,
                                          ElementsAre(FieldsAre("emu", "add", 1, 2)), 4U, 2.5, "7"));
-  const engine::Report& got = finished.report.outcome;
+  const results::Report& got = finished.report.outcome;
   EXPECT_THAT(
       got, FieldsAre(testing::SizeIs(1), outcome.buffers,
                      ElementsAre(FieldsAre("add", "steps[0]", "reference", "nvcc", true, 2U, 0.5,
@@ -149,7 +149,7 @@ TEST(Wire, AReportArrives) {
 }
 
 TEST(Wire, ListsOfFilesDevicesAndOpsArrive) {
-  const auto header = engine::JobFile::Role::header;
+  const auto header = plan::JobFile::Role::header;
   EXPECT_THAT(answered(ListFiles::Result{{{{header, "a.h"}}, false}}),
               ElementsAre(FieldsAre(ElementsAre(FieldsAre(header, "a.h")), false)));
   const auto is_gpu =
@@ -157,7 +157,7 @@ TEST(Wire, ListsOfFilesDevicesAndOpsArrive) {
   EXPECT_THAT(answered(some_gpu), is_gpu);
   EXPECT_THAT(answered(DeviceList{{some_gpu}, "emu", "none"}),
               FieldsAre(ElementsAre(is_gpu), "emu", "none"));
-  EXPECT_THAT(answered(engine::Verdict{{"fault"}, "note", false}),
+  EXPECT_THAT(answered(conformance::Verdict{{"fault"}, "note", false}),
               FieldsAre(ElementsAre("fault"), "note", false));
 
   const std::pair range(Number(0.0), Number(2.0));

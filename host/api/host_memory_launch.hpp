@@ -1,0 +1,53 @@
+#pragma once
+
+#include "api/call_launcher.hpp"
+
+namespace kerndock::api {
+
+/// One launch of an op some of whose tensors are in host memory. There are three ways to do it:
+///
+/// - Arrays that fit one staging slot together go there, and the op runs on the slot's stream.
+/// - Larger arrays of an elementwise op go through slots in chunks, on all the pool's threads.
+/// - Any others get device memory of their own, and go whole.
+class HostMemoryLaunch {
+ public:
+  /// Binds the op for tensors that are this many elements in a row.
+  using BindChunk = std::function<std::unique_ptr<launch::BoundOp>(int64_t count)>;
+
+  HostMemoryLaunch(Host& host, CallLauncher& launcher, const Arguments& arguments,
+                   launch::BoundOp& plan);
+
+  /// Runs the op after the work on the stream. It has ended when this returns.
+  void run(device::Stream& stream, const BindChunk& bind_chunk);
+
+ private:
+  /// One of the caller's arrays, or a chunk of it.
+  struct HostRange {
+    std::byte* data = nullptr;
+    size_t bytes = 0;
+    bool pinned = false;
+    bool read = false;
+    bool written = false;
+  };
+
+  bool fits_one_slot() const;
+  bool can_go_in_chunks() const;
+  void run_in_chunks(const BindChunk& bind_chunk);
+  void run_whole(device::Stream& stream);
+  /// Takes the ranges through one staging slot. They start at their arrays' element `first`.
+  void run_staged(std::span<const HostRange> ranges, launch::BoundOp& plan, size_t first);
+  /// Enqueues the op with the ranges at `places` on the device. Tensors that were on the device
+  /// already are taken from their element `first` on.
+  void enqueue(device::Stream& stream, launch::BoundOp& plan, std::span<std::byte* const> places,
+               size_t first);
+
+  Host& host_;
+  CallLauncher& launcher_;
+  const Arguments& arguments_;
+  launch::BoundOp& plan_;
+  std::vector<HostRange> ranges_;
+  /// For each range, the first of the op's arguments that it is.
+  std::vector<size_t> owners_;
+};
+
+}  // namespace kerndock::api

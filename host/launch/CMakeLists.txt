@@ -1,0 +1,1 @@
+kerndock_host_library(launch DEPENDS core store loader)

@@ -1,0 +1,86 @@
+#include "launch/bound_op.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.hpp"
+
+namespace kerndock::launch {
+
+BoundOp::BoundOp(const loader::PluginPtr& plugin, const loader::Op& op,
+                 std::vector<loader::ArgumentBinding> given, const loader::LaunchRequest& request,
+                 std::string_view place)
+    : plugin_(plugin),
+      given_(std::move(given)),
+      place_(place),
+      call_(plugin, op, given_, request, place) {
+  for (size_t index = 0; index < op.args.size(); ++index) {
+    const loader::Arg& arg = op.args[index];
+    if (!arg.is_tensor()) continue;
+    arguments_.push_back(index);
+    operands.push_back({given_[index].buffer, call_.type(index), arg.is_read(), arg.is_written(),
+                        arg.bounded, arg.role});
+  }
+  if (op.splits) find_rows();
+}
+
+size_t BoundOp::operand_of(size_t argument) const {
+  return std::ranges::find(arguments_, argument) - arguments_.begin();
+}
+
+/// The first axis is best, since other steps will split the same buffers along it. But an
+/// elementwise op with only a few rows can take each element as a row.
+void BoundOp::find_rows() {
+  constexpr int64_t enough_rows = 256;
+  const auto first = std::ranges::find(operands, Role::rows, &Operand::role);
+  if (first == operands.end() || first->type.shape.empty() || first->type.size() == 0) return;
+  const int64_t leading = first->type.shape[0];
+  const bool is_flat = op().elementwise && leading < enough_rows;
+  for (const Operand& operand : operands) {
+    if (operand.role != Role::rows) continue;
+    const Shape& shape = operand.type.shape;
+    const bool has_those_rows =
+        is_flat ? shape == first->type.shape : !shape.empty() && shape[0] == leading;
+    if (!has_those_rows) return;
+  }
+  allow_split(is_flat ? first->type.size() : leading, call_.halo());
+}
+
+std::unique_ptr<BoundStep> BoundOp::for_rows(size_t first, size_t count) const {
+  std::vector<loader::ArgumentBinding> given = given_;
+  for (const size_t index : arguments_) {
+    given[index].type = call_.type(index);
+    given[index].may_reshape = false;
+    if (op().args[index].role != Role::rows) continue;
+    Shape& shape = given[index].type->shape;
+    const bool is_flat = std::cmp_not_equal(shape[0], *rows);
+    if (is_flat) std::ranges::fill(shape, 1);
+    shape[0] = static_cast<int64_t>(count);
+  }
+  auto part = at("in a part of the step", [&] {
+    return std::make_unique<BoundOp>(plugin_, op(), given, call_.launch(), place_);
+  });
+  part->call_.set_part(first, *rows);
+  return part;
+}
+
+void BoundOp::set_addresses(Addresses addresses) {
+  for (size_t operand = 0; operand < arguments_.size(); ++operand)
+    call_.set_memory(arguments_[operand], addresses[operand]);
+}
+
+void BoundOp::set_extent_counter(size_t operand, int64_t* counter) {
+  call_.set_extent_counter(arguments_[operand], counter);
+}
+
+void BoundOp::run(device::Stream& stream, Addresses addresses) {
+  set_addresses(addresses);
+  call_.run(stream);
+}
+
+void BoundOp::run_reference(Addresses addresses) {
+  set_addresses(addresses);
+  call_.run_reference();
+}
+
+}  // namespace kerndock::launch

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <span>
+
+#include "loader/modules/module.hpp"
+#include "loader/op_call.hpp"
+
+namespace kerndock::launch {
+
+/// One tensor that a step takes.
+struct Operand {
+  /// The buffer's name. Operands with one name are one piece of memory.
+  std::string buffer;
+  /// For an output, this is the type that the step leaves it with.
+  TensorType type;
+  bool read = false;
+  bool written = false;
+  /// The step fills only the first rows of this output, and tells how many.
+  bool bounded = false;
+  Role role = Role::rows;
+};
+
+/// What a kernel's code may do beyond what its step declares. Operands go by their indexes.
+struct HiddenEffects {
+  /// The operands that count as read-only, but that the kernel may write.
+  std::set<size_t> may_write;
+  /// The operands that the kernel stores to and never reads.
+  std::set<size_t> only_stores;
+  /// Whether the kernel may write a `__device__` variable of its module.
+  bool writes_variables = false;
+};
+
+/// An op or a kernel with its dtypes, shapes and values settled, so that only the addresses of its
+/// operands are missing. A Launcher runs it, any number of times.
+class BoundStep {
+ public:
+  /// Where each operand lies in memory, in the order of `operands`.
+  using Addresses = std::span<std::byte* const>;
+
+  virtual ~BoundStep() = default;
+
+  std::vector<Operand> operands;
+  /// Set while planning if a value had to be guessed, because it reads what earlier steps compute.
+  bool guessed = false;
+
+  /// The number of rows along which the step can be split, if it can.
+  std::optional<size_t> rows;
+  /// The rows above and below that one row's result depends on.
+  size_t halo = 0;
+  /// The same step on some of those rows, as if they were all. Threads may call this at once.
+  virtual std::unique_ptr<BoundStep> for_rows(size_t first, size_t count) const = 0;
+
+  /// Loads code and creates state, so that the time of the first run is the kernel's own.
+  virtual void warm_up(device::Stream& stream) = 0;
+  virtual void run(device::Stream& stream, Addresses addresses) = 0;
+
+  /// The least that one run moves through memory, and what it computes.
+  virtual loader::Amounts amounts() const = 0;
+
+  /// The call of an op; null for a kernel.
+  virtual loader::OpCall* call() { return nullptr; }
+  const loader::OpCall* call() const { return const_cast<BoundStep*>(this)->call(); }
+  /// Runs an op's host reference, on memory of the host's.
+  virtual void run_reference(Addresses /*addresses*/) {}
+  /// Tells an op where to write the real first extent of a bounded output.
+  virtual void set_extent_counter(size_t /*operand*/, int64_t* /*counter*/) {}
+
+  /// The module of a kernel; null for an op.
+  virtual loader::Module* module() const { return nullptr; }
+  /// The module's variables that a run sets first: each one's mangled name, and its operand.
+  virtual std::vector<std::pair<std::string, size_t>> symbols() const { return {}; }
+  /// An op's code cannot be read, so it has none. A kernel's is read at the first call.
+  virtual HiddenEffects hidden_effects() const { return {}; }
+
+  /// Whether any operand with the same buffer as this one is read, or written. In place, one buffer
+  /// is both an input and an output.
+  bool reads_buffer_of(size_t operand) const;
+  bool writes_buffer_of(size_t operand) const;
+
+ protected:
+  /// Sets `rows` and `halo`, unless the operands' shapes or roles rule out a split.
+  void allow_split(size_t row_count, size_t halo_rows);
+};
+
+}  // namespace kerndock::launch

@@ -1,0 +1,206 @@
+#include "loader/op_call.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "loader/signature.hpp"
+
+namespace kerndock::loader {
+namespace {
+
+kerndock_dim3 abi_dim(const std::optional<Dim3>& dim) {
+  return dim ? kerndock_dim3{dim->x, dim->y, dim->z} : kerndock_dim3{};
+}
+
+Shape without_ones(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+/// What an output is shaped like if the op's plan does not say.
+Shape default_shape(const Op& op, std::span<const ArgumentBinding> given, size_t output) {
+  const auto input = std::ranges::find_if(op.args, &Arg::is_read);
+  if (input != op.args.end()) return given[input - op.args.begin()].type->shape;
+  if (given[output].type) return given[output].type->shape;
+  if (op.plan != nullptr) return {};
+  throw input_error("{}: {} has no input to shape \"{}\" by; declare it under \"buffers\"",
+                    given[output].place, op.full_name, given[output].buffer);
+}
+
+/// An output that exists keeps its shape, which may differ from the op's by axes of extent 1.
+Shape fit_output(const Op& op, const ArgumentBinding& given, const Shape& planned, bool bounded) {
+  const Shape& own = given.type->shape;
+  if (without_ones(own) == without_ones(planned)) return bounded ? planned : own;
+  if (given.may_reshape) return planned;
+  throw input_error(
+      "{}: \"{}\" is shaped {}, but {} gives {}; change its shape, or use a new buffer",
+      given.place, given.buffer, to_string(own), op.full_name, to_string(planned));
+}
+
+std::string list_inputs(const Op& op, std::span<const ArgumentBinding> given) {
+  std::vector<std::string> inputs;
+  for (size_t index = 0; index < given.size(); ++index) {
+    if (!op.args[index].is_read()) continue;
+    inputs.push_back(fmt::format("{} is {}", op.args[index].name, to_string(*given[index].type)));
+  }
+  return inputs.empty() ? "" : " (" + join(inputs) + ")";
+}
+
+std::vector<int64_t> tunable_values(const Op& op, const std::map<std::string, int64_t>& chosen) {
+  std::vector<int64_t> values;
+  values.reserve(op.tunables.size());
+  for (const Tunable& tunable : op.tunables) values.push_back(tunable.values[0]);
+  for (const auto& [name, value] : chosen) {
+    const auto found = std::ranges::find(op.tunables, name, &Tunable::name);
+    if (found == op.tunables.end()) {
+      throw input_error("{}: {}", op.full_name,
+                        unknown_name("tunable", name, names_of(op.tunables)));
+    }
+    if (std::ranges::count(found->values, value) == 0) {
+      throw input_error("{}: the tunable \"{}\" cannot be {}; it takes {}", op.full_name, name,
+                        value, fmt::join(found->values, ", "));
+    }
+    values[found - op.tunables.begin()] = value;
+  }
+  return values;
+}
+
+}  // namespace
+
+OpCall::OpCall(PluginPtr plugin, const Op& op, std::span<const ArgumentBinding> given,
+               const LaunchRequest& launch, std::string_view place)
+    : plugin_(std::move(plugin)),
+      op_(op),
+      variant_(choose_variant(op, given)),
+      launch_(launch),
+      slots_(op.args.size()),
+      tunables_(at(place, [&] { return tunable_values(op, launch.tunables); })) {
+  check_tensors(op, given);
+  for (size_t index = 0; index < slots_.size(); ++index) {
+    const Arg& arg = op.args[index];
+    Slot& slot = slots_[index];
+    slot.type.dtype = arg.dtypes[variant_];
+    slot.arg = {sizeof slot.arg, to_abi(slot.type.dtype), nullptr, slot.shape.data()};
+    pointers_.push_back(&slot.arg);
+    if (arg.is_tensor()) {
+      set_shape(index, arg.is_read() ? given[index].type->shape : default_shape(op, given, index));
+    } else {
+      slot.arg.value = parameter_value(op, arg, variant_, given[index]);
+    }
+  }
+  plan(given, place);
+}
+
+void OpCall::set_shape(size_t arg, const Shape& shape) {
+  Slot& slot = slots_[arg];
+  slot.type.shape = shape;
+  slot.arg.rank = std::ssize(shape);
+  std::ranges::copy(shape, slot.shape.begin());
+}
+
+void OpCall::plan(std::span<const ArgumentBinding> given, std::string_view place) {
+  try {
+    CallFrame frame;
+    describe(frame);
+    if (op_.plan != nullptr) frame.invoke(op_.plan);
+    halo_ = std::max<int64_t>(frame.halo, 0);
+  } catch (const Error& error) {
+    throw Error(error.kind(), fmt::format("{}: {}: {}{}", place, op_.full_name, error.what(),
+                                          list_inputs(op_, given)));
+  }
+
+  bool any_output = false;
+  bool any_element = false;
+  for (size_t index = 0; index < slots_.size(); ++index) {
+    const Arg& arg = op_.args[index];
+    Slot& slot = slots_[index];
+    if (arg.kind == ArgKind::out) {
+      if (slot.arg.rank < (arg.bounded ? 1 : 0) || slot.arg.rank > KERNDOCK_MAX_RANK) {
+        throw plugin_error("{}: the plan of {} gives {} the rank {}", place, op_.full_name,
+                           arg.name, slot.arg.rank);
+      }
+      slot.type.shape.assign(slot.shape.begin(), slot.shape.begin() + slot.arg.rank);
+      at(given[index].place, [&] { validate(slot.type); });
+      if (given[index].type)
+        slot.type.shape = fit_output(op_, given[index], slot.type.shape, arg.bounded);
+    }
+    any_output = any_output || arg.is_written();
+    any_element = any_element || (arg.is_written() && slot.type.size() > 0);
+  }
+  has_work_ = any_element || !any_output;
+}
+
+void OpCall::describe(CallFrame& frame) const {
+  frame.variant = variant_;
+  frame.args = pointers_.data();
+  frame.op_data = op_.data;
+  frame.tunables = tunables_.data();
+  frame.halo = halo_;
+  frame.first_row = first_row_;
+  frame.total_rows = total_rows_;
+  frame.launch = {abi_dim(launch_.grid), abi_dim(launch_.block), launch_.shared.value_or(0)};
+}
+
+Amounts OpCall::amounts() const {
+  CallFrame frame;
+  describe(frame);
+  for (size_t index = 0; index < slots_.size(); ++index) {
+    const int ways = op_.args[index].kind == ArgKind::in_out ? 2 : 1;
+    if (op_.args[index].is_tensor()) frame.bytes += ways * static_cast<double>(type(index).bytes());
+  }
+  if (op_.count_work == nullptr) return {frame.bytes};
+  at(op_.full_name, [&] { frame.invoke(op_.count_work); });
+  return {frame.bytes, frame.flops};
+}
+
+void OpCall::set_part(size_t first_row, size_t total_rows) {
+  first_row_ = static_cast<int64_t>(first_row);
+  total_rows_ = static_cast<int64_t>(total_rows);
+}
+
+void OpCall::warm_up(device::Stream& stream) { plugin_->on(stream).state(op_, stream); }
+
+void OpCall::run(device::Stream& stream) {
+  if (!has_work_) return;
+  Attachment& attachment = plugin_->on(stream);
+  // A capturable op keeps to the call's stream. Any other may count on CUDA's implicit order.
+  if (op_.capturable) return enqueue(attachment, stream);
+  stream.on_default_stream(
+      [&](device::Stream& default_stream) { enqueue(attachment, default_stream); });
+}
+
+void OpCall::enqueue(Attachment& attachment, device::Stream& stream) {
+  CallFrame frame(attachment, stream);
+  describe(frame);
+  frame.state = attachment.state(op_, stream);
+  frame.invoke(op_.run);
+  launch_read_ = frame.launch_read;
+  preferred_block_ = frame.preferred_block;
+}
+
+void OpCall::run_reference() {
+  if (!has_work_) return;
+  CallFrame frame;
+  describe(frame);
+  frame.device_kind = KERNDOCK_DEVICE_CPU;
+  frame.invoke(op_.reference);
+}
+
+std::vector<std::string> OpCall::ignored_launch_keys() const {
+  const uint32_t read = launch_read_.value_or(~0U);
+  std::vector<std::string> keys;
+  if (launch_.grid && (read & KERNDOCK_READ_GRID) == 0) keys.emplace_back("grid");
+  if (launch_.block && (read & KERNDOCK_READ_BLOCK) == 0) keys.emplace_back("block");
+  if (launch_.shared && (read & KERNDOCK_READ_SHARED) == 0) keys.emplace_back("shared");
+  return keys;
+}
+
+std::optional<kerndock_dim3> OpCall::preferred_block() const {
+  if ((launch_read_.value_or(0) & KERNDOCK_READ_BLOCK) == 0) return std::nullopt;
+  return preferred_block_;
+}
+
+}  // namespace kerndock::loader

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <span>
+
+#include "core/tensor.hpp"
+#include "loader/plugin.hpp"
+
+namespace kerndock::loader {
+
+/// What a caller gives for one of an op's arguments.
+struct ArgumentBinding {
+  std::string place;               // for messages: "steps[1].args.b"
+  std::string buffer;              // tensors under one name are one piece of memory
+  std::optional<TensorType> type;  // an output without one is shaped by the op
+  std::optional<Number> value;     // a parameter without one takes its default
+  bool may_reshape = false;        // the op may give this output another shape
+};
+
+/// The launch that a job asks for. The op chooses what is left out.
+struct LaunchRequest {
+  std::optional<Dim3> grid;
+  std::optional<Dim3> block;
+  std::optional<size_t> shared;
+  std::map<std::string, int64_t> tunables;
+};
+
+/// What one run does: the least that it moves through memory, and what it computes, if that is
+/// known.
+struct Amounts {
+  double bytes = 0;
+  std::optional<double> flops;
+};
+
+/// An op with its dtypes, shapes and parameters settled, to be run any number of times.
+class OpCall {
+ public:
+  /// Checks everything that can be checked without a device. `given` follows the op's arguments.
+  OpCall(PluginPtr plugin, const Op& op, std::span<const ArgumentBinding> given,
+         const LaunchRequest& launch, std::string_view place);
+  OpCall(const OpCall&) = delete;
+  OpCall& operator=(const OpCall&) = delete;
+
+  const Op& op() const { return op_; }
+  const Plugin& plugin() const { return *plugin_; }
+  const LaunchRequest& launch() const { return launch_; }
+  const TensorType& type(size_t arg) const { return slots_[arg].type; }
+  /// Of a parameter.
+  Number value(size_t arg) const { return from_abi(slots_[arg].arg.value, type(arg).dtype); }
+  Amounts amounts() const;
+
+  /// As the op's plan gave it.
+  size_t halo() const { return halo_; }
+  /// Tells the op which rows of the whole it has.
+  void set_part(size_t first_row, size_t total_rows);
+
+  void set_memory(size_t arg, void* data) { slots_[arg].arg.data = data; }
+  /// Tells the op where to write the real first extent of a bounded output.
+  void set_extent_counter(size_t arg, int64_t* counter) { slots_[arg].arg.extent = counter; }
+
+  /// Does the work of a first run that should not be timed.
+  void warm_up(device::Stream& stream);
+  void run(device::Stream& stream);
+  /// The memory must be the host's.
+  void run_reference();
+
+  /// The keys of the requested launch that the last run took no notice of.
+  std::vector<std::string> ignored_launch_keys() const;
+  /// If the last run heeded the block: the one that it prefers, or zeros if it did not say.
+  std::optional<kerndock_dim3> preferred_block() const;
+
+ private:
+  struct Slot {
+    TensorType type;
+    std::array<int64_t, KERNDOCK_MAX_RANK> shape{};
+    kerndock_arg arg{};
+  };
+
+  void set_shape(size_t arg, const Shape& shape);
+  void plan(std::span<const ArgumentBinding> given, std::string_view place);
+  void describe(CallFrame& frame) const;
+  void enqueue(Attachment& attachment, device::Stream& stream);
+
+  PluginPtr plugin_;
+  const Op& op_;
+  size_t variant_;
+  LaunchRequest launch_;
+  std::vector<Slot> slots_;
+  std::vector<kerndock_arg*> pointers_;
+  std::vector<int64_t> tunables_;
+  int64_t halo_ = 0;
+  int64_t first_row_ = 0;
+  int64_t total_rows_ = 0;
+  bool has_work_ = true;
+  std::optional<uint32_t> launch_read_;
+  kerndock_dim3 preferred_block_{};
+};
+
+}  // namespace kerndock::loader

@@ -1,0 +1,64 @@
+#include "measure/bench.hpp"
+
+#include <algorithm>
+
+#include "measure/intercepted_run.hpp"
+#include "results/checks.hpp"
+#include "run/execution.hpp"
+
+namespace kerndock::measure {
+namespace {
+
+constexpr Precision bench_precision{0.003, 0.05, 1};
+constexpr int single_to_double_attribute = 87;
+
+double peak_flops(device::Device& device, const launch::BoundStep& work) {
+  const bool is_double = std::ranges::any_of(work.operands, [](const launch::Operand& operand) {
+    return operand.type.dtype == DType::float64 || operand.type.dtype == DType::complex128;
+  });
+  const double single = device.info().flops;
+  return is_double && single > 0 ? single / device.attribute(single_to_double_attribute) : single;
+}
+
+StepBench bench_step(PendingStep& pending, device::Device& device, Stopwatch& stopwatch) {
+  const plan::PlannedStep& step = pending.step;
+  const launch::BoundStep& work = pending.work;
+  const Repeatable again = pending.run_repeatably();
+  return at(step.label, [&]() -> StepBench {
+    return {step.name,
+            step.spec->place,
+            step.action->build(),
+            step.config,
+            step.is_tuned,
+            work.amounts(),
+            peak_flops(device, work),
+            stopwatch.measure(again, CacheState::cold, bench_precision),
+            stopwatch.measure(again, CacheState::warm, bench_precision)};
+  });
+}
+
+}  // namespace
+
+BenchRun bench(engine::Host& host, const engine::RunRequest& request) {
+  const plan::Plan plan = host.plan(request);
+  device::Device& device = device_to_measure(host, request);
+  plan::for_each_action(plan.steps, [&](const plan::PlannedStep& step) {
+    if (step.stands_in(device.info())) throw device_error("{} needs a GPU to be timed", step.label);
+  });
+  Stopwatch stopwatch(device);
+  BenchRun result{device.info()};
+  std::vector<bool> is_timed(plan.step_count);
+  InterceptedRun run(plan, device, host.pool(), host.observer(), [&](PendingStep& pending) {
+    if (is_timed[pending.step.number]) return pending.run();
+    is_timed[pending.step.number] = true;
+    result.steps.push_back(bench_step(pending, device, stopwatch));
+  });
+  run.executor().run();
+  results::Checker checker(plan, run::reference_results(plan, host.pool(), host.observer()),
+                           host.pool(), host.observer());
+  result.checks = checker.run_all(run.executor().buffers());
+  result.failure = run.failure();
+  return result;
+}
+
+}  // namespace kerndock::measure

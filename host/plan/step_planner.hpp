@@ -1,0 +1,48 @@
+#pragma once
+
+#include "plan/plan.hpp"
+#include "steps/kernel_action.hpp"
+
+namespace kerndock::plan {
+
+/// Takes the buffers' types through a job's steps, as a run takes their contents.
+class StepPlanner {
+ public:
+  StepPlanner(const job::Job& job, const steps::Variables& variables, const PlanContext& context,
+              const steps::Buffers& before_steps);
+
+  std::vector<PlannedStep> plan(steps::Buffers& buffers);
+
+  size_t step_count() const { return step_count_; }
+  /// Every repeat's index, at its first value, and every tuned parameter.
+  const steps::Locals& indexes() const { return all_indexes_; }
+
+ private:
+  std::vector<PlannedStep> prepare(const std::vector<job::Step>& steps,
+                                   const steps::Buffers& buffers);
+  void declare_split_names(const job::Step& step, const steps::Buffers& buffers);
+  loader::PluginPtr plugin_of(const job::Step& step);
+  void set_action(PlannedStep& step, std::unique_ptr<steps::Action> action,
+                  const steps::Scope& scope) const;
+  void tune(PlannedStep& step, const steps::Buffers& buffers);
+  void walk(std::vector<PlannedStep>& steps, steps::Buffers& buffers);
+  void walk_action(PlannedStep& step, steps::Buffers& buffers);
+  void walk_repeat(PlannedStep& step, steps::Buffers& buffers);
+  void walk_pass(PlannedStep& step, steps::Buffers& buffers, int64_t pass);
+  void check_new_name(const std::string& name, const std::string& place) const;
+  void add_local(const job::Text& name, int64_t value, const steps::Buffers& buffers);
+  bool any_is_local(const std::set<std::string>& names) const;
+
+  const job::Job& job_;
+  const steps::Variables& variables_;
+  const PlanContext& context_;
+  loader::SearchPath search_path_;
+  std::map<std::string, loader::PluginPtr> plugins_;  // one version for the whole job
+  steps::Modules modules_;
+  steps::Locals locals_;
+  steps::Locals all_indexes_;
+  std::map<std::string, bool> has_tunings_;  // by op
+  size_t step_count_ = 0;
+};
+
+}  // namespace kerndock::plan

@@ -1,0 +1,1 @@
+kerndock_host_library(results DEPENDS core platform expr device plan)

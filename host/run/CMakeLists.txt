@@ -1,0 +1,1 @@
+kerndock_host_library(run DEPENDS core platform formats device launch steps plan)

@@ -1,0 +1,70 @@
+#include "run/diagnosis.hpp"
+
+#include "core/text.hpp"
+#include "run/split/sharded_value.hpp"
+
+namespace kerndock::run {
+namespace {
+
+constexpr size_t most_suspects_named = 4;
+
+/// The driver's own words for what has ruined a device, if anything has.
+std::optional<Error> loss_among(std::span<StepStream* const> lanes) {
+  try {
+    for (StepStream* lane : lanes) lane->settle();
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  }
+}
+
+/// Past the end if there is none.
+size_t first_unwritten(const steps::Buffer& buffer) {
+  if (buffer.initial && buffer.initial->kind == steps::InitialBuffer::Kind::undefined) return 0;
+  const ShardedValuePtr value = sharded_value_of(buffer);
+  if (value && !value->unwritten.empty()) return value->unwritten.begin()->first;
+  if (!buffer.memory) return SIZE_MAX;
+  device::Sanitizer& sanitizer = device::stream_of(buffer.memory).device().sanitizer();
+  const auto offset = sanitizer.first_undefined(buffer.memory.get(), buffer.type.bytes());
+  return offset ? *offset / size_of(buffer.type.dtype) : SIZE_MAX;
+}
+
+}  // namespace
+
+std::optional<Error> blame_fault(const Error& error, std::span<StepStream* const> lanes,
+                                 const plan::Plan& plan) {
+  const std::optional<Error> loss = loss_among(lanes);
+  if (!loss) return std::nullopt;
+  std::vector<std::string> suspects;
+  plan::for_each_action(plan.steps, [&](const plan::PlannedStep& step) {
+    const auto has_it = [&](const StepStream* lane) {
+      return lane->unsettled().contains(step.number);
+    };
+    if (std::ranges::any_of(lanes, has_it)) suspects.push_back(step.label);
+  });
+  const size_t count = suspects.size();
+  if (count == 0 || (count == 1 && std::string_view(error.what()).starts_with(suspects[0])))
+    return std::nullopt;
+  if (count > most_suspects_named) {
+    suspects.resize(most_suspects_named);
+    suspects.back() = fmt::format("one of {} later steps", count - most_suspects_named + 1);
+  }
+  return device_error("{}: {}{}", join(suspects, " or "), loss->what(),
+                      count > 1 ? "; a sanitized run tells which step" : "");
+}
+
+void find_unwritten(const RunContext& context, const steps::Buffers& buffers) {
+  for (const std::string& name : context.plan.results) {
+    const steps::Buffer* buffer = buffers.find(name);
+    if (buffer == nullptr) continue;
+    const size_t index = context.cluster.least(first_unwritten(*buffer));
+    if (index >= buffer->type.size()) continue;
+    context.outcome.findings.push_back(
+        {FindingKind::uninitialized,
+         {},
+         0,
+         fmt::format("a check or an output reads \"{}\"[{}], which no step wrote", name, index)});
+  }
+}
+
+}  // namespace kerndock::run

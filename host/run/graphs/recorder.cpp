@@ -1,0 +1,75 @@
+#include "run/graphs/recorder.hpp"
+
+#include <algorithm>
+
+namespace kerndock::run {
+
+StepRange::StepRange(std::span<const plan::PlannedStep> in_order)
+    : steps(in_order),
+      label(fmt::format("{} to {}", steps.front().spec->place, steps.back().spec->place)),
+      name(label) {}
+
+bool Recorder::are_small(double ms, size_t count) const {
+  return ms < lane_.device().graph_recorder()->longest_small_step_ms() * static_cast<double>(count);
+}
+
+bool Recorder::can_record(const plan::PlannedStep& step) const {
+  return step.replayable && !refused_.contains(&step) &&
+         std::ranges::all_of(step.body, [&](const auto& inner) { return can_record(inner); });
+}
+
+std::unique_ptr<device::Graph> Recorder::run(const StepRange& stretch,
+                                             const std::function<void()>& run_steps,
+                                             std::unique_ptr<device::Graph> old) {
+  PendingLaunches backlog;
+  gather(backlog, run_steps);
+  for (const PendingLaunches::Run& run : backlog.runs) {
+    context_.observer.activity(run.step->label);
+    at(run.step->label, [&] { lane_.launcher().prepare(lane_.stream(), *run.work); });
+  }
+  std::unique_ptr<device::Graph> graph = lane_.device().graph_recorder()->record(
+      lane_.stream(),
+      [&](device::Stream& captured) {
+        for (const PendingLaunches::Run& run : backlog.runs) enqueue(captured, run);
+      },
+      std::move(old));
+  if (!graph) {
+    for (const PendingLaunches::Run& run : backlog.runs)
+      lane_.run(*run.step, *run.work, run.addresses);
+    return nullptr;
+  }
+
+  std::vector<size_t> numbers;
+  numbers.reserve(backlog.runs.size());
+  for (const PendingLaunches::Run& run : backlog.runs) {
+    numbers.push_back(run.step->number);
+    lane_.warn_of(*run.step, *run.work);
+  }
+  lane_.run_merged(numbers, stretch.label, stretch.name, [&] { graph->launch(); });
+  return graph;
+}
+
+void Recorder::gather(PendingLaunches& backlog, const std::function<void()>& run_steps) {
+  runner_.hold_in(&backlog);
+  try {
+    run_steps();
+  } catch (...) {
+    runner_.hold_in(nullptr);
+    throw;
+  }
+  runner_.hold_in(nullptr);
+}
+
+void Recorder::enqueue(device::Stream& captured, const PendingLaunches::Run& run) {
+  context_.observer.activity(run.step->label);
+  try {
+    lane_.launcher().enqueue(captured, *run.work, run.addresses);
+  } catch (const Error& error) {
+    refused_.insert(run.step);
+    context_.observer.log(LogLevel::debug,
+                          fmt::format("{} stays out of graphs: {}", run.step->label, error.what()));
+    throw;
+  }
+}
+
+}  // namespace kerndock::run

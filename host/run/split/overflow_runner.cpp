@@ -1,0 +1,121 @@
+#include <algorithm>
+
+#include "run/split/runners.hpp"
+#include "run/split/spill.hpp"
+
+namespace kerndock::run {
+namespace {
+
+class OverflowRunner final : public Runner {
+ public:
+  OverflowRunner(std::unique_ptr<Runner> resident,
+                 std::function<std::unique_ptr<Runner>()> make_streaming,
+                 std::filesystem::path scratch, const RunContext& context)
+      : resident_(std::move(resident)),
+        make_streaming_(std::move(make_streaming)),
+        scratch_(std::move(scratch)),
+        context_(context) {}
+
+  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& work,
+           const std::vector<steps::Buffer*>& operands, steps::Buffers& buffers) override {
+    // While a graph is gathered, the earlier steps in it have yet to run.
+    if (streaming_ || is_gathering_) return current().run(step, work, operands, buffers);
+    std::vector<Contents> before;
+    before.reserve(operands.size());
+    for (const steps::Buffer* buffer : operands)
+      before.push_back({buffer->initial, sharded_value_of(*buffer)});
+    try {
+      return resident_->run(step, work, operands, buffers);
+    } catch (const Error& error) {
+      if (!ran_out() || !can_run_again(step, *work, operands, before)) throw;
+      context_.observer.log(LogLevel::debug, fmt::format("going on streamed: {}", error.what()));
+    }
+    resident_->settle();
+    for (StepStream* lane : resident_->lanes()) lane->report_findings();
+    restore(*work, operands, before);
+    before.clear();
+    spill_to_host(buffers, scratch_, context_.pool);
+    streaming_ = make_streaming_();
+    streaming_->run(step, work, operands, buffers);
+  }
+
+  void settle() override { current().settle(); }
+  void finish(steps::Buffers& buffers, const Sinks& sinks) override {
+    current().finish(buffers, sinks);
+  }
+  StepStream* only_lane() override { return resident_->only_lane(); }
+  std::vector<StepStream*> lanes() override { return current().lanes(); }
+
+  void hold_in(PendingLaunches* backlog) override {
+    is_gathering_ = backlog != nullptr;
+    current().hold_in(backlog);
+  }
+
+ private:
+  /// Where an operand's elements were before the step, apart from a whole buffer's memory.
+  struct Contents {
+    std::optional<steps::InitialBuffer> initial;
+    ShardedValuePtr sharded;
+  };
+
+  Runner& current() { return streaming_ ? *streaming_ : *resident_; }
+
+  bool ran_out() {
+    return std::ranges::any_of(resident_->lanes(),
+                               [](StepStream* lane) { return lane->device().ran_out(); });
+  }
+
+  /// On one device, a step begins once all its buffers are there.
+  static bool has_begun(const std::vector<steps::Buffer*>& operands) {
+    return std::ranges::all_of(operands, &steps::Buffer::is_placed);
+  }
+
+  /// An op may have changed a buffer in place before it asked for the memory that it did not get.
+  static bool can_run_again(const plan::PlannedStep& step, const launch::BoundStep& work,
+                            const std::vector<steps::Buffer*>& operands,
+                            const std::vector<Contents>& before) {
+    // A kernel's parts would look for the elements in its arguments in memory that is gone.
+    if (work.module() != nullptr && work.rows && step.action->mentions.elements) return false;
+    const auto was_taken = [](const Piece& piece) { return piece.own.size() > 0 && !piece.memory; };
+    for (size_t index = 0; index < operands.size(); ++index) {
+      const auto& [initial, sharded] = before[index];
+      if (!work.operands[index].read || initial) continue;
+      if (sharded ? !sharded->on_host && std::ranges::any_of(sharded->pieces, was_taken)
+                  : has_begun(operands) && work.writes_buffer_of(index)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// Puts back what the operands held, and drops whatever the failed run has written.
+  static void restore(const launch::BoundStep& work, const std::vector<steps::Buffer*>& operands,
+                      const std::vector<Contents>& before) {
+    const bool begun = has_begun(operands);
+    for (size_t index = 0; index < operands.size(); ++index) {
+      steps::Buffer& buffer = *operands[index];
+      const bool is_read = work.reads_buffer_of(index);
+      if (!is_read || (begun && work.writes_buffer_of(index))) buffer.memory.reset();
+      buffer.initial = is_read ? before[index].initial : std::nullopt;
+      buffer.sharded = is_read ? before[index].sharded : nullptr;
+    }
+  }
+
+  std::unique_ptr<Runner> resident_;
+  std::unique_ptr<Runner> streaming_;
+  std::function<std::unique_ptr<Runner>()> make_streaming_;
+  std::filesystem::path scratch_;
+  const RunContext& context_;
+  bool is_gathering_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> make_overflow_runner(
+    std::unique_ptr<Runner> resident, std::function<std::unique_ptr<Runner>()> make_streaming,
+    std::filesystem::path scratch, const RunContext& context) {
+  return std::make_unique<OverflowRunner>(std::move(resident), std::move(make_streaming),
+                                          std::move(scratch), context);
+}
+
+}  // namespace kerndock::run

@@ -1,0 +1,168 @@
+#include <deque>
+
+#include "run/split/runners.hpp"
+#include "run/split/task.hpp"
+
+namespace kerndock::run {
+namespace {
+
+class SharedRunner final : public Runner {
+ public:
+  SharedRunner(const std::vector<device::Stream*>& streams, const RunContext& context)
+      : context_(context), threads_(streams.size()), variables_(*streams[0], context.cluster) {
+    for (device::Stream* stream : streams) lanes_.emplace_back(*stream, context);
+  }
+  ~SharedRunner() override {
+    for (StepStream& lane : lanes_) lane.report_findings();
+  }
+  SharedRunner(const SharedRunner&) = delete;
+  SharedRunner& operator=(const SharedRunner&) = delete;
+
+  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& work,
+           const std::vector<steps::Buffer*>& operands, steps::Buffers& buffers) override {
+    auto snapshot = variables_.snapshot_for(step, *work, buffers, [this] { settle(); });
+    Task task(step, work, operands, context_, variables_, std::move(snapshot));
+    for (const Task::Use& use : task.uses()) {
+      if (use.before) use.before->pieces.resize(lanes_.size());
+      if (use.after) use.after->pieces.resize(lanes_.size());
+    }
+    if (task.reduces()) settle();
+    task.borrow_inputs(task.halo(), [this] { settle(); }, [](const ShardedValue&) { return true; });
+    task.begin_reductions();
+    exchange(task);
+    // Every part's arguments are worked out before any part changes the elements that they read.
+    std::vector<std::shared_ptr<launch::BoundStep>> works(parts(task));
+    for (size_t lane = 0; lane < works.size(); ++lane)
+      works[lane] = task.part(rows_of(task, lane).grown(task.halo(), task.rows()));
+    for_each_part(task, [&](size_t lane, Range own, Range window) {
+      run_part(task, lane, *works[lane], own, window);
+    });
+    if (task.writes_variables()) at(step.label, [&] { variables_.read_back(*work); });
+    task.end_reductions();
+    task.apply_extents(buffers);
+  }
+
+  void settle() override {
+    for (StepStream& lane : lanes_) lane.settle();
+  }
+
+  void finish(steps::Buffers& /*buffers*/, const Sinks& /*sinks*/) override {
+    settle();
+    for (StepStream& lane : lanes_) {
+      lane.report_times();
+      lane.report_findings();
+    }
+  }
+
+  std::vector<StepStream*> lanes() override {
+    std::vector<StepStream*> all;
+    all.reserve(lanes_.size());
+    for (StepStream& lane : lanes_) all.push_back(&lane);
+    return all;
+  }
+
+ private:
+  /// A lane with no rows sits the step out.
+  size_t parts(const Task& task) const { return std::min(lanes_.size(), task.own_rows().size()); }
+
+  Range rows_of(const Task& task, size_t lane) const {
+    const Range all = task.own_rows();
+    const Range part = share(all.size(), lane, lanes_.size());
+    return {all.first + part.first, all.first + part.end};
+  }
+
+  void for_each_part(const Task& task, const std::function<void(size_t, Range, Range)>& body) {
+    threads_.for_each(parts(task), [&](size_t lane) {
+      const Range own = rows_of(task, lane);
+      lanes_[lane].device().activate();
+      body(lane, own, own.grown(task.halo(), task.rows()));
+    });
+  }
+
+  bool lacks_anything(const Task& task) const {
+    for (size_t lane = 0; lane < parts(task); ++lane) {
+      const Range window = rows_of(task, lane).grown(task.halo(), task.rows());
+      for (const Task::Use& use : task.uses()) {
+        if (!use.loads()) continue;
+        const Piece& piece = use.before->pieces[lane];
+        if (!piece.memory || !piece.valid.contains(task.elements(use, window))) return true;
+      }
+    }
+    return false;
+  }
+
+  /// Brings each lane what it lacks. A larger piece replaces the old only once no lane reads that.
+  void exchange(const Task& task) {
+    if (!lacks_anything(task)) return;
+    settle();
+    std::vector<std::vector<std::pair<Piece*, Piece>>> larger(lanes_.size());
+    for_each_part(task, [&](size_t lane, Range /*own*/, Range window) {
+      for (const Task::Use& use : task.uses()) {
+        if (!use.loads()) continue;
+        Piece* piece = &use.before->pieces[lane];
+        const Range needed = task.elements(use, window);
+        if (!piece->memory || !piece->held.contains(needed)) {
+          Piece made = at(task.step().label,
+                          [&] { return enlarged(*piece, needed, lanes_[lane].stream(), use); });
+          piece = &larger[lane].emplace_back(piece, std::move(made)).second;
+        }
+        lanes_[lane].clock().trace("bringing " + use.buffer,
+                                   [&] { complete(*piece, needed, use); });
+      }
+    });
+    for (auto& replacements : larger) {
+      for (auto& [old, piece] : replacements) *old = std::move(piece);
+    }
+  }
+
+  static Range hull(Range a, Range b) {
+    return a.size() == 0 ? b : Range{std::min(a.first, b.first), std::max(a.end, b.end)};
+  }
+
+  static Piece enlarged(const Piece& old, Range needed, device::Stream& stream,
+                        const Task::Use& use) {
+    Piece piece(stream, use.buffer, use.type().dtype, hull(old.valid, needed));
+    piece.valid = old.valid;
+    piece.own = old.own;
+    if (old.valid.size() > 0) {
+      stream.copy(piece.at(old.valid.first), old.at(old.valid.first),
+                  old.valid.size() * old.element_size);
+    }
+    return piece;
+  }
+
+  void complete(Piece& piece, Range needed, const Task::Use& use) {
+    const Range valid = piece.valid.size() > 0 ? piece.valid : Range{needed.first, needed.first};
+    piece.valid = hull(valid, needed);
+    use.load(piece, {piece.valid.first, valid.first}, context_.pool);
+    use.load(piece, {valid.end, piece.valid.end}, context_.pool);
+  }
+
+  void run_part(Task& task, size_t lane, launch::BoundStep& part, Range own, Range window) {
+    std::vector<Piece*> pieces;
+    for (const Task::Use& use : task.uses()) {
+      Piece& piece = (use.after ? use.after : use.before)->pieces[lane];
+      if (use.after && use.loads()) piece = std::move(use.before->pieces[lane]);
+      pieces.push_back(&piece);
+    }
+    task.run(lanes_[lane], part, own, window, pieces);
+    for (const Task::Use& use : task.uses()) {
+      if (use.after)
+        use.after->pieces[lane].valid = use.after->pieces[lane].own = task.elements(use, own);
+    }
+  }
+
+  const RunContext& context_;
+  platform::ThreadPool threads_;
+  std::deque<StepStream> lanes_;
+  ModuleVariables variables_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> make_shared_runner(const std::vector<device::Stream*>& streams,
+                                           const RunContext& context) {
+  return std::make_unique<SharedRunner>(streams, context);
+}
+
+}  // namespace kerndock::run

@@ -1,0 +1,186 @@
+#include "run/step_stream.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/finding.hpp"
+#include "core/text.hpp"
+#include "device/nvtx.hpp"
+#include "device/transfer.hpp"
+#include "launch/input_guard.hpp"
+
+namespace kerndock::run {
+namespace {
+
+/// A streamed chunk is smaller than this, and it passes the bus twice in about a millisecond.
+constexpr size_t largest_guarded_input = size_t{8} << 20;
+
+}  // namespace
+
+StepStream::StepStream(device::Stream& stream, const RunContext& context)
+    : stream_(stream),
+      context_(context),
+      launcher_({.by_reference = context.mode == Mode::references}),
+      clock_(stream, context.plan.step_count, context.trace),
+      has_run_(context.plan.step_count) {}
+
+std::map<size_t, int64_t> StepStream::run(const plan::PlannedStep& step, launch::BoundStep& work,
+                                          const std::vector<std::byte*>& addresses,
+                                          const std::set<size_t>& copies) {
+  context_.observer.activity(step.label);
+  const device::NamedRange range(step.name);
+  try {
+    return launch(step, work, addresses, copies);
+  } catch (const Error& error) {
+    collect_findings(step);
+    throw Error(error.kind(), fmt::format("{}: {}", step.label, error.what()));
+  }
+}
+
+std::map<size_t, int64_t> StepStream::launch(const plan::PlannedStep& step, launch::BoundStep& work,
+                                             const std::vector<std::byte*>& addresses,
+                                             const std::set<size_t>& copies) {
+  // Waiting around the first run lets a fault name its step, and costs a loop nothing.
+  const bool first_run = !has_run_[step.number];
+  if (first_run && !unsettled_.empty()) settle();
+  unsettled_.insert(step.number);
+  if (first_run) launcher_.prepare(stream_, work);
+  const launch::InputGuard guard(stream_, work, addresses, inputs_to_guard(step, work, copies));
+  clock_.start();
+  launcher_.enqueue(stream_, work, addresses);
+  clock_.stop(step.number, step.name);
+
+  const bool has_bounded_output = std::ranges::any_of(work.operands, &launch::Operand::bounded);
+  if (first_run || has_bounded_output || context_.mode == Mode::sanitized) settle();
+  collect_findings(step);
+  for (const size_t operand : guard.changed())
+    report_changed_input(step, work, operand, copies.contains(operand));
+  warn_of(step, work);
+
+  std::map<size_t, int64_t> extents;
+  for (size_t index = 0; index < work.operands.size(); ++index) {
+    if (work.operands[index].bounded) extents[index] = launcher_.read_extent(work, index);
+  }
+  return extents;
+}
+
+/// On emu a checksum costs little beside the kernel, so every input is guarded. On a GPU it costs
+/// two downloads: a kernel's input is guarded if the code may write it, and an op's in its first
+/// run.
+std::vector<size_t> StepStream::inputs_to_guard(const plan::PlannedStep& step,
+                                                const launch::BoundStep& work,
+                                                const std::set<size_t>& copies) const {
+  const bool is_sanitized = context_.mode == Mode::sanitized;
+  if (!is_sanitized && copies.empty()) return {};
+  const auto is_worth_guarding = [&](size_t index) {
+    if (device().info().kind == device::Kind::emu) return true;
+    if (work.module() != nullptr) return work.hidden_effects().may_write.contains(index);
+    return !has_run_[step.number] &&
+           (is_sanitized || work.operands[index].type.bytes() <= largest_guarded_input);
+  };
+  std::vector<size_t> inputs;
+  for (size_t index = 0; index < work.operands.size(); ++index) {
+    if (work.writes_buffer_of(index)) continue;
+    if ((is_sanitized || copies.contains(index)) && is_worth_guarding(index))
+      inputs.push_back(index);
+  }
+  return inputs;
+}
+
+void StepStream::report_changed_input(const plan::PlannedStep& step, const launch::BoundStep& work,
+                                      size_t operand, bool is_copy) {
+  const bool is_op = work.module() == nullptr;
+  const std::string fault =
+      fmt::format("it writes to \"{}\", which is {}", work.operands[operand].buffer,
+                  is_op ? "one of the op's inputs" : "passed as const or listed under \"whole\"");
+  if (context_.mode == Mode::sanitized) {
+    findings_.push_back(
+        {FindingKind::const_write, {}, 0, fmt::format("{}: {}", step.label, fault)});
+  }
+  if (!is_copy) return;
+  if (is_op) throw device_error("{}, and a split job cannot keep that; declare it InOut", fault);
+  throw input_error(
+      "{}, and the parts of a split step cannot keep that; list it under \"rows\", \"sum\", "
+      "\"min\" or \"max\", or remove \"split\"",
+      fault);
+}
+
+void StepStream::run_merged(std::span<const size_t> steps, const std::string& label,
+                            const std::string& name, const std::function<void()>& launch) {
+  context_.observer.activity(label);
+  const device::NamedRange range(name);
+  for (const size_t step : steps) {
+    unsettled_.insert(step);
+    clock_.merge(step);
+  }
+  at(label, [&] {
+    clock_.start();
+    launch();
+    clock_.stop(std::nullopt, name);
+  });
+}
+
+void StepStream::warn_of(const plan::PlannedStep& step, const launch::BoundStep& work) {
+  if (has_run_[step.number]) return;
+  has_run_[step.number] = true;
+  const std::vector<std::string> keys = launch::ignored_launch_keys(work);
+  if (keys.empty()) return;
+  context_.observer.log(LogLevel::warning,
+                        fmt::format("{}: the op does not use the launch's \"{}\"", step.label,
+                                    join(keys, "\" and \"")));
+}
+
+void StepStream::settle() {
+  device().activate();
+  stream_.synchronize();
+  unsettled_.clear();
+}
+
+void StepStream::collect_findings(const plan::PlannedStep& step) {
+  if (context_.mode != Mode::sanitized) return;
+  for (Finding& finding : device().sanitizer().take_findings(stream_)) {
+    finding.message = fmt::format("{}: {}", step.label, finding.message);
+    findings_.push_back(std::move(finding));
+  }
+}
+
+void StepStream::report_findings() {
+  merge_findings(context_.outcome.findings, findings_);
+  findings_.clear();
+}
+
+/// Lanes work side by side, so the slowest sets the time.
+void StepStream::report_times() {
+  device().activate();
+  RunOutcome& outcome = context_.outcome;
+  outcome.ms = std::max(outcome.ms.value_or(0), clock_.total());
+  for (size_t step = 0; step < outcome.steps.size(); ++step) {
+    std::optional<double>& ms = outcome.steps[step].ms;
+    if (const auto own = clock_.of_step(step)) ms = std::max(ms.value_or(0), *own);
+  }
+}
+
+void load(device::Stream& stream, const std::string& name, const steps::InitialBuffer& contents,
+          size_t first, size_t count, std::byte* to, platform::ThreadPool& pool) {
+  if (count == 0) return;
+  const size_t element_size = size_of(contents.source->type().dtype);
+  at(fmt::format("buffer \"{}\"", name), [&] {
+    if (contents.kind == steps::InitialBuffer::Kind::undefined) {
+      stream.device().sanitizer().mark_undefined(to, count * element_size);
+    } else if (contents.kind == steps::InitialBuffer::Kind::constant) {
+      alignas(16) std::array<std::byte, 16> element{};
+      contents.source->read(0, 1, element.data());
+      stream.fill(to, std::span(element).first(element_size), count);
+    } else {
+      device::upload(stream, *contents.source, first, count, to, pool);
+    }
+  });
+}
+
+void place(steps::Buffer& buffer, const std::string& name, device::Stream& stream,
+           platform::ThreadPool& pool) {
+  buffer.memory = buffer.room_on(stream, name);
+  load(stream, name, *buffer.initial, 0, buffer.type.size(), buffer.memory.get(), pool);
+}
+
+}  // namespace kerndock::run

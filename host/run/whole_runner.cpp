@@ -1,0 +1,77 @@
+#include "run/runner.hpp"
+
+namespace kerndock::run {
+namespace {
+
+class WholeRunner final : public Runner {
+ public:
+  WholeRunner(device::Stream& stream, const RunContext& context)
+      : stream_(stream), context_(context), lane_(stream, context) {}
+  ~WholeRunner() override { lane_.report_findings(); }
+  WholeRunner(const WholeRunner&) = delete;
+  WholeRunner& operator=(const WholeRunner&) = delete;
+
+  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& work,
+           const std::vector<steps::Buffer*>& buffers_of_operands,
+           steps::Buffers& buffers) override {
+    const std::vector<launch::Operand>& operands = work->operands;
+    std::vector<std::byte*> addresses(operands.size());
+    for (const bool inputs : {true, false}) {  // inputs first: one used in place needs its contents
+      for (size_t index = 0; index < operands.size(); ++index) {
+        if (operands[index].read != inputs) continue;
+        addresses[index] = address_of(step, operands[index], *buffers_of_operands[index]);
+      }
+    }
+    for (size_t index = 0; index < operands.size(); ++index) {
+      if (operands[index].written) buffers_of_operands[index]->initial.reset();
+    }
+    if (backlog_ != nullptr) return backlog_->runs.push_back({&step, work, std::move(addresses)});
+    for (const auto& [index, extent] : lane_.run(step, *work, addresses)) {
+      buffers.set_first_extent(operands[index].buffer, extent);
+    }
+  }
+
+  void settle() override { lane_.settle(); }
+
+  void finish(steps::Buffers& /*buffers*/, const Sinks& /*sinks*/) override {
+    settle();
+    lane_.report_times();
+    lane_.report_findings();
+  }
+
+  StepStream* only_lane() override { return &lane_; }
+  void hold_in(PendingLaunches* backlog) override { backlog_ = backlog; }
+  std::vector<StepStream*> lanes() override { return {&lane_}; }
+
+ private:
+  std::byte* address_of(const plan::PlannedStep& step, const launch::Operand& operand,
+                        steps::Buffer& buffer) {
+    if (buffer.is_placed()) return buffer.memory.get();
+    if (backlog_ != nullptr) backlog_->outgrown.push_back(std::move(buffer.memory));
+    buffer.memory.reset();
+    at(step.label, [&] {
+      if (!operand.read) {
+        buffer.memory = buffer.room_on(stream_, operand.buffer);
+        return stream_.device().sanitizer().mark_undefined(buffer.memory.get(),
+                                                           buffer.type.bytes());
+      }
+      const std::string activity = fmt::format("loading \"{}\"", operand.buffer);
+      context_.observer.activity(activity);
+      lane_.clock().trace(activity, [&] { place(buffer, operand.buffer, stream_, context_.pool); });
+    });
+    return buffer.memory.get();
+  }
+
+  device::Stream& stream_;
+  const RunContext& context_;
+  StepStream lane_;
+  PendingLaunches* backlog_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> make_whole_runner(device::Stream& stream, const RunContext& context) {
+  return std::make_unique<WholeRunner>(stream, context);
+}
+
+}  // namespace kerndock::run

@@ -1,0 +1,1 @@
+kerndock_host_library(steps DEPENDS core expr formats job device loader launch)

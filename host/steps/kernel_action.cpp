@@ -1,0 +1,308 @@
+#include "steps/kernel_action.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.hpp"
+#include "steps/action.hpp"
+#include "steps/kernel_arguments.hpp"
+#include "steps/kernel_text.hpp"
+
+namespace kerndock::steps {
+namespace {
+
+// Within a step that has a "split" key, size() and shape() speak of the part, except inside a
+// subscript, which always picks an element of the whole buffer.
+
+/// The rows that the step's split buffers have.
+size_t split_rows(const job::Split& split, const Buffers& buffers) {
+  const job::Text* first = nullptr;
+  int64_t rows = 0;
+  for (const auto& [name, role] : split.buffers) {
+    const Shape& shape = buffers.get(name.text, name.place).type.shape;
+    if (role != Role::rows) continue;
+    if (shape.empty()) throw input_error("{}: \"{}\" has no rows to split", name.place, name.text);
+    if (first != nullptr && shape[0] != rows) {
+      throw input_error(
+          "{}: \"{}\" has {} rows and \"{}\" has {}; split buffers need as many as each other",
+          name.place, name.text, shape[0], first->text, rows);
+    }
+    first = &name;
+    rows = shape[0];
+  }
+  return rows;
+}
+
+/// The names that the step asks for, with their values for a part that starts at `first_row`.
+Locals split_locals(const job::Split& split, size_t first_row, size_t total_rows) {
+  Locals locals;
+  if (split.offset) locals.emplace_back(split.offset->text, static_cast<int64_t>(first_row));
+  if (split.total) locals.emplace_back(split.total->text, static_cast<int64_t>(total_rows));
+  return locals;
+}
+
+/// Gives each operand its role, and refuses a buffer whose writes would be lost.
+void assign_roles(const job::Split& split, std::vector<launch::Operand>& operands) {
+  for (const auto& [name, role] : split.buffers) {
+    if (std::ranges::count(operands, name.text, &launch::Operand::buffer) == 0) {
+      throw input_error("{}: \"{}\" is not among the step's arguments", name.place, name.text);
+    }
+  }
+  for (launch::Operand& operand : operands) {
+    const auto listed = std::ranges::find(split.buffers, operand.buffer,
+                                          [](const auto& entry) { return entry.first.text; });
+    if (listed == split.buffers.end() && operand.written) {
+      throw input_error(
+          "{}: the kernel may write \"{}\"; list it under \"rows\", \"sum\", \"min\" or "
+          "\"max\", or under \"whole\" if it is only read",
+          split.place, operand.buffer);
+    }
+    operand.role = listed != split.buffers.end() ? listed->second : Role::whole;
+    if (operand.role != Role::rows) operand.written = is_reduction(operand.role);
+  }
+}
+
+/// The buffers with the shapes that one part sees. Their elements are not to be read.
+Buffers part_of(const Buffers& whole, const job::Split& split, size_t rows) {
+  Buffers part = whole.planning_copy();
+  for (const auto& [name, role] : split.buffers) {
+    if (role != Role::rows) continue;
+    Buffer& buffer = part.get(name.text, name.place);
+    buffer.type.shape[0] = static_cast<int64_t>(rows);
+    buffer.initial.reset();
+  }
+  return part;
+}
+
+class BoundKernel final : public launch::BoundStep {
+ public:
+  BoundKernel(const job::ModuleStep& spec, loader::Module& module, const loader::Kernel& kernel,
+              const Scope& scope, const Buffers& buffers)
+      : spec_(spec),
+        module_(module),
+        kernel_(kernel),
+        arguments_(spec.args, kernel, scope, buffers, *this) {
+    const bool any_empty = std::ranges::any_of(
+        operands, [](const launch::Operand& one) { return one.type.size() == 0; });
+    const loader::LaunchRequest request = evaluate(spec.launch, scope, any_empty);
+    if (request.grid) launch_ = {*request.grid, *request.block, request.shared.value_or(0)};
+    if (request.block->count() > kernel.info.max_threads) {
+      throw input_error("{}: a block of {} threads is too large; this kernel allows {}",
+                        spec.launch.block[0].place, request.block->count(),
+                        kernel.info.max_threads);
+    }
+    for (const auto& [name, buffer] : spec.symbols) add_symbol(name, buffer, buffers);
+    if (spec.split) assign_roles(*spec.split, operands);
+    flops_ = amount(spec.flops, scope);
+    bytes_ = amount(spec.bytes, scope);
+  }
+
+  /// Keeps what a part's arguments are worked out from, since the part may run much later.
+  void allow_parts(const Scope& scope, Buffers buffers, size_t total_rows) {
+    const size_t margin = if_known([&] { return scope.count(spec_.split->halo); }).value_or(0);
+    if (total_rows > 0) allow_split(total_rows, margin);
+    scope_.emplace(scope.with(buffers_.emplace(std::move(buffers)), {}));
+  }
+
+  std::unique_ptr<launch::BoundStep> for_rows(size_t first, size_t count) const override {
+    const Scope whole = scope_->with(*buffers_, split_locals(*spec_.split, first, *rows));
+    const Buffers part = part_of(*buffers_, *spec_.split, count);
+    return std::make_unique<BoundKernel>(spec_, module_, kernel_, whole.for_part(part), part);
+  }
+
+  launch::HiddenEffects hidden_effects() const override {
+    const ptx::KernelEffects& code = module_.effects(kernel_);
+    launch::HiddenEffects effects;
+    effects.writes_variables = !code.written_variables.empty() || module_.has_unlisted_variables();
+    for (size_t index = 0; index < operands.size(); ++index) {
+      const std::optional<size_t> parameter = arguments_.parameter_of(index);
+      if (!parameter || !code.parameters[*parameter].writes) continue;
+      if (!operands[index].written) effects.may_write.insert(index);
+      if (!code.parameters[*parameter].reads) effects.only_stores.insert(index);
+    }
+    return effects;
+  }
+
+  loader::Module* module() const override { return &module_; }
+
+  std::vector<std::pair<std::string, size_t>> symbols() const override {
+    std::vector<std::pair<std::string, size_t>> mangled = symbols_;
+    for (auto& [name, operand] : mangled) name = module_.variable(name).mangled;
+    return mangled;
+  }
+
+  void warm_up(device::Stream& stream) override {
+    module_.on(stream).attribute(kernel_.info.name,
+                                 0);  // the driver loads a kernel at its first use
+  }
+
+  void run(device::Stream& stream, Addresses addresses) override {
+    device::Module& code = module_.on(stream);
+    for (const auto& [name, operand] : symbols_) {
+      const std::span<std::byte> variable = code.symbol(module_.variable(name).mangled);
+      const size_t bytes = operands[operand].type.bytes();
+      if (bytes > variable.size()) {
+        throw input_error("symbols.{0}: \"{1}\" has {2} bytes, and {0} holds only {3}", name,
+                          operands[operand].buffer, bytes, variable.size());
+      }
+      stream.copy(variable.data(), addresses[operand], bytes);
+    }
+    if (launch_) code.launch(stream, kernel_.info.name, *launch_, arguments_.pointers(addresses));
+  }
+
+  /// A pointer does not tell whether it is both read and written, so each buffer counts once.
+  loader::Amounts amounts() const override {
+    std::map<std::string, double> sizes;
+    for (const launch::Operand& one : operands)
+      sizes[one.buffer] = static_cast<double>(one.type.bytes());
+    double total = 0;
+    for (const auto& [name, size] : sizes) total += size;
+    return {bytes_.value_or(total), flops_};
+  }
+
+ private:
+  static std::optional<double> amount(const std::optional<job::Value>& value, const Scope& scope) {
+    if (!value) return std::nullopt;
+    const auto number = if_known([&] { return to_double(scope.number(*value)); });
+    if (number && !(*number >= 0))
+      throw input_error("{}: {} is no amount; give 0 or more", value->place, *number);
+    return number;
+  }
+
+  void add_symbol(const std::string& name, const job::Text& buffer, const Buffers& buffers) {
+    const TensorType& type = buffers.get(buffer.text, buffer.place).type;
+    const loader::CppType& wanted = module_.variable(name).address_type;
+    if (!wanted.takes(type.dtype)) {
+      throw input_error("{}: \"{}\" is {}, but {} holds {}; give it that dtype", buffer.place,
+                        buffer.text, name_of(type.dtype), name, name_of(*wanted.scalar));
+    }
+    symbols_.emplace_back(name, operands.size());
+    operands.push_back({buffer.text, type, true});
+  }
+
+  const job::ModuleStep& spec_;
+  loader::Module& module_;
+  const loader::Kernel& kernel_;
+  KernelArguments arguments_;
+  std::optional<device::Launch> launch_;  // none for an empty grid
+  std::vector<std::pair<std::string, size_t>> symbols_;
+  std::optional<double> flops_;
+  std::optional<double> bytes_;
+  std::optional<Buffers> buffers_;
+  std::optional<Scope> scope_;
+};
+
+class KernelAction final : public Action {
+ public:
+  KernelAction(const job::Step& step, std::string kernel, std::shared_ptr<Modules::Entry> entry,
+               const Variables& variables)
+      : place_(step.place),
+        spec_(std::get<job::ModuleStep>(step.action)),
+        kernel_(std::move(kernel)),
+        entry_(std::move(entry)) {
+    title = fmt::format("{} in {}", kernel_, entry_->request.file.string());
+    for (const job::KernelArg& arg : spec_.args) collect(arg, variables, mentions);
+    collect(spec_.launch, variables, mentions);
+    if (spec_.split) variables.collect(spec_.split->halo.expression, mentions);
+    for (const auto* amount : {&spec_.flops, &spec_.bytes}) {
+      if (*amount) variables.collect((*amount)->expression, mentions);
+    }
+  }
+
+  std::unique_ptr<launch::BoundStep> bind(const Scope& scope,
+                                          const Buffers& buffers) const override {
+    const loader::Kernel& kernel = entry_->module->kernel(kernel_);
+    if (spec_.args.size() != kernel.info.parameters.size()) {
+      std::vector<std::string> types;
+      types.reserve(kernel.types.size());
+      for (const loader::CppType& type : kernel.types) types.push_back(type.text);
+      throw input_error("{}.args: {} takes {}{}, but is given {}", place_, kernel_,
+                        plural(kernel.info.parameters.size(), "argument"),
+                        types.empty() ? "" : " (" + join(types) + ")", spec_.args.size());
+    }
+    if (!spec_.split)
+      return std::make_unique<BoundKernel>(spec_, *entry_->module, kernel, scope, buffers);
+    const size_t rows = split_rows(*spec_.split, buffers);
+    const Scope whole = scope.with(buffers, split_locals(*spec_.split, 0, rows));
+    auto work = std::make_unique<BoundKernel>(spec_, *entry_->module, kernel, whole, buffers);
+    Mentions used = mentions;
+    for (const launch::Operand& operand : work->operands) used.names.insert(operand.buffer);
+    work->allow_parts(whole, buffers.snapshot(used), rows);
+    return work;
+  }
+
+  const void* state_holder() const override { return module(); }
+
+  bool changes_state() const override {
+    loader::Module& code = *entry_->module;
+    return !spec_.symbols.empty() || !code.effects(code.kernel(kernel_)).written_variables.empty();
+  }
+
+  bool undo_runs() const override {
+    loader::Module& code = *entry_->module;
+    code.reset_variables();
+    return !code.effects(code.kernel(kernel_)).prints;
+  }
+
+  const loader::Module* module() const override { return &*entry_->module; }
+  const loader::ModuleRequest* module_request() const override { return &entry_->request; }
+  std::string build() const override {
+    return at(fmt::format("{}: {}", place_, entry_->request.file.string()),
+              [&] { return loader::module_digest(entry_->request); });
+  }
+
+ private:
+  const std::string& place_;
+  const job::ModuleStep& spec_;
+  std::string kernel_;
+  std::shared_ptr<Modules::Entry> entry_;
+};
+
+}  // namespace
+
+Error compiled_too_early(const job::Step& step) {
+  return input_error(
+      "{}: a module is compiled before the steps, so \"kernel\" and \"defines\" cannot use a "
+      "repeat's index, or elements that a step writes; pass such a value in \"args\"",
+      step.place);
+}
+
+std::unique_ptr<Action> Modules::add(const job::Step& step, const job::Job& job,
+                                     const Variables& variables, const Scope& outer,
+                                     const Config& config) try {
+  const auto& spec = std::get<job::ModuleStep>(step.action);
+  std::set<std::string> compiled_from;
+  const Scope scope = outer.noting(compiled_from);
+  const std::filesystem::path file = scope.path(spec.module);
+  loader::CompileOptions options = compile_options(job.compile, spec.compile, scope);
+  if (!config.empty() && at(spec.module.place, [&] { return loader::is_source(file); })) {
+    define_tuned(config, spec.kernel.text, options);
+  }
+  std::string kernel = kernel_name(with_tuned_text(spec.kernel, config), variables, scope);
+
+  std::shared_ptr<Entry>& entry =
+      entries_[{std::filesystem::absolute(file).lexically_normal(), options}];
+  if (!entry) {
+    entry = std::make_shared<Entry>();
+    entry->place = step.place;
+    entry->request = {file, options};
+  }
+  entry->is_current = false;
+  entry->request.kernels.insert(kernel);
+  for (const auto& [name, buffer] : spec.symbols) entry->request.variables.insert(name);
+  auto action = std::make_unique<KernelAction>(step, std::move(kernel), entry, variables);
+  action->compiled_from = std::move(compiled_from);
+  return action;
+} catch (const NotYetKnown&) {
+  throw compiled_too_early(step);
+}
+
+void Modules::load(const loader::ModuleContext& context) {
+  for (const auto& [key, entry] : entries_) {
+    if (std::exchange(entry->is_current, true)) continue;
+    at(fmt::format("{}: {}", entry->place, entry->request.file.string()),
+       [&, &loading = *entry] { loading.module.emplace(loading.request, context); });
+  }
+}
+
+}  // namespace kerndock::steps

@@ -134,13 +134,15 @@ class StepSection {
 
  private:
   Html tiles() const {
-    const auto best = step_.best ? plottable(step_.best->ms) : std::nullopt;
-    const auto usual = step_.by_default ? plottable(step_.by_default->ms) : std::nullopt;
-    Html row = tile(on_device("Best", device_), best ? time_text(*best) : "none",
-                    best ? "" : "no candidate passed");
-    if (usual) row += tile(on_device("Default", device_), time_text(*usual));
-    if (best && usual)
-      row += tile("Speed-up", figure_text(*usual / *best) + "×", "over the default");
+    // A time of zero stands for a candidate that is missing.
+    const double best = step_.best ? plottable(step_.best->ms).value_or(0) : 0;
+    const double usual = step_.by_default ? plottable(step_.by_default->ms).value_or(0) : 0;
+    Html row = best > 0 ? tile(on_device("Best", device_), time_text(best))
+                        : tile(on_device("Best", device_), "none", "no candidate passed");
+    if (usual > 0) row += tile(on_device("Default", device_), time_text(usual));
+    if (best > 0 && usual > 0) {
+      row += tile("Speed-up", figure_text(usual / best) + "×", "over the default");
+    }
     row += tile("Evaluated", count_text(static_cast<double>(trials_.size())),
                 "of " + count_text(static_cast<double>(step_.space.size())));
     size_t failed = 0;

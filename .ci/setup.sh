@@ -10,7 +10,6 @@ libraries=(
   CLI/CLI.hpp:libcli11-dev
   csv.h:libcsv-dev
   fmt/core.h:libfmt-dev
-  gtest/gtest.h:libgtest-dev
   jpeglib.h:libjpeg-dev
   minizip/unzip.h:libminizip-dev
   nlohmann/json.hpp:nlohmann-json3-dev
@@ -101,16 +100,32 @@ set_up_pocl() {
   ) || say "going on without PoCL"
 }
 
-set_up_build() {
+need_host_packages() {
   local library
   need_program "${CXX:-c++}" g++
   need_program cmake cmake
   need_program ninja ninja-build
-  need_program python3 python3 # a test of --mpi raises a private loopback with it
+  need_program python3 python3 # installs a CUDA toolkit, and runs the benchmarks
+  for library in "${libraries[@]}"; do need_header "${library%:*}" "${library#*:}"; done
+}
+
+# Installs what the command and the plugins need, which is neither MPI nor GoogleTest.
+set_up_host_build() {
+  need_host_packages
+  install_packages
+  set_up_cuda
+  if has_program ccache; then
+    export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache}
+  fi
+}
+
+# Installs what a full build with its tests needs.
+set_up_build() {
+  need_host_packages
   need_program mpicc libopenmpi-dev
   need_program mpirun openmpi-bin
   need_program make make # tests build plugin projects with CMake's default generator
-  for library in "${libraries[@]}"; do need_header "${library%:*}" "${library#*:}"; done
+  need_header gtest/gtest.h libgtest-dev
   if ((${#missing_packages[@]} > 0)) || [[ ! -d /usr/src/googletest/googlemock ]]; then
     need_header gmock/gmock.h libgmock-dev
   fi
@@ -120,8 +135,5 @@ set_up_build() {
   fi
   install_packages
   set_up_googlemock
-  set_up_cuda
-  if has_program ccache; then
-    export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache}
-  fi
+  set_up_host_build
 }

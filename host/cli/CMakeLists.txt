@@ -2,10 +2,7 @@ find_package(CLI11 CONFIG REQUIRED)
 kerndock_host_library(cli
   DEPENDS core platform store loader plan protocol worker cluster tuning pages
   LIBRARIES CLI11::CLI11 spdlog::spdlog)
-if(NOT MSVC)
-  # It only parses arguments and prints, and more optimising would double its compile time.
-  target_compile_options(kerndock_cli PRIVATE "$<$<CONFIG:Release>:-O1>")
-endif()
+kerndock_cold_library(cli)  # It only parses arguments and prints.
 
 add_executable(kerndock main.cpp)
 target_link_libraries(kerndock PRIVATE kerndock_cli)

@@ -1,5 +1,7 @@
 # How the project's own targets are declared.
 
+include("${CMAKE_CURRENT_LIST_DIR}/cold_sources.cmake")
+
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)

@@ -1,3 +1,2 @@
 kerndock_host_library(job DEPENDS core platform expr formats LIBRARIES nlohmann_json::nlohmann_json)
-include(../cmake/cold_sources.cmake)
 kerndock_cold_sources(job *.cpp EXCEPT space.cpp)

@@ -90,15 +90,15 @@ Repeatable PendingStep::run_repeatably() {
   }
   run();
   // The clock reads its marks now, before a Stopwatch clears them.
-  run::StepStream& lane = *runner_.only_lane();
-  lane.clock().total();
+  run::StepStream& step_stream = *runner_.only_step_stream();
+  step_stream.clock().total();
   for (const steps::Buffer* buffer : operands_) rerun->addresses.push_back(buffer->memory.get());
   const auto restore = [rerun, &device = device_] {
     for (const auto& [address, contents] : rerun->saved)
       device.stream().copy(address, contents.get(), device::size_of(contents));
   };
-  const auto run_again = [rerun, &bound = work, &lane] {
-    lane.launcher().enqueue(lane.stream(), bound, rerun->addresses);
+  const auto run_again = [rerun, &bound = work, &step_stream] {
+    step_stream.launcher().enqueue(step_stream.stream(), bound, rerun->addresses);
   };
   return {restore, run_again};
 }

@@ -3,6 +3,5 @@ if(WIN32)
   # Boost's thread pool comes with Winsock, though it opens no socket.
   target_link_libraries(kerndock_platform PRIVATE shell32 shlwapi ws2_32)
 else()
-  include(../cmake/cold_sources.cmake)
   kerndock_cold_sources(platform *.cpp posix/*.cpp EXCEPT thread_pool.cpp)
 endif()

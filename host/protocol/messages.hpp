@@ -110,7 +110,7 @@ struct ListTunableSteps {
 struct CompileCandidate {
   using Result = Done;
   loader::ModuleRequest source;
-  loader::Target target;
+  loader::CompileTarget target;
   std::filesystem::path cache;
 };
 

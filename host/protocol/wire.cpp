@@ -232,7 +232,7 @@ void fields(Archive& archive, loader::CompileOptions& it) {
 void fields(Archive& archive, loader::ModuleRequest& it) {
   archive(it.file, it.compile, it.kernels, it.variables, it.may_use_nvcc);
 }
-void fields(Archive& archive, loader::Target& it) {
+void fields(Archive& archive, loader::CompileTarget& it) {
   archive(it.capability, it.machine_code, it.driver_version);
 }
 void fields(Archive& archive, platform::FileStamp& it) {

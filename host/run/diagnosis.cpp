@@ -9,9 +9,9 @@ namespace {
 constexpr size_t most_suspects_named = 4;
 
 /// The driver's own words for what has ruined a device, if anything has.
-std::optional<Error> loss_among(std::span<StepStream* const> lanes) {
+std::optional<Error> loss_among(std::span<StepStream* const> step_streams) {
   try {
-    for (StepStream* lane : lanes) lane->settle();
+    for (StepStream* step_stream : step_streams) step_stream->settle();
     return std::nullopt;
   } catch (const Error& error) {
     return error;
@@ -31,16 +31,16 @@ size_t first_unwritten(const steps::Buffer& buffer) {
 
 }  // namespace
 
-std::optional<Error> blame_fault(const Error& error, std::span<StepStream* const> lanes,
+std::optional<Error> blame_fault(const Error& error, std::span<StepStream* const> step_streams,
                                  const plan::Plan& plan) {
-  const std::optional<Error> loss = loss_among(lanes);
+  const std::optional<Error> loss = loss_among(step_streams);
   if (!loss) return std::nullopt;
   std::vector<std::string> suspects;
   plan::for_each_action(plan.steps, [&](const plan::PlannedStep& step) {
-    const auto has_it = [&](const StepStream* lane) {
-      return lane->unsettled().contains(step.number);
+    const auto has_it = [&](const StepStream* step_stream) {
+      return step_stream->unsettled().contains(step.number);
     };
-    if (std::ranges::any_of(lanes, has_it)) suspects.push_back(step.label);
+    if (std::ranges::any_of(step_streams, has_it)) suspects.push_back(step.label);
   });
   const size_t count = suspects.size();
   if (count == 0 || (count == 1 && std::string_view(error.what()).starts_with(suspects[0])))

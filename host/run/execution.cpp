@@ -94,7 +94,7 @@ std::unique_ptr<Runner> start_streaming(const RunContext& context, Devices& devi
   const std::vector<device::Stream*> opened = devices.open();
   if (context.cluster.size == 1)
     require_storable(context.plan, scratch, opened[0]->device().info());
-  const std::vector<device::Stream*> lanes = devices.open(streams_per_device(context, opened));
+  const std::vector<device::Stream*> streams = devices.open(streams_per_device(context, opened));
   prepare(opened, memory, context);
   for (device::Stream* stream : opened) {
     device::Device& device = stream->device();
@@ -104,7 +104,7 @@ std::unique_ptr<Runner> start_streaming(const RunContext& context, Devices& devi
     memory = std::min(memory, device.free_memory());
   }
   context.outcome.streamed = true;
-  return make_streaming_runner({lanes, opened.size(), context.cluster.least(memory), scratch},
+  return make_streaming_runner({streams, opened.size(), context.cluster.least(memory), scratch},
                                context);
 }
 

@@ -14,9 +14,9 @@ Executor::Executor(const RunContext& context, std::unique_ptr<Runner> runner)
       buffers_(*context.plan.buffers),
       bound_(context.plan.step_count) {
   buffers_.set_sharded_view(shared_view);
-  const StepStream* lane = runner_->only_lane();
-  if (lane != nullptr && context.mode == Mode::kernels &&
-      lane->device().graph_recorder() != nullptr)
+  const StepStream* step_stream = runner_->only_step_stream();
+  if (step_stream != nullptr && context.mode == Mode::kernels &&
+      step_stream->device().graph_recorder() != nullptr)
     recorder_.emplace(*runner_, context);
 }
 
@@ -24,7 +24,8 @@ void Executor::run(const Sinks& sinks) {
   try {
     run_to_the_end(sinks);
   } catch (const Error& error) {
-    if (const auto fault = blame_fault(error, runner_->lanes(), context_.plan)) throw Error(*fault);
+    if (const auto fault = blame_fault(error, runner_->step_streams(), context_.plan))
+      throw Error(*fault);
     throw;
   }
   if (context_.mode == Mode::sanitized) find_unwritten(context_, buffers_);
@@ -34,7 +35,7 @@ void Executor::run_to_the_end(const Sinks& sinks) {
   const plan::Plan& plan = context_.plan;
   JobGraphs* kept =
       recorder_ && context_.kept_graphs != nullptr ? context_.kept_graphs->of(plan) : nullptr;
-  if (kept != nullptr) kept->find_stretches(plan, recorder_->lane().device().memory_limit());
+  if (kept != nullptr) kept->find_stretches(plan, recorder_->step_stream().device().memory_limit());
   for (size_t first = 0; first < plan.steps.size();) {
     context_.observer.progress(static_cast<double>(first) / static_cast<double>(plan.steps.size()));
     const size_t merged = kept != nullptr ? kept->length_at(first) : 0;

@@ -34,13 +34,13 @@ class Runner {
   /// As settle(), after the last step; also completes the report.
   virtual void finish(steps::Buffers& buffers, const Sinks& sinks) = 0;
 
-  /// Null unless the whole job runs in one lane.
-  virtual StepStream* only_lane() { return nullptr; }
-  /// For a runner with such a lane: until this is null again, run() adds to the backlog instead.
+  /// Null unless the whole job runs in one stream.
+  virtual StepStream* only_step_stream() { return nullptr; }
+  /// For a runner with such a stream: until this is null again, run() adds to the backlog instead.
   virtual void hold_in(PendingLaunches* /*backlog*/) {}
 
   /// Those whose steps a fault may be put down to.
-  virtual std::vector<StepStream*> lanes() { return {}; }
+  virtual std::vector<StepStream*> step_streams() { return {}; }
 };
 
 /// Keeps each buffer whole on one device, from the first step that needs it.

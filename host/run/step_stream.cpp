@@ -149,7 +149,7 @@ void StepStream::report_findings() {
   findings_.clear();
 }
 
-/// Lanes work side by side, so the slowest sets the time.
+/// Streams work side by side, so the slowest sets the time.
 void StepStream::report_times() {
   device().activate();
   RunOutcome& outcome = context_.outcome;

@@ -78,7 +78,7 @@ class StepStream {
   /// The steps that have been enqueued since a wait last went well.
   const std::set<size_t>& unsettled() const { return unsettled_; }
 
-  /// Moves what this lane has found and timed into the report.
+  /// Moves what this stream has found and timed into the report.
   void report_findings();
   void report_times();
 

@@ -6,8 +6,8 @@ namespace {
 class WholeRunner final : public Runner {
  public:
   WholeRunner(device::Stream& stream, const RunContext& context)
-      : stream_(stream), context_(context), lane_(stream, context) {}
-  ~WholeRunner() override { lane_.report_findings(); }
+      : stream_(stream), context_(context), step_stream_(stream, context) {}
+  ~WholeRunner() override { step_stream_.report_findings(); }
   WholeRunner(const WholeRunner&) = delete;
   WholeRunner& operator=(const WholeRunner&) = delete;
 
@@ -26,22 +26,22 @@ class WholeRunner final : public Runner {
       if (operands[index].written) buffers_of_operands[index]->initial.reset();
     }
     if (backlog_ != nullptr) return backlog_->runs.push_back({&step, work, std::move(addresses)});
-    for (const auto& [index, extent] : lane_.run(step, *work, addresses)) {
+    for (const auto& [index, extent] : step_stream_.run(step, *work, addresses)) {
       buffers.set_first_extent(operands[index].buffer, extent);
     }
   }
 
-  void settle() override { lane_.settle(); }
+  void settle() override { step_stream_.settle(); }
 
   void finish(steps::Buffers& /*buffers*/, const Sinks& /*sinks*/) override {
     settle();
-    lane_.report_times();
-    lane_.report_findings();
+    step_stream_.report_times();
+    step_stream_.report_findings();
   }
 
-  StepStream* only_lane() override { return &lane_; }
+  StepStream* only_step_stream() override { return &step_stream_; }
   void hold_in(PendingLaunches* backlog) override { backlog_ = backlog; }
-  std::vector<StepStream*> lanes() override { return {&lane_}; }
+  std::vector<StepStream*> step_streams() override { return {&step_stream_}; }
 
  private:
   std::byte* address_of(const plan::PlannedStep& step, const launch::Operand& operand,
@@ -57,14 +57,15 @@ class WholeRunner final : public Runner {
       }
       const std::string activity = fmt::format("loading \"{}\"", operand.buffer);
       context_.observer.activity(activity);
-      lane_.clock().trace(activity, [&] { place(buffer, operand.buffer, stream_, context_.pool); });
+      step_stream_.clock().trace(activity,
+                                 [&] { place(buffer, operand.buffer, stream_, context_.pool); });
     });
     return buffer.memory.get();
   }
 
   device::Stream& stream_;
   const RunContext& context_;
-  StepStream lane_;
+  StepStream step_stream_;
   PendingLaunches* backlog_ = nullptr;
 };
 

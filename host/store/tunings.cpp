@@ -76,9 +76,4 @@ nlohmann::json key_json(const TuningKey& key) {
           {"size", key.size}};
 }
 
-TuningKey key_from(const nlohmann::json& json) {
-  return {json.at("subject"), json.at("code"), json.at("options"), json.at("device"),
-          json.at("size")};
-}
-
 }  // namespace kerndock::store

@@ -47,6 +47,5 @@ std::filesystem::path keep_tuning(const TuningKey& key, const Tuning& tuning);
 std::filesystem::path tuning_file(const TuningKey& key);
 
 nlohmann::json key_json(const TuningKey& key);
-TuningKey key_from(const nlohmann::json& json);
 
 }  // namespace kerndock::store

@@ -63,8 +63,8 @@ std::optional<protocol::CompileCandidate> compilation_for(const Config& config,
     const std::optional<loader::ModuleRequest> source = bed.source_for(config);
     if (!source) return std::nullopt;
     const device::Info& device = host.chosen_devices()[0];
-    const loader::Target target{device.capability, device.kind == device::Kind::cuda,
-                                device.driver_version};
+    const loader::CompileTarget target{device.capability, device.kind == device::Kind::cuda,
+                                       device.driver_version};
     return protocol::CompileCandidate{*source, target, candidates_folder(host)};
   } catch (const Error&) {
     return std::nullopt;  // Evaluating the candidate will report the same error.

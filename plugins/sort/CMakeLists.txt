@@ -7,4 +7,5 @@ endif()
 if(DEFINED few_architectures)
   set(KERNDOCK_CUDA_ARCHITECTURES ${few_architectures})
 endif()
-kerndock_add_plugin(sort sort.cpp keys.cu pairs.cu)
+# Lines would only point into CUB, and they make the plugin several times larger.
+kerndock_add_plugin(sort sort.cpp keys.cu pairs.cu NO_LINE_INFO)

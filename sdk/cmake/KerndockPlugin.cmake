@@ -60,7 +60,7 @@ function(_kerndock_compile_for_gpus name architectures gpu_only)
 
   list(TRANSFORM real APPEND -real)
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "${real};${virtual}-virtual")
-  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--no-compress>"
+  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--no-compress>"
     "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>")
   if(CMAKE_CURRENT_FUNCTION_LIST_DIR MATCHES ",")  # at which nvcc cuts a path that has no quotes
     set(headers "$<TARGET_PROPERTY:Kerndock::sdk,INTERFACE_INCLUDE_DIRECTORIES>")
@@ -70,7 +70,7 @@ endfunction()
 
 # Adds a library of TYPE, compiled as plugins are. Sets has_bridge unless its sources are all C.
 function(_kerndock_add_library name type)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "SEPARABLE;GPU_ONLY" "" "ARCHITECTURES")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "SEPARABLE;GPU_ONLY;NO_LINE_INFO" "" "ARCHITECTURES")
   if(NOT DEFINED arg_ARCHITECTURES AND NOT ARCHITECTURES IN_LIST arg_KEYWORDS_MISSING_VALUES)
     set(arg_ARCHITECTURES "${KERNDOCK_CUDA_ARCHITECTURES}")
   endif()
@@ -89,6 +89,9 @@ function(_kerndock_add_library name type)
   endif()
   _kerndock_add_bridge()
   _kerndock_compile_for_gpus(${name} "${arg_ARCHITECTURES}" ${arg_GPU_ONLY})
+  if(NOT arg_NO_LINE_INFO)
+    target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
+  endif()
   set_target_properties(${name} PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Static
     CUDA_SEPARABLE_COMPILATION ${arg_SEPARABLE} CUDA_RESOLVE_DEVICE_SYMBOLS ${arg_SEPARABLE})
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
@@ -97,10 +100,12 @@ function(_kerndock_add_library name type)
   endif()
 endfunction()
 
-# kerndock_add_plugin(NAME source... [SEPARABLE] [GPU_ONLY] [ARCHITECTURES number...])
+# kerndock_add_plugin(NAME source... [SEPARABLE] [GPU_ONLY] [NO_LINE_INFO] [ARCHITECTURES number...])
 # Builds the plugin NAME.so, as the target NAME.
 #   SEPARABLE      device code calls device code in other files (nvcc's -rdc)
 #   GPU_ONLY       the code does not compile for compute_80; on emu each op's reference stands in
+#   NO_LINE_INFO   leaves out -lineinfo, with which the machine code for each GPU holds a copy of
+#                  the PTX; messages then give lines of the PTX and not of the source
 #   ARCHITECTURES  overrides KERNDOCK_CUDA_ARCHITECTURES
 # A plugin whose sources are all C gets plugin.h alone, and needs no CUDA toolkit.
 function(kerndock_add_plugin name)
@@ -118,7 +123,7 @@ function(kerndock_add_plugin name)
   endif()
 endfunction()
 
-# kerndock_add_static_plugin(TARGET source... [SEPARABLE] [GPU_ONLY] [ARCHITECTURES number...])
+# kerndock_add_static_plugin(TARGET source... [the options of kerndock_add_plugin])
 # Builds the same sources as a library to link into an application, which passes its one global
 # symbol, kerndock_entry_TARGET, to kerndock_plugin_add_static. The bridge and a CUDA runtime are
 # sealed inside, so the application's own CUDA calls and its last error are left alone.

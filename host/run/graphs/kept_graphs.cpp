@@ -51,7 +51,7 @@ void JobGraphs::run(const plan::Plan& plan, size_t first, Recorder& recorder,
                     const std::function<void()>& run_steps) {
   Kept& kept = stretches_.at(first);
   const StepRange stretch(std::span(plan.steps).subspan(first, kept.length));
-  StepClock& clock = recorder.lane().clock();
+  StepClock& clock = recorder.step_stream().clock();
   const double ms_before = clock.total();
   kept.graph = recorder.run(stretch, run_steps, std::move(kept.graph));
   kept.code.clear();

@@ -10,7 +10,8 @@ StepRange::StepRange(std::span<const plan::PlannedStep> in_order)
       name(label) {}
 
 bool Recorder::are_small(double ms, size_t count) const {
-  return ms < lane_.device().graph_recorder()->longest_small_step_ms() * static_cast<double>(count);
+  return ms < step_stream_.device().graph_recorder()->longest_small_step_ms() *
+                  static_cast<double>(count);
 }
 
 bool Recorder::can_record(const plan::PlannedStep& step) const {
@@ -25,17 +26,17 @@ std::unique_ptr<device::Graph> Recorder::run(const StepRange& stretch,
   gather(backlog, run_steps);
   for (const PendingLaunches::Run& run : backlog.runs) {
     context_.observer.activity(run.step->label);
-    at(run.step->label, [&] { lane_.launcher().prepare(lane_.stream(), *run.work); });
+    at(run.step->label, [&] { step_stream_.launcher().prepare(step_stream_.stream(), *run.work); });
   }
-  std::unique_ptr<device::Graph> graph = lane_.device().graph_recorder()->record(
-      lane_.stream(),
+  std::unique_ptr<device::Graph> graph = step_stream_.device().graph_recorder()->record(
+      step_stream_.stream(),
       [&](device::Stream& captured) {
         for (const PendingLaunches::Run& run : backlog.runs) enqueue(captured, run);
       },
       std::move(old));
   if (!graph) {
     for (const PendingLaunches::Run& run : backlog.runs)
-      lane_.run(*run.step, *run.work, run.addresses);
+      step_stream_.run(*run.step, *run.work, run.addresses);
     return nullptr;
   }
 
@@ -43,9 +44,9 @@ std::unique_ptr<device::Graph> Recorder::run(const StepRange& stretch,
   numbers.reserve(backlog.runs.size());
   for (const PendingLaunches::Run& run : backlog.runs) {
     numbers.push_back(run.step->number);
-    lane_.warn_of(*run.step, *run.work);
+    step_stream_.warn_of(*run.step, *run.work);
   }
-  lane_.run_merged(numbers, stretch.label, stretch.name, [&] { graph->launch(); });
+  step_stream_.run_merged(numbers, stretch.label, stretch.name, [&] { graph->launch(); });
   return graph;
 }
 
@@ -63,7 +64,7 @@ void Recorder::gather(PendingLaunches& backlog, const std::function<void()>& run
 void Recorder::enqueue(device::Stream& captured, const PendingLaunches::Run& run) {
   context_.observer.activity(run.step->label);
   try {
-    lane_.launcher().enqueue(captured, *run.work, run.addresses);
+    step_stream_.launcher().enqueue(captured, *run.work, run.addresses);
   } catch (const Error& error) {
     refused_.insert(run.step);
     context_.observer.log(LogLevel::debug,

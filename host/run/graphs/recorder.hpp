@@ -18,11 +18,11 @@ struct StepRange {
 /// Turns steps into CUDA graphs as they run, and learns which ops will not have that.
 class Recorder {
  public:
-  /// `runner` has only one lane.
+  /// `runner` has only one stream.
   Recorder(Runner& runner, const RunContext& context)
-      : runner_(runner), lane_(*runner.only_lane()), context_(context) {}
+      : runner_(runner), step_stream_(*runner.only_step_stream()), context_(context) {}
 
-  StepStream& lane() const { return lane_; }
+  StepStream& step_stream() const { return step_stream_; }
   /// Whether steps are quick enough to gain from a graph, if `count` of them took `ms` together.
   bool are_small(double ms, size_t count) const;
 
@@ -42,7 +42,7 @@ class Recorder {
   void enqueue(device::Stream& captured, const PendingLaunches::Run& run);
 
   Runner& runner_;
-  StepStream& lane_;
+  StepStream& step_stream_;
   const RunContext& context_;
   std::set<const plan::PlannedStep*> refused_;
 };

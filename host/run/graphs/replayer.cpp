@@ -74,7 +74,7 @@ void Replayer::run_plainly() {
 }
 
 void Replayer::run_trial() {
-  StepClock& clock = recorder_.lane().clock();
+  StepClock& clock = recorder_.step_stream().clock();
   const double ms_before = clock.total();
   const size_t runs_before = runs_in(outcome_);
   run_plainly();
@@ -125,7 +125,7 @@ size_t Replayer::record(const Key& key) {
 size_t Replayer::replay(const Recording& recording, const Key& key, size_t most) {
   const size_t passes = key.first;
   size_t replays = 0;
-  recorder_.lane().run_merged(recording.effects.steps, stretch_.label, stretch_.name, [&] {
+  recorder_.step_stream().run_merged(recording.effects.steps, stretch_.label, stretch_.name, [&] {
     do {
       recording.graph->launch();
       for (const auto* swap : recording.effects.swaps) buffers_.swap(swap->first, swap->second);

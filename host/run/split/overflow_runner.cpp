@@ -31,7 +31,7 @@ class OverflowRunner final : public Runner {
       context_.observer.log(LogLevel::debug, fmt::format("going on streamed: {}", error.what()));
     }
     resident_->settle();
-    for (StepStream* lane : resident_->lanes()) lane->report_findings();
+    for (StepStream* step_stream : resident_->step_streams()) step_stream->report_findings();
     restore(*work, operands, before);
     before.clear();
     spill_to_host(buffers, scratch_, context_.pool);
@@ -43,8 +43,8 @@ class OverflowRunner final : public Runner {
   void finish(steps::Buffers& buffers, const Sinks& sinks) override {
     current().finish(buffers, sinks);
   }
-  StepStream* only_lane() override { return resident_->only_lane(); }
-  std::vector<StepStream*> lanes() override { return current().lanes(); }
+  StepStream* only_step_stream() override { return resident_->only_step_stream(); }
+  std::vector<StepStream*> step_streams() override { return current().step_streams(); }
 
   void hold_in(PendingLaunches* backlog) override {
     is_gathering_ = backlog != nullptr;
@@ -61,8 +61,9 @@ class OverflowRunner final : public Runner {
   Runner& current() { return streaming_ ? *streaming_ : *resident_; }
 
   bool ran_out() {
-    return std::ranges::any_of(resident_->lanes(),
-                               [](StepStream* lane) { return lane->device().ran_out(); });
+    return std::ranges::any_of(resident_->step_streams(), [](StepStream* step_stream) {
+      return step_stream->device().ran_out();
+    });
   }
 
   /// On one device, a step begins once all its buffers are there.

@@ -1,12 +1,12 @@
 #include "run/split/result_exchange.hpp"
 
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
 #include <iomanip>
 #include <sstream>
 #include <utility>
 
-#include <cerrno>
-#include <filesystem>
-#include <fstream>
 #include "core/round_up.hpp"
 #include "run/split/sharded_value.hpp"
 

@@ -11,7 +11,7 @@ std::unique_ptr<Runner> make_shared_runner(const std::vector<device::Stream*>& s
 
 struct StreamLayout {
   /// Streams for the work, the devices taking turns: the first `devices` are one of each.
-  std::vector<device::Stream*> lanes;
+  std::vector<device::Stream*> streams;
   size_t devices = 1;
   size_t memory = 0;  // that each device may use
   /// Where values that outlive a pass over the data wait.

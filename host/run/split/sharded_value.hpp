@@ -69,7 +69,7 @@ class ShardedValue final : public Source {
   void mark_unwritten(const Piece& piece, Range elements) const;
 
   std::optional<steps::InitialBuffer> on_host;
-  /// By lane. Beside `on_host`, they are copies.
+  /// By stream. Beside `on_host`, they are copies.
   std::vector<Piece> pieces;
 
   /// The elements that each rank has computed; empty if all can be read here.

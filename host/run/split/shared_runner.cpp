@@ -10,10 +10,10 @@ class SharedRunner final : public Runner {
  public:
   SharedRunner(const std::vector<device::Stream*>& streams, const RunContext& context)
       : context_(context), threads_(streams.size()), variables_(*streams[0], context.cluster) {
-    for (device::Stream* stream : streams) lanes_.emplace_back(*stream, context);
+    for (device::Stream* stream : streams) step_streams_.emplace_back(*stream, context);
   }
   ~SharedRunner() override {
-    for (StepStream& lane : lanes_) lane.report_findings();
+    for (StepStream& step_stream : step_streams_) step_stream.report_findings();
   }
   SharedRunner(const SharedRunner&) = delete;
   SharedRunner& operator=(const SharedRunner&) = delete;
@@ -23,8 +23,8 @@ class SharedRunner final : public Runner {
     auto snapshot = variables_.snapshot_for(step, *work, buffers, [this] { settle(); });
     Task task(step, work, operands, context_, variables_, std::move(snapshot));
     for (const Task::Use& use : task.uses()) {
-      if (use.before) use.before->pieces.resize(lanes_.size());
-      if (use.after) use.after->pieces.resize(lanes_.size());
+      if (use.before) use.before->pieces.resize(step_streams_.size());
+      if (use.after) use.after->pieces.resize(step_streams_.size());
     }
     if (task.reduces()) settle();
     task.borrow_inputs(task.halo(), [this] { settle(); }, [](const ShardedValue&) { return true; });
@@ -32,10 +32,10 @@ class SharedRunner final : public Runner {
     exchange(task);
     // Every part's arguments are worked out before any part changes the elements that they read.
     std::vector<std::shared_ptr<launch::BoundStep>> works(parts(task));
-    for (size_t lane = 0; lane < works.size(); ++lane)
-      works[lane] = task.part(rows_of(task, lane).grown(task.halo(), task.rows()));
-    for_each_part(task, [&](size_t lane, Range own, Range window) {
-      run_part(task, lane, *works[lane], own, window);
+    for (size_t gpu = 0; gpu < works.size(); ++gpu)
+      works[gpu] = task.part(rows_of(task, gpu).grown(task.halo(), task.rows()));
+    for_each_part(task, [&](size_t gpu, Range own, Range window) {
+      run_part(task, gpu, *works[gpu], own, window);
     });
     if (task.writes_variables()) at(step.label, [&] { variables_.read_back(*work); });
     task.end_reductions();
@@ -43,71 +43,75 @@ class SharedRunner final : public Runner {
   }
 
   void settle() override {
-    for (StepStream& lane : lanes_) lane.settle();
+    for (StepStream& step_stream : step_streams_) step_stream.settle();
   }
 
   void finish(steps::Buffers& /*buffers*/, const Sinks& /*sinks*/) override {
     settle();
-    for (StepStream& lane : lanes_) {
-      lane.report_times();
-      lane.report_findings();
+    for (StepStream& step_stream : step_streams_) {
+      step_stream.report_times();
+      step_stream.report_findings();
     }
   }
 
-  std::vector<StepStream*> lanes() override {
+  std::vector<StepStream*> step_streams() override {
     std::vector<StepStream*> all;
-    all.reserve(lanes_.size());
-    for (StepStream& lane : lanes_) all.push_back(&lane);
+    all.reserve(step_streams_.size());
+    for (StepStream& step_stream : step_streams_) all.push_back(&step_stream);
     return all;
   }
 
  private:
-  /// A lane with no rows sits the step out.
-  size_t parts(const Task& task) const { return std::min(lanes_.size(), task.own_rows().size()); }
+  /// A stream with no rows sits the step out.
+  size_t parts(const Task& task) const {
+    return std::min(step_streams_.size(), task.own_rows().size());
+  }
 
-  Range rows_of(const Task& task, size_t lane) const {
+  Range rows_of(const Task& task, size_t gpu) const {
     const Range all = task.own_rows();
-    const Range part = share(all.size(), lane, lanes_.size());
+    const Range part = share(all.size(), gpu, step_streams_.size());
     return {all.first + part.first, all.first + part.end};
   }
 
   void for_each_part(const Task& task, const std::function<void(size_t, Range, Range)>& body) {
-    threads_.for_each(parts(task), [&](size_t lane) {
-      const Range own = rows_of(task, lane);
-      lanes_[lane].device().activate();
-      body(lane, own, own.grown(task.halo(), task.rows()));
+    threads_.for_each(parts(task), [&](size_t gpu) {
+      const Range own = rows_of(task, gpu);
+      step_streams_[gpu].device().activate();
+      body(gpu, own, own.grown(task.halo(), task.rows()));
     });
   }
 
   bool lacks_anything(const Task& task) const {
-    for (size_t lane = 0; lane < parts(task); ++lane) {
-      const Range window = rows_of(task, lane).grown(task.halo(), task.rows());
+    for (size_t gpu = 0; gpu < parts(task); ++gpu) {
+      const Range window = rows_of(task, gpu).grown(task.halo(), task.rows());
       for (const Task::Use& use : task.uses()) {
         if (!use.loads()) continue;
-        const Piece& piece = use.before->pieces[lane];
+        const Piece& piece = use.before->pieces[gpu];
         if (!piece.memory || !piece.valid.contains(task.elements(use, window))) return true;
       }
     }
     return false;
   }
 
-  /// Brings each lane what it lacks. A larger piece replaces the old only once no lane reads that.
+  /// Brings each stream what it lacks. A larger piece replaces the old only once no stream reads
+  /// that.
   void exchange(const Task& task) {
     if (!lacks_anything(task)) return;
     settle();
-    std::vector<std::vector<std::pair<Piece*, Piece>>> larger(lanes_.size());
-    for_each_part(task, [&](size_t lane, Range /*own*/, Range window) {
+    std::vector<std::vector<std::pair<Piece*, Piece>>> larger(step_streams_.size());
+    for_each_part(task, [&](size_t gpu, Range /*own*/, Range window) {
       for (const Task::Use& use : task.uses()) {
         if (!use.loads()) continue;
-        Piece* piece = &use.before->pieces[lane];
+        Piece* piece = &use.before->pieces[gpu];
         const Range needed = task.elements(use, window);
         if (!piece->memory || !piece->held.contains(needed)) {
-          Piece made = at(task.step().label,
-                          [&] { return enlarged(*piece, needed, lanes_[lane].stream(), use); });
-          piece = &larger[lane].emplace_back(piece, std::move(made)).second;
+          Piece made = at(task.step().label, [&] {
+            return enlarged(*piece, needed, step_streams_[gpu].stream(), use);
+          });
+          piece = &larger[gpu].emplace_back(piece, std::move(made)).second;
         }
-        lanes_[lane].clock().trace("bringing " + use.buffer,
-                                   [&] { complete(*piece, needed, use); });
+        step_streams_[gpu].clock().trace("bringing " + use.buffer,
+                                         [&] { complete(*piece, needed, use); });
       }
     });
     for (auto& replacements : larger) {
@@ -138,23 +142,23 @@ class SharedRunner final : public Runner {
     use.load(piece, {valid.end, piece.valid.end}, context_.pool);
   }
 
-  void run_part(Task& task, size_t lane, launch::BoundStep& part, Range own, Range window) {
+  void run_part(Task& task, size_t gpu, launch::BoundStep& part, Range own, Range window) {
     std::vector<Piece*> pieces;
     for (const Task::Use& use : task.uses()) {
-      Piece& piece = (use.after ? use.after : use.before)->pieces[lane];
-      if (use.after && use.loads()) piece = std::move(use.before->pieces[lane]);
+      Piece& piece = (use.after ? use.after : use.before)->pieces[gpu];
+      if (use.after && use.loads()) piece = std::move(use.before->pieces[gpu]);
       pieces.push_back(&piece);
     }
-    task.run(lanes_[lane], part, own, window, pieces);
+    task.run(step_streams_[gpu], part, own, window, pieces);
     for (const Task::Use& use : task.uses()) {
       if (use.after)
-        use.after->pieces[lane].valid = use.after->pieces[lane].own = task.elements(use, own);
+        use.after->pieces[gpu].valid = use.after->pieces[gpu].own = task.elements(use, own);
     }
   }
 
   const RunContext& context_;
   platform::ThreadPool threads_;
-  std::deque<StepStream> lanes_;
+  std::deque<StepStream> step_streams_;
   ModuleVariables variables_;
 };
 

@@ -48,23 +48,24 @@ void Stage::borrow_inputs() const {
   }
 }
 
-void Stage::run(std::span<StepStream* const> lanes, size_t chunk_rows, const RunContext& context) {
+void Stage::run(std::span<StepStream* const> step_streams, size_t chunk_rows,
+                const RunContext& context) {
   for (Task& task : tasks_) task.begin_reductions();
   const Range mine = tasks_.front().own_rows();
   std::atomic<size_t> next_row = mine.first;
   const size_t chunks = (mine.size() + chunk_rows - 1) / chunk_rows;
-  platform::ThreadPool threads(lanes.size());
-  threads.for_each(std::min(lanes.size(), chunks), [&](size_t index) {
-    lanes[index]->device().activate();
+  platform::ThreadPool threads(step_streams.size());
+  threads.for_each(std::min(step_streams.size(), chunks), [&](size_t index) {
+    step_streams[index]->device().activate();
     Pieces pieces;
     try {
       for (size_t first = 0; (first = next_row.fetch_add(chunk_rows)) < mine.end;) {
         context.observer.progress(static_cast<double>(first - mine.first) /
                                   static_cast<double>(mine.size()));
-        run_chunk(*lanes[index], {first, std::min(first + chunk_rows, mine.end)}, pieces,
+        run_chunk(*step_streams[index], {first, std::min(first + chunk_rows, mine.end)}, pieces,
                   context.pool);
       }
-      lanes[index]->settle();
+      step_streams[index]->settle();
     } catch (...) {
       next_row = rows();
       throw;
@@ -73,8 +74,9 @@ void Stage::run(std::span<StepStream* const> lanes, size_t chunk_rows, const Run
   for (Task& task : tasks_) task.end_reductions();
 }
 
-void Stage::run_chunk(StepStream& lane, Range own, Pieces& pieces, platform::ThreadPool& pool) {
-  device::Stream& stream = lane.stream();
+void Stage::run_chunk(StepStream& step_stream, Range own, Pieces& pieces,
+                      platform::ThreadPool& pool) {
+  device::Stream& stream = step_stream.stream();
   const Range window = own.grown(halo_, rows());
   for (Task& task : tasks_) {
     const Range covered = task.reduces() ? own : window;
@@ -86,20 +88,20 @@ void Stage::run_chunk(StepStream& lane, Range own, Pieces& pieces, platform::Thr
         *piece = {};
         *piece = at(task.step().label,
                     [&] { return Piece(stream, use.buffer, use.type().dtype, needed); });
-        lane.clock().trace("loading " + use.buffer, [&] { use.load(*piece, needed, pool); });
+        step_stream.clock().trace("loading " + use.buffer, [&] { use.load(*piece, needed, pool); });
       }
       if (use.after && use.loads())
         pieces[use.after.get()] = std::exchange(pieces[use.before.get()], {});
       operands.push_back(&pieces[(use.after ? use.after : use.before).get()]);
     }
-    task.run(lane, *task.part(covered), own, covered, operands);
+    task.run(step_stream, *task.part(covered), own, covered, operands);
 
     for (const Task::Use& use : task.uses()) {
       if (const auto kept = kept_.find(use.after.get()); kept != kept_.end()) {
         const Piece& piece = pieces[use.after.get()];
         const Range part = task.elements(use, own);
         const size_t skipped = part.first - task.elements(use, task.own_rows()).first;
-        lane.clock().trace("storing " + use.buffer, [&] {
+        step_stream.clock().trace("storing " + use.buffer, [&] {
           device::download(
               stream, piece.at(part.first),
               {kept->second + skipped * piece.element_size, part.size() * piece.element_size},

@@ -25,14 +25,14 @@ class Stage {
   /// Gets from other ranks the rows around this one's.
   void borrow_inputs() const;
 
-  /// Each lane takes the next chunk as it comes free. May be tried again after a failure.
-  void run(std::span<StepStream* const> lanes, size_t chunk_rows, const RunContext& context);
+  /// Each stream takes the next chunk as it comes free. May be tried again after a failure.
+  void run(std::span<StepStream* const> step_streams, size_t chunk_rows, const RunContext& context);
 
  private:
   using Pieces = std::map<const ShardedValue*, Piece>;
 
   void measure();
-  void run_chunk(StepStream& lane, Range own, Pieces& pieces, platform::ThreadPool& pool);
+  void run_chunk(StepStream& step_stream, Range own, Pieces& pieces, platform::ThreadPool& pool);
 
   std::span<Task> tasks_;
   size_t halo_ = 0;

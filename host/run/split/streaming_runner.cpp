@@ -18,12 +18,12 @@ class StreamingRunner final : public Runner {
   StreamingRunner(StreamLayout layout, const RunContext& context)
       : layout_(std::move(layout)),
         context_(context),
-        variables_(*layout_.lanes[0], context.cluster) {
-    for (device::Stream* stream : layout_.lanes)
-      lanes_.push_back(&owned_.emplace_back(*stream, context));
+        variables_(*layout_.streams[0], context.cluster) {
+    for (device::Stream* stream : layout_.streams)
+      step_streams_.push_back(&owned_.emplace_back(*stream, context));
   }
   ~StreamingRunner() override {
-    for (StepStream* lane : lanes_) lane->report_findings();
+    for (StepStream* step_stream : step_streams_) step_stream->report_findings();
   }
   StreamingRunner(const StreamingRunner&) = delete;
   StreamingRunner& operator=(const StreamingRunner&) = delete;
@@ -61,14 +61,14 @@ class StreamingRunner final : public Runner {
     }
     run_waiting();
     context_.outcome.ms = (Trace::now() - start_) / 1e3;
-    for (StepStream* lane : lanes_) {
-      lane->device().activate();
-      lane->clock().total();  // which completes the trace
-      lane->report_findings();
+    for (StepStream* step_stream : step_streams_) {
+      step_stream->device().activate();
+      step_stream->clock().total();  // which completes the trace
+      step_stream->report_findings();
     }
   }
 
-  std::vector<StepStream*> lanes() override { return lanes_; }
+  std::vector<StepStream*> step_streams() override { return step_streams_; }
 
  private:
   bool can_join(const Task& task) const {
@@ -127,29 +127,32 @@ class StreamingRunner final : public Runner {
     size_t rows =
         std::max({chunk_bytes / std::max<size_t>(stage.bytes_per_row(), 1), 4 * margin, size_t{1}});
     rows = std::min(rows, stage.rows());
-    size_t lanes_per_device = tasks.front().splits() ? lanes_.size() / layout_.devices : 1;
+    size_t step_streams_per_device =
+        tasks.front().splits() ? step_streams_.size() / layout_.devices : 1;
     const auto shrink = [&] {
-      if (lanes_per_device == 1 && rows == 1) return false;
-      lanes_per_device > 1 && (lanes_per_device > 4 || rows <= 4 * margin + 1)
-          ? lanes_per_device /= 2
+      if (step_streams_per_device == 1 && rows == 1) return false;
+      step_streams_per_device > 1 && (step_streams_per_device > 4 || rows <= 4 * margin + 1)
+          ? step_streams_per_device /= 2
           : rows = (rows + 1) / 2;
       return true;
     };
 
     do {
-      if (bytes_for(rows) > layout_.memory / lanes_per_device) continue;
-      const auto lanes =
-          std::span(lanes_).first(tasks.front().splits() ? lanes_per_device * layout_.devices : 1);
-      for (StepStream* lane : lanes) lane->device().set_memory_limit(layout_.memory);
+      if (bytes_for(rows) > layout_.memory / step_streams_per_device) continue;
+      const auto step_streams =
+          std::span(step_streams_)
+              .first(tasks.front().splits() ? step_streams_per_device * layout_.devices : 1);
+      for (StepStream* step_stream : step_streams)
+        step_stream->device().set_memory_limit(layout_.memory);
       try {
-        return stage.run(lanes, rows, context_);
+        return stage.run(step_streams, rows, context_);
       } catch (const Error&) {
-        if (lanes[0]->stream().is_lost()) throw;
-        const bool ran_out =
-            std::ranges::any_of(lanes, [](StepStream* lane) { return lane->device().ran_out(); });
+        if (step_streams[0]->stream().is_lost()) throw;
+        const bool ran_out = std::ranges::any_of(
+            step_streams, [](StepStream* step_stream) { return step_stream->device().ran_out(); });
         // Ranks have to agree on their stages, and only this one knows that it ran out.
         const bool can_halve = tasks.size() > 1 && context_.cluster.size == 1;
-        if (!ran_out || (!can_halve && lanes_per_device == 1 && rows == 1)) throw;
+        if (!ran_out || (!can_halve && step_streams_per_device == 1 && rows == 1)) throw;
       }
     } while (shrink());
 
@@ -163,14 +166,15 @@ class StreamingRunner final : public Runner {
     return device_error(
         "{}: out of memory: {} needs {} at once, and {} has {}", task.step().label,
         task.splits() ? "even one row of it" : "it cannot be split" + reason + ", so it",
-        format_exact_bytes(bytes), lanes_[0]->device().info().id(), format_bytes(layout_.memory));
+        format_exact_bytes(bytes), step_streams_[0]->device().info().id(),
+        format_bytes(layout_.memory));
   }
 
   StreamLayout layout_;
   const RunContext& context_;
   ModuleVariables variables_;
   std::deque<StepStream> owned_;
-  std::vector<StepStream*> lanes_;
+  std::vector<StepStream*> step_streams_;
   std::vector<Task> waiting_;
   const steps::Buffers* buffers_ = nullptr;
   std::map<const ShardedValue*, std::byte*> sinks_;

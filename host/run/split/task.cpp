@@ -123,9 +123,9 @@ void Task::start_piece(const Use& use, const Piece& piece, bool is_first_part) c
   }
 }
 
-void Task::run(StepStream& lane, launch::BoundStep& part, Range own, Range window,
+void Task::run(StepStream& step_stream, launch::BoundStep& part, Range own, Range window,
                const std::vector<Piece*>& pieces) {
-  device::Stream& stream = lane.stream();
+  device::Stream& stream = step_stream.stream();
   for (size_t index = 0; index < uses_.size(); ++index) {
     const Use& use = uses_[index];
     if (use.loads()) continue;
@@ -145,14 +145,14 @@ void Task::run(StepStream& lane, launch::BoundStep& part, Range own, Range windo
     if (!uses_[use_of_operand_[index]].after) copies.insert(index);
   }
   at(step_->label, [&] { variables_->install(*work_, snapshot_, stream); });
-  if (auto extents = lane.run(*step_, part, addresses, copies); !extents.empty())
+  if (auto extents = step_stream.run(*step_, part, addresses, copies); !extents.empty())
     extents_ = std::move(extents);
 
   for (size_t index = 0; index < uses_.size(); ++index) {
     const Use& use = uses_[index];
     if (use.after) use.after->note_unwritten(*pieces[index], elements(use, own));
     if (!use.reduction) continue;
-    lane.settle();
+    step_stream.settle();
     use.reduction->add(*device::device_source(pieces[index]->memory, use.type()));
   }
 }

@@ -62,7 +62,7 @@ class Task {
 
   /// Runs `part`, which covers `window`, for the sake of its `own` rows. `pieces` follow uses();
   /// one that was not loaded is made here.
-  void run(StepStream& lane, launch::BoundStep& part, Range own, Range window,
+  void run(StepStream& step_stream, launch::BoundStep& part, Range own, Range window,
            const std::vector<Piece*>& pieces);
 
   /// Around all the parts' runs.

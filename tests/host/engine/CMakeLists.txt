@@ -1,0 +1,1 @@
+kerndock_add_tests(engine LIBRARIES kerndock_engine)

@@ -1,0 +1,1 @@
+kerndock_add_tests(loader LIBRARIES kerndock_loader)

@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t most_suspects_named = 4;
 
-/// The driver's own words for what has ruined a device, if anything has.
+/// Waits for the streams, and returns the driver's own error if a device is lost.
 std::optional<Error> loss_among(std::span<StepStream* const> step_streams) {
   try {
     for (StepStream* step_stream : step_streams) step_stream->settle();
@@ -18,7 +18,8 @@ std::optional<Error> loss_among(std::span<StepStream* const> step_streams) {
   }
 }
 
-/// Past the end if there is none.
+/// Returns the index of the first element that no step wrote, or one beyond the buffer's end if
+/// there is none.
 size_t first_unwritten(const steps::Buffer& buffer) {
   if (buffer.initial && buffer.initial->kind == steps::InitialBuffer::Kind::undefined) return 0;
   const ShardedValuePtr value = sharded_value_of(buffer);

@@ -9,10 +9,11 @@
 namespace kerndock::run {
 namespace {
 
-/// Beyond this the bus is full.
+/// More streams for each device gain nothing, because the bus is already full.
 constexpr size_t most_streams = 16;
 
-/// What each entry of --device may use. emu leaves some of the machine's memory to others.
+/// Returns the memory that each entry of --device may use. emu leaves a quarter of the machine's
+/// memory to other programs.
 size_t budget(const std::vector<device::Info>& devices, std::optional<size_t> limit) {
   size_t least = limit.value_or(SIZE_MAX);
   for (const device::Info& device : devices) {
@@ -24,7 +25,8 @@ size_t budget(const std::vector<device::Info>& devices, std::optional<size_t> li
   return least;
 }
 
-/// The most that the buffers take at once, if each is on a device from its first step to its last.
+/// Returns the most memory that the buffers take at once, if each is on a device from its first
+/// step to its last.
 double peak_bytes(const plan::Plan& plan) {
   std::map<std::string, double> live;
   double bytes = 0;
@@ -41,7 +43,8 @@ double peak_bytes(const plan::Plan& plan) {
   return peak;
 }
 
-/// A shape that is too large by mistake should be refused, not streamed for days.
+/// Refuses a buffer that even the host could not store. A shape that is too large by mistake should
+/// not be streamed for days.
 void require_storable(const plan::Plan& plan, const std::filesystem::path& scratch,
                       const device::Info& device) {
   std::error_code unknown;
@@ -73,8 +76,8 @@ void prepare(const std::vector<device::Stream*>& streams, size_t memory,
   }
 }
 
-/// Undoes the steps that have run, so that the job can start again, or refuses if it cannot.
-/// The run that failed is the last one counted, and may be the only one of its step.
+/// Undoes the steps that have run, so that the job can start again, and throws if it cannot. The
+/// run that failed has been counted too, and may be the only run of its step.
 void undo_run(const RunContext& context, const Error& cause, double peak) {
   RunOutcome& outcome = context.outcome;
   plan::for_each_action(context.plan.steps, [&](const plan::PlannedStep& step) {
@@ -160,7 +163,8 @@ std::unique_ptr<Executor> execute(const RunContext& context, Devices& devices,
   prepare(opened, memory, context);
   std::unique_ptr<Runner> resident =
       parts == 1 ? make_whole_runner(*opened[0], context) : make_shared_runner(opened, context);
-  // Ranks have to take the same way, and only one of them would know that it ran out of memory.
+  // All ranks have to use the same kind of runner, and only one of them would know that it ran out
+  // of memory. So a cluster does not fall back to streaming.
   if (cluster.size > 1) return run(context, std::move(resident), sinks);
   const auto ran_out = [](const device::Stream* stream) { return stream->device().ran_out(); };
   // The plan knows nothing of scratch memory, or of other programs on the GPU.

@@ -5,24 +5,26 @@
 
 namespace kerndock::run {
 
-/// Goes through a plan's steps and repeats, binds each step to the buffers as they then are, and
-/// hands it to a runner. A buffer gives up its memory after the last step that needs it.
+/// Goes through a plan's steps and repeats, binds each step to the current buffers, and hands it to
+/// a Runner. It frees a buffer's memory after the last step that needs the buffer.
 class Executor {
  public:
   Executor(const RunContext& context, std::unique_ptr<Runner> runner);
 
-  /// Returns once the devices have finished.
+  /// Runs all the steps, and returns once the devices have finished.
   void run(const Sinks& sinks = {});
 
-  /// Some of the plan's outermost steps, on the buffers as they are.
+  /// Runs some of the plan's outermost steps on the current buffers, and waits for them.
   void run_only(std::span<const plan::PlannedStep> steps);
 
   steps::Buffers& buffers() { return buffers_; }
 
  private:
+  /// A step's latest binding. It is reused until a buffer's type changes, unless the step varies.
   struct Bound {
     std::shared_ptr<launch::BoundStep> work;
-    std::vector<steps::Buffer*> buffers;  // of its operands
+    /// The buffer of each operand.
+    std::vector<steps::Buffer*> buffers;
     size_t epoch = 0;
   };
 
@@ -34,15 +36,19 @@ class Executor {
   void release_after(const plan::PlannedStep& step);
   RepeatGraphs* graphs_for(const plan::PlannedStep& step);
   Bound& bind(const plan::PlannedStep& step);
+  /// Returns the current scope. With `looks_into_buffers` it first waits for the devices, so that
+  /// expressions can read elements.
   steps::Scope scope(bool looks_into_buffers);
 
   const RunContext& context_;
   std::unique_ptr<Runner> runner_;
   steps::Buffers buffers_;
   steps::Locals locals_;
+  /// The number of repeats around the current step.
   size_t depth_ = 0;
   std::vector<Bound> bound_;
-  std::optional<Recorder> recorder_;  // if this run can have graphs
+  /// The recorder exists only if this run can use graphs.
+  std::optional<Recorder> recorder_;
   std::map<const plan::PlannedStep*, RepeatGraphs> graphs_;
 };
 

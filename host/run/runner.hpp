@@ -4,7 +4,8 @@
 
 namespace kerndock::run {
 
-/// Where an output's elements may be put as they are computed; null if nowhere.
+/// Returns the host memory into which an output's elements may be put as they are computed, or null
+/// if there is none.
 using Sinks = std::function<std::byte*(const std::string& buffer, const TensorType& type)>;
 
 /// Steps whose buffers are in place, but which have not been enqueued.
@@ -16,7 +17,8 @@ struct PendingLaunches {
   };
 
   std::vector<Run> runs;
-  std::vector<device::Memory> outgrown;  // buffers have left it, but the runs still use it
+  /// Memory that buffers have outgrown, but that the pending runs still use.
+  std::vector<device::Memory> outgrown;
 };
 
 /// Decides where a job's buffers are, and has each step run there.
@@ -24,26 +26,28 @@ class Runner {
  public:
   virtual ~Runner() = default;
 
-  /// `operands` are those of the work, with the types that it gives them. It may run later.
+  /// Runs a bound step, now or later. `operands` are the buffers of `work`'s operands, and already
+  /// have the types that it gives them.
   virtual void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& work,
                    const std::vector<steps::Buffer*>& operands, steps::Buffers& buffers) = 0;
 
   /// Returns once every step so far has ended, and the buffers can be read.
   virtual void settle() = 0;
 
-  /// As settle(), after the last step; also completes the report.
+  /// Settles after the last step, and completes the RunOutcome.
   virtual void finish(steps::Buffers& buffers, const Sinks& sinks) = 0;
 
-  /// Null unless the whole job runs in one stream.
+  /// Returns the stream in which the whole job runs, or null if the job uses several.
   virtual StepStream* only_step_stream() { return nullptr; }
-  /// For a runner with such a stream: until this is null again, run() adds to the backlog instead.
+  /// Makes run() add its launches to `backlog` instead of enqueuing them, until this is called with
+  /// null. It applies only to a runner that has an only_step_stream().
   virtual void hold_in(PendingLaunches* /*backlog*/) {}
 
-  /// Those whose steps a fault may be put down to.
+  /// Returns the streams whose steps may be blamed for a fault.
   virtual std::vector<StepStream*> step_streams() { return {}; }
 };
 
-/// Keeps each buffer whole on one device, from the first step that needs it.
+/// Makes a runner that keeps each buffer whole on one device, from the first step that needs it.
 std::unique_ptr<Runner> make_whole_runner(device::Stream& stream, const RunContext& context);
 
 }  // namespace kerndock::run

@@ -15,22 +15,25 @@ class StepClock {
   StepClock(device::Stream& stream, size_t steps, Trace* trace);
 
   void start();
-  /// With no step, the time is that of several.
+  /// Ends the interval that start() began. With no `step`, the interval covers several steps.
   void stop(std::optional<size_t> step, std::string_view name);
-  /// The step has also run where its time cannot be told from others'.
+  /// Notes that a step has also run where its time cannot be told apart from other steps'.
   void merge(size_t step) { merged_[step] = true; }
 
-  /// In milliseconds. These wait for the device.
+  /// Return the time in milliseconds of all steps, or of one. A merged step has no time of its own.
+  /// Both functions wait for the device.
   double total();
   std::optional<double> of_step(size_t step);
 
-  /// Puts the host's time in `body`, such as a transfer, on the device's track.
+  /// Runs `body`, such as a transfer, and adds its host time to the device's part of the trace.
   void trace(std::string_view name, const std::function<void()>& body);
 
  private:
+  /// The span between two marks of the stream.
   struct Interval {
     std::optional<size_t> step;
-    std::string name;  // only for a trace
+    /// The name is set only if there is a trace.
+    std::string name;
     size_t start;
     size_t end;
     double enqueued;

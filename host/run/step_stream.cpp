@@ -12,7 +12,8 @@
 namespace kerndock::run {
 namespace {
 
-/// A streamed chunk is smaller than this, and it passes the bus twice in about a millisecond.
+/// The largest input of an op that is guarded on a GPU outside a sanitized run. A streamed chunk is
+/// smaller than this, and this much crosses the bus twice in about a millisecond.
 constexpr size_t largest_guarded_input = size_t{8} << 20;
 
 }  // namespace
@@ -64,9 +65,9 @@ std::map<size_t, int64_t> StepStream::launch(const plan::PlannedStep& step, laun
   return extents;
 }
 
-/// On emu a checksum costs little beside the kernel, so every input is guarded. On a GPU it costs
-/// two downloads: a kernel's input is guarded if the code may write it, and an op's in its first
-/// run.
+/// Returns the read-only operands to checksum around a run. On emu a checksum costs little beside
+/// the kernel, so every input is worth it. On a GPU it costs two downloads, so a kernel's input is
+/// guarded only if the code may write it, and an op's input only in the op's first run.
 std::vector<size_t> StepStream::inputs_to_guard(const plan::PlannedStep& step,
                                                 const launch::BoundStep& work,
                                                 const std::set<size_t>& copies) const {
@@ -149,7 +150,7 @@ void StepStream::report_findings() {
   findings_.clear();
 }
 
-/// Streams work side by side, so the slowest sets the time.
+/// Streams work side by side, so the slowest one sets the time.
 void StepStream::report_times() {
   device().activate();
   RunOutcome& outcome = context_.outcome;

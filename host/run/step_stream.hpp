@@ -9,13 +9,15 @@ namespace kerndock::run {
 
 class KeptGraphs;
 
+/// How a run executes its steps.
 enum class Mode {
   kernels,
   sanitized,
-  references,  // of Plan::reference_steps, on emu's memory
+  /// Runs the host references of Plan::reference_steps, on emu's memory.
+  references,
 };
 
-/// What a run of a job's steps has come to so far. It is kept up to date even if the run fails.
+/// The results of a run of a job's steps so far. They are kept up to date even if the run fails.
 struct RunOutcome {
   struct Step {
     size_t runs = 0;
@@ -32,11 +34,11 @@ struct RunOutcome {
   std::optional<double> ms;
   /// Whether the data went through the devices in chunks.
   bool streamed = false;
-  /// Why the run failed although it came to its end: a repeat's `while` was still true at its cap.
+  /// Why the run failed although it reached its end: a repeat's `while` was still true at its cap.
   std::string failure;
 };
 
-/// What a run needs, wherever its buffers are.
+/// What every runner needs for one run of a plan.
 struct RunContext {
   const plan::Plan& plan;
   platform::ThreadPool& pool;
@@ -44,13 +46,14 @@ struct RunContext {
   Mode mode;
   RunOutcome& outcome;
   const Cluster& cluster;
-  /// Null if no graph is to outlast the run.
+  /// The graphs that outlast the run, or null if none should.
   KeptGraphs* kept_graphs = nullptr;
-  /// Null unless a timeline was asked for.
+  /// The timeline to add to, or null if none was asked for.
   Trace* trace = nullptr;
 };
 
-/// One stream of a job's work on one device, used by one thread at a time.
+/// A device stream that runs a job's steps. It times them, collects the sanitizer's findings and
+/// names the step in errors. Only one thread may use it at a time.
 class StepStream {
  public:
   StepStream(device::Stream& stream, const RunContext& context);
@@ -60,25 +63,25 @@ class StepStream {
   StepClock& clock() { return clock_; }
   launch::Launcher& launcher() { return launcher_; }
 
-  /// Enqueues the work on the operands at `addresses`, and gives each bounded output's real first
-  /// extent, by operand. Errors name the step. `copies` are the operands whose memory is a copy
-  /// that will be thrown away, so that a write to one is an error.
+  /// Enqueues `work` on the operands at `addresses`, and returns each bounded output's real first
+  /// extent, by operand index. Errors name the step. `copies` are the operands whose memory is a
+  /// copy that will be thrown away, so a write to one of them is an error.
   std::map<size_t, int64_t> run(const plan::PlannedStep& step, launch::BoundStep& work,
                                 const std::vector<std::byte*>& addresses,
                                 const std::set<size_t>& copies = {});
 
-  /// As run(), for a `launch` that enqueues these steps as one, so that they have no times.
+  /// Calls `launch`, which enqueues `steps` as one graph. They get no times of their own.
   void run_merged(std::span<const size_t> steps, const std::string& label, const std::string& name,
                   const std::function<void()>& launch);
-  /// Passes on what the user should know of a step that has run, once.
+  /// Warns of the launch keys that an op has ignored, once for each step. The step must have run.
   void warn_of(const plan::PlannedStep& step, const launch::BoundStep& work);
 
   /// Waits for the device.
   void settle();
-  /// The steps that have been enqueued since a wait last went well.
+  /// The numbers of the steps that were enqueued since the last successful wait.
   const std::set<size_t>& unsettled() const { return unsettled_; }
 
-  /// Moves what this stream has found and timed into the report.
+  /// Move this stream's findings, or its times, into the RunOutcome.
   void report_findings();
   void report_times();
 
@@ -101,11 +104,12 @@ class StepStream {
   std::set<size_t> unsettled_;
 };
 
-/// Puts `count` of a declared buffer's elements, from `first` on, at `to`. Errors name the buffer.
+/// Copies `count` of a declared buffer's elements, starting at `first`, to the device address `to`.
+/// Errors name the buffer.
 void load(device::Stream& stream, const std::string& name, const steps::InitialBuffer& contents,
           size_t first, size_t count, std::byte* to, platform::ThreadPool& pool);
 
-/// Gives a declared buffer memory on the device, and its contents there.
+/// Allocates a declared buffer on the device, and loads its initial contents.
 void place(steps::Buffer& buffer, const std::string& name, device::Stream& stream,
            platform::ThreadPool& pool);
 

@@ -3,6 +3,7 @@
 namespace kerndock::run {
 namespace {
 
+/// Runs every step whole, in one stream of one device.
 class WholeRunner final : public Runner {
  public:
   WholeRunner(device::Stream& stream, const RunContext& context)
@@ -16,7 +17,8 @@ class WholeRunner final : public Runner {
            steps::Buffers& buffers) override {
     const std::vector<launch::Operand>& operands = work->operands;
     std::vector<std::byte*> addresses(operands.size());
-    for (const bool inputs : {true, false}) {  // inputs first: one used in place needs its contents
+    // Inputs come first, because a buffer that is used in place needs its contents loaded.
+    for (const bool inputs : {true, false}) {
       for (size_t index = 0; index < operands.size(); ++index) {
         if (operands[index].read != inputs) continue;
         addresses[index] = address_of(step, operands[index], *buffers_of_operands[index]);
@@ -44,6 +46,7 @@ class WholeRunner final : public Runner {
   std::vector<StepStream*> step_streams() override { return {&step_stream_}; }
 
  private:
+  /// Returns a buffer's device address, allocating and loading it first if need be.
   std::byte* address_of(const plan::PlannedStep& step, const launch::Operand& operand,
                         steps::Buffer& buffer) {
     if (buffer.is_placed()) return buffer.memory.get();

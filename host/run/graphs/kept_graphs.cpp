@@ -6,10 +6,10 @@
 namespace kerndock::run {
 namespace {
 
-/// A shorter stretch would save under 0.15 ms, which is not worth its steps' times.
+/// A shorter stretch would save under 0.15 ms, which is not worth losing its steps' own times.
 constexpr size_t shortest_stretch = 16;
 constexpr size_t most_kept_jobs = 16;
-/// Below this, the size of its data has little say in a step's time.
+/// Below this size, a step's time hardly depends on how much data it has.
 constexpr size_t few_bytes = size_t{256} << 10;
 
 size_t operand_bytes(const plan::PlannedStep& step, const plan::Plan& plan) {
@@ -24,7 +24,8 @@ void JobGraphs::find_stretches(const plan::Plan& plan, size_t memory) {
   const size_t count = plan.steps.size();
   small_up_to_.resize(count);
   std::map<size_t, Kept> old = std::exchange(stretches_, {});
-  // No buffer gives up its memory within a stretch.
+  // No buffer is freed within a stretch, so graphs are used only if all buffers fit with room to
+  // spare.
   double all_bytes = 0;
   for (const auto& [name, type] : plan.final_types) all_bytes += static_cast<double>(type.bytes());
   if (2 * all_bytes > static_cast<double>(memory)) return;
@@ -56,7 +57,7 @@ void JobGraphs::run(const plan::Plan& plan, size_t first, Recorder& recorder,
   kept.graph = recorder.run(stretch, run_steps, std::move(kept.graph));
   kept.code.clear();
   for (const plan::PlannedStep& step : stretch.steps) kept.code.push_back(step.action);
-  // Other values have made the steps slow, so the next run is to time each again.
+  // If other values have made the steps slow, the next run times each of them again.
   if (!recorder.are_small(clock.total() - ms_before, kept.length))
     std::ranges::fill(std::span(small_up_to_).subspan(first, kept.length), std::nullopt);
 }

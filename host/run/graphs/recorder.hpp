@@ -4,21 +4,25 @@
 
 namespace kerndock::run {
 
-/// Steps that follow each other, taken as one.
+/// Consecutive steps that are launched as one graph.
 struct StepRange {
   explicit StepRange(std::span<const plan::PlannedStep> in_order);
 
   std::span<const plan::PlannedStep> steps;
-  /// "steps[2] to steps[40]"
+  /// The range's name in messages, such as "steps[2] to steps[40]".
   std::string label;
-  /// For a trace.
+  /// The range's name in a trace.
   std::string name;
 };
 
-/// Turns steps into CUDA graphs as they run, and learns which ops will not have that.
+/// Turns steps into a CUDA graph as they run, and remembers the steps that cannot be recorded.
+///
+/// The executor goes through the steps as usual, but the runner only places their buffers and
+/// collects the launches. The recorder then prepares those launches, captures them into a graph and
+/// launches it. Replayer uses this for repeats, and JobGraphs for the steps outside them.
 class Recorder {
  public:
-  /// `runner` has only one stream.
+  /// `runner` must run the whole job in one stream.
   Recorder(Runner& runner, const RunContext& context)
       : runner_(runner), step_stream_(*runner.only_step_stream()), context_(context) {}
 
@@ -26,13 +30,15 @@ class Recorder {
   /// Whether steps are quick enough to gain from a graph, if `count` of them took `ms` together.
   bool are_small(double ms, size_t count) const;
 
-  /// As far as is known: an op may have declared itself capturable in error.
+  /// Whether a step can be recorded, as far as is known. An op that wrongly declares itself
+  /// capturable is found out only when its recording fails.
   bool can_record(const plan::PlannedStep& step) const;
-  /// Grows whenever that becomes false of a step.
+  /// The number of steps whose recording has failed. It grows whenever can_record() turns false.
   size_t refusals() const { return refused_.size(); }
 
-  /// Runs as one graph whatever `run_steps` gives the runner, and returns the graph. If that cannot
-  /// be recorded, it runs plainly and there is none. `old` is as for GraphRecorder::record.
+  /// Runs the steps that `run_steps` hands to the runner as one graph, and returns the graph. If
+  /// they cannot be recorded, it launches them one by one and returns null. `old` is a graph to
+  /// reuse, as for GraphRecorder::record().
   std::unique_ptr<device::Graph> run(const StepRange& stretch,
                                      const std::function<void()>& run_steps,
                                      std::unique_ptr<device::Graph> old = nullptr);

@@ -19,7 +19,7 @@ size_t RepeatGraphs::advance(size_t most) {
   return 1;
 }
 
-/// A stretch that comes out as before keeps its graphs.
+/// Divides the body into parts. A stretch that is the same as before keeps its graphs.
 void RepeatGraphs::divide() {
   refusals_ = recorder_.refusals();
   std::vector<Part> old = std::exchange(parts_, {});

@@ -5,10 +5,14 @@
 namespace kerndock::run {
 
 /// Runs a repeat's passes, with a Replayer for each stretch of its body that can be recorded. The
-/// other steps run plainly between those.
+/// other steps are launched one by one between those stretches.
+///
+/// For example, if the body is `a b c d X e f g h` and `X` cannot be recorded, a pass is one graph,
+/// then `X`, then another graph. If the whole body can be recorded, one graph holds many passes.
 class RepeatGraphs {
  public:
-  /// How the executor does the two halves of a pass. Effects are as for Replayer::Pass.
+  /// The executor's functions for the two halves of a pass: running steps, and swapping buffers.
+  /// Their Effects argument is as for Replayer::Pass.
   struct Body {
     std::function<void(std::span<const plan::PlannedStep>, Replayer::Effects*)> run;
     std::function<void(Replayer::Effects*)> swap;
@@ -24,13 +28,15 @@ class RepeatGraphs {
   RepeatGraphs(const RepeatGraphs&) = delete;
   RepeatGraphs& operator=(const RepeatGraphs&) = delete;
 
-  /// Runs between 1 and `most` passes, and says how many.
+  /// Runs between 1 and `most` passes, and returns how many it ran.
   size_t advance(size_t most);
 
  private:
+  /// A stretch of the body in which either every step or no step can be recorded.
   struct Part {
     std::span<const plan::PlannedStep> steps;
-    std::unique_ptr<Replayer> replayer;  // null for steps that cannot be recorded
+    /// This is null for steps that cannot be recorded.
+    std::unique_ptr<Replayer> replayer;
   };
 
   void divide();
@@ -42,7 +48,8 @@ class RepeatGraphs {
   steps::Buffers& buffers_;
   RunOutcome& outcome_;
   std::vector<Part> parts_;
-  std::optional<size_t> refusals_;  // the recorder's, when the body was divided
+  /// The recorder's count of refusals when the body was last divided.
+  std::optional<size_t> refusals_;
 };
 
 }  // namespace kerndock::run

@@ -5,15 +5,16 @@
 namespace kerndock::run {
 namespace {
 
-/// Enough to hide a graph's own launch. Making a graph costs about a plain launch for each.
+/// This many steps hide the cost of a graph's own launch. Making a graph costs about one plain
+/// launch for each step in it.
 constexpr size_t steps_per_graph = 128;
 constexpr size_t fewest_steps_per_graph = 4;
-/// Fewer runs than this would not repay the making.
+/// Fewer runs of steps than this would not repay the cost of making a graph.
 constexpr size_t fewest_runs = 64;
-/// Inner repeats with more are better served by graphs of their own.
+/// Inner repeats that run more steps than this are better served by graphs of their own.
 constexpr size_t most_unrolled_steps = 512;
 constexpr size_t most_recordings = 12;
-/// So that progress shows, and a timeout finds the host awake.
+/// Replays are limited so that progress is reported, and a timeout finds the host responsive.
 constexpr size_t most_replays_at_once = 64;
 
 size_t runs_in(const RunOutcome& outcome) {
@@ -95,7 +96,8 @@ std::vector<std::optional<TensorType>> Replayer::types() const {
   return all;
 }
 
-/// Steps outside the stretch may reshape other buffers as they like.
+/// Whether the stretch's buffers still have their steady types. Steps outside the stretch may
+/// reshape other buffers freely.
 bool Replayer::is_steady() {
   if (steady_epoch_ && steady_epoch_ != buffers_.epoch() && types() == steady_types_)
     steady_epoch_ = buffers_.epoch();

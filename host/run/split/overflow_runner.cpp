@@ -6,6 +6,8 @@
 namespace kerndock::run {
 namespace {
 
+/// Switches from a resident runner to a streaming one when the devices run out of memory. See
+/// make_overflow_runner().
 class OverflowRunner final : public Runner {
  public:
   OverflowRunner(std::unique_ptr<Runner> resident,
@@ -18,7 +20,8 @@ class OverflowRunner final : public Runner {
 
   void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& work,
            const std::vector<steps::Buffer*>& operands, steps::Buffers& buffers) override {
-    // While a graph is gathered, the earlier steps in it have yet to run.
+    // While steps are gathered for a graph, the earlier ones have not run yet, so the buffers
+    // cannot be moved to the host.
     if (streaming_ || is_gathering_) return current().run(step, work, operands, buffers);
     std::vector<Contents> before;
     before.reserve(operands.size());
@@ -52,7 +55,7 @@ class OverflowRunner final : public Runner {
   }
 
  private:
-  /// Where an operand's elements were before the step, apart from a whole buffer's memory.
+  /// Where an operand's elements were before the step, other than in a whole buffer's memory.
   struct Contents {
     std::optional<steps::InitialBuffer> initial;
     ShardedValuePtr sharded;
@@ -71,11 +74,12 @@ class OverflowRunner final : public Runner {
     return std::ranges::all_of(operands, &steps::Buffer::is_placed);
   }
 
-  /// An op may have changed a buffer in place before it asked for the memory that it did not get.
+  /// Whether a step that ran out of memory can start again. An op may have changed a buffer in
+  /// place before its allocation failed.
   static bool can_run_again(const plan::PlannedStep& step, const launch::BoundStep& work,
                             const std::vector<steps::Buffer*>& operands,
                             const std::vector<Contents>& before) {
-    // A kernel's parts would look for the elements in its arguments in memory that is gone.
+    // The arguments of this kernel's parts would read elements from device memory that is gone.
     if (work.module() != nullptr && work.rows && step.action->mentions.elements) return false;
     const auto was_taken = [](const Piece& piece) { return piece.own.size() > 0 && !piece.memory; };
     for (size_t index = 0; index < operands.size(); ++index) {

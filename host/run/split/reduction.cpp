@@ -87,7 +87,7 @@ void Reduction::accumulate(Totals& totals, Totals more) const {
   }
 }
 
-/// The bytes of some of the output's elements, given their totals.
+/// Converts the totals of some of the output's elements to bytes of the output's dtype.
 std::string Reduction::narrow(const Totals& totals, Range elements) const {
   std::string bytes(elements.size() * size_of(type_.dtype), '\0');
   if (bytes.empty()) return bytes;

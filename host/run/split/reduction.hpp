@@ -9,29 +9,32 @@
 
 namespace kerndock::run {
 
-/// Combines the parts' results for one output, element by element. Floats are summed as doubles,
-/// integers wrap around, and NaN wins a minimum or a maximum.
+/// Combines the partial results that the parts of a split step give for one output, element by
+/// element. Floats are summed as doubles, integers wrap around, and a NaN wins a minimum or a
+/// maximum.
 class Reduction {
  public:
-  /// A kernel that only stores to the output replaces some of its elements and leaves the others.
-  /// For such a kernel, `before` gives the output's earlier elements, and each part starts from
-  /// unset_element(). The parts that stored an element are combined; if none did, it stays as it
-  /// was.
+  /// `before` is for a kernel that only stores to the output, and so replaces some elements and
+  /// leaves the others. It holds the output's earlier elements, and each part starts from
+  /// unset_element(). An element is combined over the parts that stored it, and keeps its earlier
+  /// value if none did.
   Reduction(Role role, TensorType type, SourcePtr before = nullptr)
       : role_(role), type_(std::move(type)), before_(std::move(before)) {}
 
   /// Whether the dtype has room for a value that no kernel can be expected to store.
   static bool can_be_unset(DType dtype) { return size_of(dtype) >= 4; }
-  /// That value, which in a float dtype is a NaN that no arithmetic gives.
+  /// Returns the value that marks an element as not stored. In a float dtype it is a NaN that no
+  /// arithmetic produces.
   static std::span<const std::byte> unset_element(DType dtype);
 
-  /// Any thread may add a part.
+  /// Adds one part's result. Any thread may call this.
   void add(const Source& part);
   /// Combines the parts of all the ranks, and gives each rank the same bytes.
   SourcePtr result(const Cluster& cluster);
 
  private:
-  /// Elements of the widest dtype of the output's class, in 8-byte words; empty before any part.
+  /// The running totals, as elements of the widest dtype of the output's class, in 8-byte words.
+  /// They are empty until a part is added.
   using Totals = std::vector<uint64_t>;
 
   size_t words_per_element() const;

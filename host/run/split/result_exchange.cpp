@@ -14,16 +14,20 @@ namespace kerndock::run {
 namespace {
 
 /// An output file that several ranks write at once, each through its own machine's cache. No two
-/// may touch one page of it, so each takes only the whole blocks among its elements.
+/// ranks may touch the same page, so each writes only the whole blocks among its elements.
 struct SharedFile {
-  std::filesystem::path path;            // as the user knows it
-  std::filesystem::path temporary_name;  // which is random: a rank that finds it has the same file
+  /// The file's path as the user knows it.
+  std::filesystem::path path;
+  /// The name under which the file is written. It is random, so a rank that finds it has found the
+  /// same file.
+  std::filesystem::path temporary_name;
   size_t header_bytes = 0;
 
-  /// The elements that are a rank's to write.
+  /// Returns the elements that `rank` is to write.
   Range blocks_of(const ShardedValue& value, size_t rank) const;
 
-  /// Writes them, as far as the file's server. False if the file cannot be opened here.
+  /// Writes `elements` and flushes them to the file's server. Returns false if this rank cannot
+  /// open the file.
   bool write(const ShardedValue& value, Range elements, platform::ThreadPool& pool) const;
 };
 
@@ -53,7 +57,8 @@ bool SharedFile::write(const ShardedValue& value, Range elements,
     const auto piece = std::make_unique_for_overwrite<char[]>(count * element);
     value.read(elements.first + done, count, piece.get());
     const std::scoped_lock lock(mutex);
-    if (!file) return;  // the thread that saw it fail knows why
+    // The thread that saw the file fail reports the reason.
+    if (!file) return;
     file.seekp(static_cast<std::streamoff>(header_bytes + (elements.first + done) * element));
     file.write(piece.get(), static_cast<std::streamsize>(count * element));
     check();
@@ -65,6 +70,7 @@ bool SharedFile::write(const ShardedValue& value, Range elements,
 
 }  // namespace
 
+/// Rank 0's view of a value that several ranks hold. A read asks the others for their elements.
 class ResultExchange::View final : public Source {
  public:
   View(ResultExchange& results, std::string buffer, ShardedValuePtr value)
@@ -87,10 +93,12 @@ class ResultExchange::View final : public Source {
     const auto header = formats::plain_header(file.path(), type(), options);
     if (!header) return false;
     SharedFile shared{file.path(), {}, header->size()};
-    if (shared.blocks_of(*value_, 1).size() == 0) return false;  // too small to gain
+    // A file in which rank 1 has no whole block is too small to gain.
+    if (shared.blocks_of(*value_, 1).size() == 0) return false;
     std::byte* elements = formats::map_elements(file, type(), options);
     shared.temporary_name = file.temporary_name();
-    // Claiming the space may have left zeros in this machine's cache, which must land first.
+    // Reserving the space may have left zeros in this machine's cache. They must reach the server
+    // before the other ranks write.
     shared.write(*value_, {}, pool);
 
     const size_t element = size_of(type().dtype);

@@ -7,23 +7,25 @@
 
 namespace kerndock::run {
 
-/// After the steps, rank 0 checks the results and makes the output files. The others lend it their
-/// elements, or write them into a file when it asks.
+/// Gives rank 0 access to the results of all ranks. After the steps, rank 0 runs the checks and
+/// makes the output files. The other ranks wait in lend(), where they send it their elements or
+/// write them into a file when it asks.
 class ResultExchange {
  public:
   explicit ResultExchange(const Cluster& cluster) : cluster_(cluster) {}
 
-  /// On rank 0. From now on it alone reads the buffers, on any of its threads, through views that
-  /// ask the other ranks for their elements.
+  /// Called on rank 0. Afterwards only rank 0 reads the buffers, on any of its threads, through
+  /// views that ask the other ranks for their elements.
   void take_over(steps::Buffers& buffers);
-  /// On rank 0. If `source` is such a view, and the format stores elements as they are, fills the
-  /// file with each rank writing its own. Otherwise it does nothing, and gives false.
+  /// Called on rank 0. Fills `file` by having each rank write its own elements. Does nothing and
+  /// returns false unless `source` is a view from take_over(), the format stores elements as they
+  /// are, and the file is large enough to gain.
   static bool write_together(platform::OutputFile& file, const Source& source,
                              const formats::WriteOptions& options, platform::ThreadPool& pool);
-  /// On rank 0. Returns only if no rank has failed.
+  /// Called on rank 0 to release the other ranks. Throws if a rank has failed.
   void finish() const { cluster_.gather({}); }
 
-  /// On the other ranks, until rank 0 finishes.
+  /// Called on the other ranks. Answers rank 0's requests until it calls finish().
   void lend(const steps::Buffers& buffers, platform::ThreadPool& pool) const;
 
  private:

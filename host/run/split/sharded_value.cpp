@@ -4,7 +4,7 @@ namespace kerndock::run {
 
 Piece::Piece(device::Stream& on, const std::string& buffer, DType dtype, Range elements)
     : element_size(size_of(dtype)), held(elements) {
-  // Messages count from the piece's start.
+  // Messages count indexes from the piece's start, so the name shows where that is.
   const std::string name =
       elements.first == 0 ? buffer : fmt::format("{}[{}:]", buffer, elements.first);
   memory = on.allocate(elements.size() * element_size, {name, element_size});
@@ -24,7 +24,8 @@ void ShardedValue::read(size_t first, size_t count, void* to) const {
       piece.device().download(piece.at(part.first), part.size() * element, place(part));
   }
   if (mine.size() == count) return;
-  std::map<size_t, size_t> found{{mine.first, mine.end}};  // the end of each range, by its first
+  // This maps the start of each range that was found to its end.
+  std::map<size_t, size_t> found{{mine.first, mine.end}};
   for (const auto& [held, bytes] : borrowed) {
     const Range part = held.within(wanted);
     if (part.size() == 0) continue;
@@ -70,6 +71,7 @@ void ShardedValue::mark_unwritten(const Piece& piece, Range elements) const {
 
 namespace {
 
+/// Reads a value that several ranks hold, borrowing the elements first. See shared_view().
 class SharedView final : public Source {
  public:
   explicit SharedView(ShardedValuePtr value) : Source(value->type()), value_(std::move(value)) {}

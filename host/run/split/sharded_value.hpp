@@ -8,7 +8,7 @@
 
 namespace kerndock::run {
 
-/// Rows or elements, without `end`.
+/// A half-open range of rows or elements: it includes `first` and excludes `end`.
 struct Range {
   size_t first = 0;
   size_t end = 0;
@@ -18,17 +18,19 @@ struct Range {
     return other.size() == 0 || (first <= other.first && other.end <= end);
   }
   Range times(size_t factor) const { return {first * factor, end * factor}; }
-  /// With `margin` more on each side, within 0 and `limit`.
+  /// Returns the range extended by `margin` on each side, but not below 0 or beyond `limit`.
   Range grown(size_t margin, size_t limit) const {
     return {first - std::min(first, margin), end + std::min(limit - end, margin)};
   }
+  /// Returns the intersection of the two ranges.
   Range within(Range other) const {
     const size_t start = std::max(first, other.first);
     return {start, std::max(start, std::min(end, other.end))};
   }
 };
 
-/// The share of part `index` among `parts`; shares differ by at most one.
+/// Divides `total` items into `parts` consecutive shares and returns share `index`. The shares'
+/// sizes differ by at most one.
 inline Range share(size_t total, size_t index, size_t parts) {
   const auto start = [&](size_t part) {
     return total / parts * part + std::min(part, total % parts);
@@ -41,6 +43,7 @@ struct Piece {
   Piece() = default;
   Piece(device::Stream& on, const std::string& buffer, DType dtype, Range elements);
 
+  /// Returns the device address of an element, given its index in the whole buffer.
   std::byte* at(size_t element) const {
     return memory.get() + (element - held.first) * element_size;
   }
@@ -49,12 +52,15 @@ struct Piece {
 
   device::Memory memory;
   size_t element_size = 0;
-  Range held;   // what there is room for
-  Range valid;  // what is up to date
-  Range own;    // what this piece alone computed
+  /// The elements that `memory` has room for.
+  Range held;
+  /// The elements that are up to date.
+  Range valid;
+  /// The elements that this piece is the owner of, because its device computed them.
+  Range own;
 };
 
-/// One value of a buffer in a split job: a step that writes the buffer makes a new one. Its
+/// One value of a buffer in a split job. Every step that writes the buffer makes a new value. The
 /// elements are on the host, or else in the pieces that own them.
 class ShardedValue final : public Source {
  public:
@@ -62,24 +68,25 @@ class ShardedValue final : public Source {
 
   void read(size_t first, size_t count, void* to) const override;
 
-  /// Under the sanitizer: notes which of these elements of a piece nothing has written. Threads may
-  /// call it at once.
+  /// Records which of a piece's `elements` the sanitizer knows to be unwritten. Several threads may
+  /// call this at once.
   void note_unwritten(const Piece& piece, Range elements);
-  /// Tells the sanitizer of them again, in a piece that has just been loaded.
+  /// Marks the recorded elements as unwritten for the sanitizer, in a piece that was just loaded.
   void mark_unwritten(const Piece& piece, Range elements) const;
 
   std::optional<steps::InitialBuffer> on_host;
-  /// By stream. Beside `on_host`, they are copies.
+  /// The value's piece on each stream. If `on_host` is set, the pieces are only copies.
   std::vector<Piece> pieces;
 
-  /// The elements that each rank has computed; empty if all can be read here.
+  /// The elements that each rank has computed. This is empty if this rank can read them all.
   std::vector<Range> owners;
   const Cluster* cluster = nullptr;
-  /// Elements from other ranks, and what each rank last asked for.
+  /// The elements that were fetched from other ranks, with their bytes.
   std::vector<std::pair<Range, std::string>> borrowed;
+  /// The range that each rank last borrowed.
   std::vector<Range> last_borrowed;
 
-  /// The end of each run of such elements, by its first.
+  /// The runs of elements that nothing has written, as a map from each run's start to its end.
   std::map<size_t, size_t> unwritten;
 
  private:
@@ -88,23 +95,24 @@ class ShardedValue final : public Source {
 
 using ShardedValuePtr = std::shared_ptr<ShardedValue>;
 
-/// A buffer's value in a split job. It is null until a step has needed the buffer.
+/// Returns a buffer's value in a split job, or null if no step has needed the buffer yet.
 inline ShardedValuePtr sharded_value_of(const steps::Buffer& buffer) {
   return std::static_pointer_cast<ShardedValue>(buffer.sharded);
 }
 
-/// Bounds the memory that a round's parcels take.
+/// The limit on the memory that the parcels of one exchange between ranks take.
 inline constexpr size_t most_bytes_a_round = size_t{256} << 20;
 
-/// A parcel of elements that can be read here.
+/// Returns the bytes of `elements`, which this rank must be able to read.
 std::string bytes_of(const ShardedValue& value, Range elements);
 
-/// Makes readable here the elements that `need(rank)` gives for this rank. All ranks call it alike.
-/// `settle` is called first if anything has to move.
+/// Fetches from other ranks the elements `need(rank)`, so that this rank can read them. All ranks
+/// must make the same call. Calls `settle` first if any element has to move.
 void borrow(ShardedValue& value, const std::function<Range(size_t rank)>& need,
             const std::function<void()>& settle);
 
-/// For an expression that all ranks evaluate alike: each read borrows.
+/// Wraps a ShardedValue so that each read first borrows the elements from other ranks. It is for
+/// expressions that all ranks evaluate alike.
 SourcePtr shared_view(std::string_view buffer, const std::shared_ptr<Source>& source);
 
 }  // namespace kerndock::run

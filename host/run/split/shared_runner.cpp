@@ -6,6 +6,7 @@
 namespace kerndock::run {
 namespace {
 
+/// Shares each step's rows between devices. runners.hpp has an overview, at make_shared_runner().
 class SharedRunner final : public Runner {
  public:
   SharedRunner(const std::vector<device::Stream*>& streams, const RunContext& context)
@@ -62,7 +63,7 @@ class SharedRunner final : public Runner {
   }
 
  private:
-  /// A stream with no rows sits the step out.
+  /// Returns the number of streams that take part in a task. A stream with no rows sits it out.
   size_t parts(const Task& task) const {
     return std::min(step_streams_.size(), task.own_rows().size());
   }
@@ -73,6 +74,7 @@ class SharedRunner final : public Runner {
     return {all.first + part.first, all.first + part.end};
   }
 
+  /// Calls `body` for each part on a thread of its own, with the part's own rows and its window.
   void for_each_part(const Task& task, const std::function<void(size_t, Range, Range)>& body) {
     threads_.for_each(parts(task), [&](size_t gpu) {
       const Range own = rows_of(task, gpu);
@@ -93,8 +95,8 @@ class SharedRunner final : public Runner {
     return false;
   }
 
-  /// Brings each stream what it lacks. A larger piece replaces the old only once no stream reads
-  /// that.
+  /// Copies to each stream the input elements that it lacks. A piece that is too small is replaced
+  /// only at the end, because the other streams may still read from it.
   void exchange(const Task& task) {
     if (!lacks_anything(task)) return;
     settle();
@@ -119,10 +121,13 @@ class SharedRunner final : public Runner {
     }
   }
 
+  /// Returns the smallest range that contains both `a` and `b`.
   static Range hull(Range a, Range b) {
     return a.size() == 0 ? b : Range{std::min(a.first, b.first), std::max(a.end, b.end)};
   }
 
+  /// Returns a piece that has room for `needed` as well, with a copy of the valid elements of
+  /// `old`.
   static Piece enlarged(const Piece& old, Range needed, device::Stream& stream,
                         const Task::Use& use) {
     Piece piece(stream, use.buffer, use.type().dtype, hull(old.valid, needed));
@@ -135,6 +140,8 @@ class SharedRunner final : public Runner {
     return piece;
   }
 
+  /// Loads the elements that `piece` lacks on either side of its valid ones, so that it has
+  /// `needed`.
   void complete(Piece& piece, Range needed, const Task::Use& use) {
     const Range valid = piece.valid.size() > 0 ? piece.valid : Range{needed.first, needed.first};
     piece.valid = hull(valid, needed);

@@ -9,7 +9,7 @@
 namespace kerndock::run {
 namespace {
 
-/// Larger values wait in a file, which the system may keep in memory or not.
+/// A larger value is kept in a file, which the operating system may or may not hold in memory.
 constexpr size_t largest_in_memory = size_t{16} << 20;
 
 bool have_same_bytes(const Source& a, const Source& b, platform::ThreadPool& pool) {

@@ -3,13 +3,14 @@
 #include "platform/output_file.hpp"
 #include "run/split/sharded_value.hpp"
 
-// Where a streamed job keeps values while they are on no device.
+// The storage for a streamed job's values while they are on no device.
 namespace kerndock::run {
 
-/// Elements on the host: in an output's file, in memory of their own, or in a file with no name.
+/// A value's elements on the host: in an output's file, in memory of their own, or in a temporary
+/// file with no name.
 class HostValue final : public Source {
  public:
-  /// Makes room for the elements `held`, at `sink` unless that is null.
+  /// Makes room for the elements `held`. They go to `sink` unless that is null.
   HostValue(TensorType type, Range held, std::byte* sink, const std::filesystem::path& scratch);
 
   std::byte* data() const { return data_; }
@@ -22,7 +23,7 @@ class HostValue final : public Source {
   std::optional<platform::OutputFile> file_;
 };
 
-/// Moves every buffer off its devices, which must be idle, so that the job can go on streamed.
+/// Moves every buffer to the host, so that the job can continue streamed. The devices must be idle.
 void spill_to_host(steps::Buffers& buffers, const std::filesystem::path& scratch,
                    platform::ThreadPool& pool);
 

@@ -21,6 +21,7 @@ Stage::Stage(std::span<Task> tasks, const IsLive& is_live, const Keep& keep) : t
   measure();
 }
 
+/// Finds the device memory that a chunk needs, by following which values exist at each task.
 void Stage::measure() {
   std::map<const ShardedValue*, size_t> live;
   std::set<const ShardedValue*> fixed;
@@ -79,6 +80,7 @@ void Stage::run_chunk(StepStream& step_stream, Range own, Pieces& pieces,
   device::Stream& stream = step_stream.stream();
   const Range window = own.grown(halo_, rows());
   for (Task& task : tasks_) {
+    // A reduction must count each row once, so it leaves out the halo.
     const Range covered = task.reduces() ? own : window;
     std::vector<Piece*> operands;
     for (const Task::Use& use : task.uses()) {
@@ -108,7 +110,7 @@ void Stage::run_chunk(StepStream& step_stream, Range own, Pieces& pieces,
               pool);
         });
       }
-      // A whole input stays for the next chunk.
+      // An input that every chunk needs whole stays on the device for the next chunk.
       for (const ShardedValue* value : {use.before.get(), use.after.get()}) {
         if (use.role != Role::whole && last_user_.at(value) == &task) pieces.erase(value);
       }

@@ -9,10 +9,13 @@
 namespace kerndock::run {
 namespace {
 
-/// Large enough for the bus and the kernels, and small enough to stay in the CPU's caches.
+/// The preferred size of a chunk. It is large enough to keep the bus and the kernels busy, and
+/// small enough to stay in the CPU's caches.
 constexpr size_t chunk_bytes = 3 * piece_bytes;
+/// The most tasks that one stage may have.
 constexpr size_t most_tasks = 256;
 
+/// Queues steps and runs them in stages. runners.hpp has an overview, at make_streaming_runner().
 class StreamingRunner final : public Runner {
  public:
   StreamingRunner(StreamLayout layout, const RunContext& context)
@@ -37,6 +40,8 @@ class StreamingRunner final : public Runner {
     const size_t due = waiting_.empty() || can_join(task) ? 0 : waiting_.size();
     waiting_.push_back(std::move(task));
     run_first(due);
+    // Later steps depend on the variables or extents that a step gives, so such a step runs at
+    // once.
     if (!writes_variables && std::ranges::none_of(work->operands, &launch::Operand::bounded))
       return;
     run_stage(waiting_);
@@ -63,7 +68,8 @@ class StreamingRunner final : public Runner {
     context_.outcome.ms = (Trace::now() - start_) / 1e3;
     for (StepStream* step_stream : step_streams_) {
       step_stream->device().activate();
-      step_stream->clock().total();  // which completes the trace
+      // Reading the clock completes the trace.
+      step_stream->clock().total();
       step_stream->report_findings();
     }
   }
@@ -71,6 +77,7 @@ class StreamingRunner final : public Runner {
   std::vector<StepStream*> step_streams() override { return step_streams_; }
 
  private:
+  /// Whether `task` can be in the same stage as the waiting tasks.
   bool can_join(const Task& task) const {
     const Task& last = waiting_.back();
     if (!task.splits() || !last.splits() || last.reduces() || task.rows() != last.rows() ||
@@ -96,8 +103,9 @@ class StreamingRunner final : public Runner {
     waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<ptrdiff_t>(count));
   }
 
-  /// A value is live after some of the waiting tasks if a later one reads it, or if a buffer still
-  /// has it. The executor makes each buffer let go after the plan's last use of it.
+  /// Whether a value is live after `tasks`, which are some of the waiting ones. It is live if a
+  /// later task reads it or a buffer still holds it. The executor releases each buffer after the
+  /// plan's last use of it.
   bool is_live_after(std::span<const Task> tasks, const Task::Use& made) const {
     const std::span<const Task> later(&tasks.back() + 1, &waiting_.back() + 1);
     const auto reads_it = [&](const Task& task) {
@@ -106,6 +114,7 @@ class StreamingRunner final : public Runner {
     return std::ranges::any_of(later, reads_it) || buffers_->holds(made.buffer, *made.after);
   }
 
+  /// Gives a live value its place on the host, which is the output file if it has a sink.
   std::byte* keep(ShardedValue& value, Range held) {
     const auto sink = sinks_.find(&value);
     auto stored = std::make_shared<HostValue>(
@@ -114,7 +123,8 @@ class StreamingRunner final : public Runner {
     return stored->data();
   }
 
-  /// Only an op knows how much scratch memory it takes, so what does not fit is tried smaller.
+  /// Runs `tasks` as one stage. Only an op knows how much scratch memory it takes, so a stage that
+  /// runs out is tried again with fewer streams or smaller chunks, and at last in two halves.
   void run_stage(std::span<Task> tasks) {
     Stage stage(
         tasks, [&](const Task::Use& made) { return is_live_after(tasks, made); },

@@ -8,6 +8,7 @@
 namespace kerndock::run {
 namespace {
 
+/// Returns a buffer's current value, making one from its initial contents at the first use.
 ShardedValuePtr value_of(steps::Buffer& buffer) {
   if (buffer.sharded) return sharded_value_of(buffer);
   const auto value = std::make_shared<ShardedValue>(buffer.type);
@@ -96,7 +97,8 @@ void Task::borrow_inputs(size_t halo, const std::function<void()>& settle,
     if (!use.before || !exists(*use.before)) continue;
     const auto need = [&](size_t rank) {
       const Range own = share(rows(), rank, cluster_->size);
-      if (use.is_overwritten) return Range{0, use.type().size()};  // any rank may fill the gaps
+      // Any rank may have to fill in the elements that no part stores.
+      if (use.is_overwritten) return Range{0, use.type().size()};
       return own.size() == 0 ? Range{} : elements(use, own.grown(halo, rows()));
     };
     borrow(*use.before, need, settle);
@@ -108,7 +110,7 @@ std::shared_ptr<launch::BoundStep> Task::part(Range window) const {
   return work_->for_rows(window.first, window.size());
 }
 
-/// Gives a piece that is not loaded the contents that its part is to find.
+/// Gives a piece that is not loaded the contents that its part starts from.
 void Task::start_piece(const Use& use, const Piece& piece, bool is_first_part) const {
   device::Stream& stream = piece.stream();
   const size_t count = piece.held.size();

@@ -28,8 +28,9 @@ size_t BoundOp::operand_of(size_t argument) const {
   return std::ranges::find(arguments_, argument) - arguments_.begin();
 }
 
-/// The first axis is best, since other steps will split the same buffers along it. But an
-/// elementwise op with only a few rows can take each element as a row.
+/// Chooses the rows along which the op can be split. The first axis is best, because other steps
+/// split the same buffers along it. An elementwise op with only a few rows takes each element as a
+/// row instead.
 void BoundOp::find_rows() {
   constexpr int64_t enough_rows = 256;
   const auto first = std::ranges::find(operands, Role::rows, &Operand::role);

@@ -7,14 +7,14 @@ namespace kerndock::launch {
 /// A plugin's op as a bound step. Its operands are the op's tensors, in the order of its arguments.
 class BoundOp final : public BoundStep {
  public:
-  /// `given` has an entry for each of the op's arguments. Messages start with `place`, whose text
-  /// must outlast this.
+  /// `given` has an entry for each of the op's arguments. Error messages start with `place`, whose
+  /// text must outlast the BoundOp.
   BoundOp(const loader::PluginPtr& plugin, const loader::Op& op,
           std::vector<loader::ArgumentBinding> given, const loader::LaunchRequest& request,
           std::string_view place);
 
   const loader::Op& op() const { return call_.op(); }
-  /// The operand that one of the op's tensor arguments is.
+  /// Returns the operand index of one of the op's tensor arguments.
   size_t operand_of(size_t argument) const;
 
   std::unique_ptr<BoundStep> for_rows(size_t first, size_t count) const override;

@@ -13,16 +13,17 @@ namespace kerndock::launch {
 struct Operand {
   /// The buffer's name. Operands with one name are one piece of memory.
   std::string buffer;
-  /// For an output, this is the type that the step leaves it with.
+  /// The tensor's type. For an output, it is the type that the buffer has after the step.
   TensorType type;
   bool read = false;
   bool written = false;
-  /// The step fills only the first rows of this output, and tells how many.
+  /// Whether the step fills only the first rows of this output, and reports how many.
   bool bounded = false;
+  /// How the tensor is divided or combined when the step is split.
   Role role = Role::rows;
 };
 
-/// What a kernel's code may do beyond what its step declares. Operands go by their indexes.
+/// What a kernel's code may do beyond what its step declares. The sets hold operand indexes.
 struct HiddenEffects {
   /// The operands that count as read-only, but that the kernel may write.
   std::set<size_t> may_write;
@@ -42,40 +43,44 @@ class BoundStep {
   virtual ~BoundStep() = default;
 
   std::vector<Operand> operands;
-  /// Set while planning if a value had to be guessed, because it reads what earlier steps compute.
+  /// Whether planning had to guess a value, because it reads what earlier steps compute.
   bool guessed = false;
 
   /// The number of rows along which the step can be split, if it can.
   std::optional<size_t> rows;
-  /// The rows above and below that one row's result depends on.
+  /// The number of rows above and below that one row's result depends on.
   size_t halo = 0;
-  /// The same step on some of those rows, as if they were all. Threads may call this at once.
+  /// Returns the same step bound to `count` rows from `first` on, as if they were the whole
+  /// tensors. Several threads may call this at once.
   virtual std::unique_ptr<BoundStep> for_rows(size_t first, size_t count) const = 0;
 
   /// Loads code and creates state, so that the time of the first run is the kernel's own.
   virtual void warm_up(device::Stream& stream) = 0;
+  /// Enqueues one run on `stream`. Callers go through a Launcher.
   virtual void run(device::Stream& stream, Addresses addresses) = 0;
 
-  /// The least that one run moves through memory, and what it computes.
+  /// Returns the least number of bytes that one run moves through memory, and its operations.
   virtual loader::Amounts amounts() const = 0;
 
-  /// The call of an op; null for a kernel.
+  /// Returns an op's call, or null for a kernel.
   virtual loader::OpCall* call() { return nullptr; }
   const loader::OpCall* call() const { return const_cast<BoundStep*>(this)->call(); }
-  /// Runs an op's host reference, on memory of the host's.
+  /// Runs an op's host reference. The addresses must be in host memory.
   virtual void run_reference(Addresses /*addresses*/) {}
   /// Tells an op where to write the real first extent of a bounded output.
   virtual void set_extent_counter(size_t /*operand*/, int64_t* /*counter*/) {}
 
-  /// The module of a kernel; null for an op.
+  /// Returns a kernel's module, or null for an op.
   virtual loader::Module* module() const { return nullptr; }
-  /// The module's variables that a run sets first: each one's mangled name, and its operand.
+  /// Returns the module's variables that a run sets before its launch, each as its mangled name and
+  /// the index of the operand that is copied into it.
   virtual std::vector<std::pair<std::string, size_t>> symbols() const { return {}; }
-  /// An op's code cannot be read, so it has none. A kernel's is read at the first call.
+  /// Returns the effects found in a kernel's code, which is analysed at the first call. An op's
+  /// code cannot be analysed, so it reports none.
   virtual HiddenEffects hidden_effects() const { return {}; }
 
-  /// Whether any operand with the same buffer as this one is read, or written. In place, one buffer
-  /// is both an input and an output.
+  /// Whether any operand that shares this operand's buffer is read, or written. In a step that
+  /// works in place, one buffer is both an input and an output.
   bool reads_buffer_of(size_t operand) const;
   bool writes_buffer_of(size_t operand) const;
 

@@ -8,11 +8,11 @@ namespace kerndock::launch {
 /// checksums before and after. Both the constructor and changed() wait for the device.
 class InputGuard {
  public:
-  /// `watched` are indexes of the work's operands, which lie at `addresses`.
+  /// `watched` holds indexes into the operands of `work`, which lie at `addresses`.
   InputGuard(device::Stream& stream, const BoundStep& work,
              const std::vector<std::byte*>& addresses, const std::vector<size_t>& watched);
 
-  /// The watched operands whose bytes are no longer the same.
+  /// Returns the watched operands whose bytes have changed since the constructor ran.
   std::vector<size_t> changed() const;
 
  private:

@@ -5,11 +5,11 @@
 namespace kerndock::launch {
 
 /// Whether the op's host reference runs in place of its kernels, as it does on emu for an op that
-/// needs a GPU. Such an op with no reference is an error.
+/// needs a GPU. Throws if such an op has no reference.
 bool needs_stand_in(const loader::Op& op, const device::Info& device);
 
-/// The keys of a requested launch, such as "grid", that an op's last run took no notice of. The
-/// user should be warned of them once. A kernel has none.
+/// Returns the keys of a requested launch, such as "grid", that an op's last run ignored. The
+/// caller should warn the user of them once. A kernel ignores none.
 std::vector<std::string> ignored_launch_keys(const BoundStep& work);
 
 /// Runs bound steps. Jobs, embedded calls, timing and `validate` all launch through one:
@@ -22,7 +22,8 @@ std::vector<std::string> ignored_launch_keys(const BoundStep& work);
 class Launcher {
  public:
   struct Options {
-    /// Runs every op's reference, on a device whose memory is the host's.
+    /// Whether every op's reference runs in place of its kernels. The device's memory must be host
+    /// memory.
     bool by_reference = false;
     /// What each byte of a bounded output's extent holds before the op writes it.
     std::byte extent_fill{0};
@@ -31,14 +32,15 @@ class Launcher {
   Launcher() = default;
   explicit Launcher(Options options) : options_(options) {}
 
-  /// Does what a step's first run would otherwise do, which is neither to be timed nor recorded.
-  /// The stream must outlast the launcher.
+  /// Does the one-time work of a step's first run, which must be neither timed nor recorded into a
+  /// graph. The stream must outlast the launcher.
   void prepare(device::Stream& stream, BoundStep& work);
 
-  /// Enqueues one run of a prepared step, on that stream or on one borrowed through it.
+  /// Enqueues one run of a prepared step, on the stream it was prepared with or on one borrowed
+  /// through that.
   void enqueue(device::Stream& stream, BoundStep& work, BoundStep::Addresses addresses);
 
-  /// The number of rows that the last run gave a bounded output. That run must have ended.
+  /// Returns the number of rows that the last run gave a bounded output. That run must have ended.
   int64_t read_extent(const BoundStep& work, size_t operand) const;
 
  private:
@@ -46,8 +48,8 @@ class Launcher {
   int64_t* extent_counter(size_t operand) const;
 
   Options options_;
-  /// A counter for each operand, once a step has had a bounded output. They are kept from step to
-  /// step, since an application's graph may hold their addresses.
+  /// One extent counter for each operand, allocated once a step has a bounded output. The counters
+  /// are kept from step to step, because an application's graph may hold their addresses.
   device::Memory extents_;
 };
 

@@ -3,26 +3,30 @@
 #include "loader/op_call.hpp"
 #include "store/tunings.hpp"
 
-// What tuning means for one call of an op, be it a job's step or an application's.
+// Looks up and applies tuning results for one call of an op, made by a job or by an application.
 namespace kerndock::launch {
 
-/// The names under which a Config has a block of one axis, or of two. 0 leaves it to the op.
+/// The names under which a Config stores a block of one axis, or of two. A value of 0 leaves the
+/// block to the op.
 inline constexpr const char* block_name = "block";
 inline constexpr const char* block_x_name = "block_x";
 inline constexpr const char* block_y_name = "block_y";
 
-/// Takes from `config` those of the op's tunables, and the block, that `launch` leaves open.
+/// Copies the op's tunables and the block from `config` into `launch`, except those that `launch`
+/// already sets.
 void apply_config(const Config& config, const loader::Op& op, loader::LaunchRequest& launch);
 
-/// A digest of the plugin's file; empty for a plugin that is built in.
+/// Returns a digest of the plugin's file, or an empty string for a built-in plugin.
 std::string build_of(const loader::Plugin& plugin);
 
+/// Returns the text that identifies a kind of device in a tuning key.
 std::string device_key(const device::Info& device);
 
-/// `call` is as it was asked for, with no Config applied. Integer parameters count as its size.
+/// Returns the key under which a call's tuning result is stored. `call` must be as it was
+/// requested, with no Config applied. Integer parameters count as part of its size.
 store::TuningKey tuning_key(const loader::OpCall& call, const device::Info& device);
 
-/// The best that `kerndock tune` has stored for such a call.
+/// Returns the best configuration that `kerndock tune` has stored for such a call, if any.
 std::optional<Config> stored_config(const loader::OpCall& call, const device::Info& device,
                                     const Observer& observer);
 

@@ -8,6 +8,7 @@
 namespace kerndock::steps {
 namespace {
 
+/// Stands for a buffer that the steps have yet to compute. Reading it throws NotYetKnown.
 class UnknownSource final : public Source {
  public:
   using Source::Source;

@@ -7,27 +7,31 @@
 
 namespace kerndock::steps {
 
+/// One of a job's buffers: its type, and where its elements are.
 struct Buffer {
   TensorType type;
-  /// Its contents, until a step may have changed them.
+  /// The initial contents. They are dropped once a step may have changed them.
   std::optional<InitialBuffer> initial;
-  /// Null until a step needs it.
+  /// The device memory, which is null until a step needs the buffer.
   device::Memory memory;
-  /// In a split job, this takes the place of `memory`. The runner knows where its pieces are.
+  /// The value that takes the place of `memory` in a split job. It is a run::ShardedValue.
   std::shared_ptr<Source> sharded;
-  /// A declared buffer keeps its dtype and shape; any other takes what its last writer gives it.
+  /// Whether the job declares the buffer. A declared buffer keeps its dtype and shape, and any
+  /// other takes the type that its last writer gives it.
   bool declared = false;
-  /// While planning: the real shape is only known once the steps run.
+  /// Whether the shape is only the plan's estimate, and the real one is known once the steps run.
   bool provisional = false;
 
+  /// Whether the buffer has device memory that is large enough for its type.
   bool is_placed() const { return memory && device::size_of(memory) >= type.bytes(); }
-  /// Memory that would hold it.
+  /// Allocates memory that is large enough for the buffer, and returns it.
   device::Memory room_on(device::Stream& stream, const std::string& name) const {
     return stream.allocate(type.bytes(), {name, size_of(type.dtype)});
   }
 };
 
-/// A job's buffers by name, at one point of its planning or its run. A Buffer never moves.
+/// A job's buffers by name, at one point of its planning or its run. A Buffer's address never
+/// changes.
 class Buffers final : public BufferLookup {
  public:
   explicit Buffers(const InitialBuffers& initial);
@@ -37,11 +41,11 @@ class Buffers final : public BufferLookup {
   std::vector<std::string> names() const override;
 
   const Buffer* find(std::string_view name) const;
-  /// An unknown name is an error at `place`.
+  /// Returns the named buffer. An unknown name is an error at `place`.
   const Buffer& get(std::string_view name, std::string_view place) const;
   Buffer& get(std::string_view name, std::string_view place);
 
-  /// Other names are passed over.
+  /// Whether any of `names` is a provisional buffer. Names that are not buffers are ignored.
   template <class Names>
   bool any_provisional(const Names& names) const {
     return std::ranges::any_of(names, [this](const std::string& name) {
@@ -49,28 +53,31 @@ class Buffers final : public BufferLookup {
     });
   }
 
-  /// Makes the buffer if there is none.
+  /// Sets a buffer's type, and creates the buffer if it does not exist.
   Buffer& set_type(const std::string& name, const TensorType& type);
   Buffer& set_first_extent(const std::string& name, int64_t extent);
-  /// Frees a buffer's memory; any other name is passed over.
+  /// Frees a buffer's memory. A name that is not a buffer is ignored.
   void release(const std::string& name);
   void swap(const job::Text& first, const job::Text& second);
 
-  /// Makes source() read a split buffer through a view, which can fetch other ranks' elements.
+  /// Makes the view through which source() reads a split buffer. Such a view can fetch the elements
+  /// of other ranks.
   using ShardedView =
       std::function<SourcePtr(std::string_view name, const std::shared_ptr<Source>& value)>;
   void set_sharded_view(ShardedView view) { sharded_view_ = std::move(view); }
 
-  /// Whether some buffer has a value that was made for the buffer `name`. Swaps may have moved it
-  /// since, and a buffer that the plan has no more use for has let go of it.
+  /// Whether any buffer still holds `value`, which was made for the buffer `name`. A swap may have
+  /// moved it to another buffer, and a buffer drops its value after the plan's last use of it.
   bool holds(const std::string& name, const Source& value) const;
 
-  /// Changes whenever an existing buffer's type does.
+  /// A counter that changes whenever an existing buffer's type does.
   size_t epoch() const { return epoch_; }
 
-  /// The same types and contents, to plan on without effect.
+  /// Returns a copy with the same types and initial contents but no memory, so that planning on it
+  /// leaves these buffers alone.
   Buffers planning_copy() const;
-  /// Those that some expressions use, as they are now.
+  /// Returns a copy of the buffers that `mentions` names, with their current types. Their elements
+  /// are readable only if `mentions` reads elements.
   Buffers snapshot(const Mentions& mentions) const;
 
  private:

@@ -10,7 +10,8 @@ namespace {
 
 using Kind = InitialBuffer::Kind;
 
-/// Most fills and conversions that go wrong do so near an end, and it is better to hear of it now.
+/// Reads both ends of a source. Most fills and conversions that fail do so near an end, and this
+/// reports the error before the steps run.
 void try_ends(const Source& source) {
   const size_t size = source.type().size();
   const size_t count = std::min<size_t>(size, 512);
@@ -20,7 +21,8 @@ void try_ends(const Source& source) {
   source.read(size - count, count, elements.data());
 }
 
-/// One extent may be -1, for as many as it takes.
+/// Gives a source another shape. One extent may be -1, which stands for whatever makes the sizes
+/// match.
 SourcePtr reshape(SourcePtr source, Shape shape) {
   const TensorType own = source->type();
   if (std::ranges::count(shape, -1) == 1) {
@@ -37,6 +39,8 @@ SourcePtr reshape(SourcePtr source, Shape shape) {
   return recast(std::move(source), {own.dtype, shape});
 }
 
+/// Defines each declared buffer when it is first looked up, so that buffers can use one another in
+/// any order.
 class Definitions final : public BufferLookup {
  public:
   Definitions(const job::Job& job, const Variables& variables, const Observer& observer)
@@ -113,7 +117,7 @@ class Definitions final : public BufferLookup {
   mutable formats::Archives archives_;
 };
 
-/// "n = 3, img is uint8[4, 4, 3]"
+/// Describes the names in an expression for a message, as in " (n = 3, img is uint8[4, 4, 3])".
 std::string show_names(const expr::Expression& expression, const Scope& scope) {
   std::vector<std::string> parts;
   for (const std::string& name : expression.names()) {
@@ -132,7 +136,7 @@ std::string show_names(const expr::Expression& expression, const Scope& scope) {
 InitialBuffers define_buffers(const job::Job& job, const Variables& variables,
                               const Observer& observer) {
   Definitions definitions(job, variables, observer);
-  // First, since a job requires something in order that its buffers make sense.
+  // The conditions come first, because the buffers' definitions may make sense only if they hold.
   for (const job::Value& condition : job.require) {
     if (expr::truth(definitions.scope().number(condition))) continue;
     throw input_error("{}: the job requires {}, which is false{}", condition.place,

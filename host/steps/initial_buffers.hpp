@@ -5,8 +5,10 @@
 
 namespace kerndock::steps {
 
-/// A declared buffer before the steps. Nothing is read or computed until its source is.
+/// A declared buffer's contents before the steps. Nothing is read or computed until `source` is
+/// read.
 struct InitialBuffer {
+  /// Whether the elements may differ, all have one value, or were given no value by the job.
   enum class Kind { varied, constant, undefined };
 
   SourcePtr source;
@@ -15,12 +17,15 @@ struct InitialBuffer {
 
 using InitialBuffers = std::map<std::string, InitialBuffer, std::less<>>;
 
-/// Works out the job's buffers, in whatever order they need, and tests what it requires.
+/// Tests the job's "require" conditions, and defines its buffers in whatever order they depend on
+/// each other.
 InitialBuffers define_buffers(const job::Job& job, const Variables& variables,
                               const Observer& observer);
 
+/// Opens a file that the job names, with the vars in its path and options filled in.
 SourcePtr open_file(const job::File& file, std::optional<DType> dtype, const Scope& scope,
                     const Observer& observer, formats::Archives* archives = nullptr);
+/// Evaluates a list of values that is written out in the job.
 SourcePtr values_source(const job::Values& values, DType dtype, const Scope& scope);
 
 }  // namespace kerndock::steps

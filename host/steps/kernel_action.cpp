@@ -14,7 +14,7 @@ namespace {
 // Within a step that has a "split" key, size() and shape() speak of the part, except inside a
 // subscript, which always picks an element of the whole buffer.
 
-/// The rows that the step's split buffers have.
+/// Returns the number of rows of the step's split buffers, and refuses buffers that disagree.
 size_t split_rows(const job::Split& split, const Buffers& buffers) {
   const job::Text* first = nullptr;
   int64_t rows = 0;
@@ -33,7 +33,8 @@ size_t split_rows(const job::Split& split, const Buffers& buffers) {
   return rows;
 }
 
-/// The names that the step asks for, with their values for a part that starts at `first_row`.
+/// Returns the "offset" and "total" locals that the step asks for, with their values for a part
+/// that starts at `first_row`.
 Locals split_locals(const job::Split& split, size_t first_row, size_t total_rows) {
   Locals locals;
   if (split.offset) locals.emplace_back(split.offset->text, static_cast<int64_t>(first_row));
@@ -62,7 +63,7 @@ void assign_roles(const job::Split& split, std::vector<launch::Operand>& operand
   }
 }
 
-/// The buffers with the shapes that one part sees. Their elements are not to be read.
+/// Returns the buffers with the shapes that one part sees. Their elements must not be read.
 Buffers part_of(const Buffers& whole, const job::Split& split, size_t rows) {
   Buffers part = whole.planning_copy();
   for (const auto& [name, role] : split.buffers) {
@@ -74,6 +75,7 @@ Buffers part_of(const Buffers& whole, const job::Split& split, size_t rows) {
   return part;
 }
 
+/// A module's kernel as a bound step.
 class BoundKernel final : public launch::BoundStep {
  public:
   BoundKernel(const job::ModuleStep& spec, loader::Module& module, const loader::Kernel& kernel,
@@ -97,7 +99,8 @@ class BoundKernel final : public launch::BoundStep {
     bytes_ = amount(spec.bytes, scope);
   }
 
-  /// Keeps what a part's arguments are worked out from, since the part may run much later.
+  /// Lets the step be split. It keeps the scope and buffers from which a part's arguments are
+  /// evaluated, because the part may run much later.
   void allow_parts(const Scope& scope, Buffers buffers, size_t total_rows) {
     const size_t margin = if_known([&] { return scope.count(spec_.split->halo); }).value_or(0);
     if (total_rows > 0) allow_split(total_rows, margin);
@@ -184,7 +187,8 @@ class BoundKernel final : public launch::BoundStep {
   loader::Module& module_;
   const loader::Kernel& kernel_;
   KernelArguments arguments_;
-  std::optional<device::Launch> launch_;  // none for an empty grid
+  /// The launch is nullopt if the grid is empty.
+  std::optional<device::Launch> launch_;
   std::vector<std::pair<std::string, size_t>> symbols_;
   std::optional<double> flops_;
   std::optional<double> bytes_;
@@ -192,6 +196,7 @@ class BoundKernel final : public launch::BoundStep {
   std::optional<Scope> scope_;
 };
 
+/// The action of a step that launches a module's kernel.
 class KernelAction final : public Action {
  public:
   KernelAction(const job::Step& step, std::string kernel, std::shared_ptr<Modules::Entry> entry,

@@ -6,25 +6,28 @@
 
 namespace kerndock::steps {
 
-/// For a module step that is compiled from something which changes as the steps run.
+/// Returns the error for a module step whose code depends on a value that changes as the steps run.
 Error compiled_too_early(const job::Step& step);
 
-/// A job's modules. Steps with the same file and options share one, and so its variables; it is
-/// compiled once all of them have said what they need of it.
+/// A job's modules. Steps with the same file and options share one module, and so its variables. A
+/// module is compiled after its steps have said which kernels and variables they need.
 class Modules {
  public:
-  /// `step` must outlast the action, which can be bound after load().
+  /// Registers a module step and returns its action, which can be bound after load(). `step` must
+  /// outlast the action.
   std::unique_ptr<Action> add(const job::Step& step, const job::Job& job,
                               const Variables& variables, const Scope& outer,
                               const Config& config = {});
 
-  /// Those that have been added to since the last time.
+  /// Compiles and loads each module that add() has touched since the last call.
   void load(const loader::ModuleContext& context);
 
+  /// One module and what its steps need of it.
   struct Entry {
     std::string place;
     loader::ModuleRequest request;
     std::optional<loader::Module> module;
+    /// Whether `module` was loaded after the last change to `request`.
     bool is_current = false;
   };
 

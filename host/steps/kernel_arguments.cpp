@@ -13,7 +13,8 @@ using ArgForm = job::KernelArg::Kind;
 
 constexpr size_t pointer_size = sizeof(void*);
 
-/// Where the C++ type is not known, PTX still tells floats from integers, though not their sign.
+/// Infers a dtype for a parameter whose C++ type is unknown. PTX tells floats from integers, but
+/// not signed from unsigned, so the value's sign decides that.
 std::optional<DType> dtype_from_ptx(const KernelParameter& parameter, const Number& value) {
   if (parameter.type.starts_with('f')) return find_dtype(DTypeClass::floating, parameter.size);
   if (!parameter.type.starts_with('u') && !parameter.type.starts_with('s')) return std::nullopt;
@@ -24,7 +25,7 @@ std::optional<DType> dtype_from_ptx(const KernelParameter& parameter, const Numb
 
 }  // namespace
 
-/// Lays out one parameter.
+/// Packs one argument into the bytes of its parameter.
 class KernelArguments::Packer {
  public:
   Packer(KernelArguments& arguments, const KernelParameter& parameter, const loader::CppType* type,
@@ -167,7 +168,7 @@ class KernelArguments::Packer {
     return alignment;
   }
 
-  /// As C lays it out.
+  /// Appends a struct's fields with the padding that C gives them.
   void add_struct(const job::KernelArg& arg) {
     const size_t alignment = alignment_of(arg);
     pad(alignment);
@@ -188,7 +189,8 @@ class KernelArguments::Packer {
   KernelArguments& arguments_;
   std::vector<std::byte>& bytes_;
   const KernelParameter& parameter_;
-  const loader::CppType* type_;  // null if unknown
+  /// The parameter's C++ type, or null if it is unknown.
+  const loader::CppType* type_;
   const Scope& scope_;
   const Buffers& buffers_;
   launch::BoundStep& work_;

@@ -5,22 +5,24 @@
 
 namespace kerndock::steps {
 
-/// A kernel's parameters as bytes, checked against all that its module tells of their types.
+/// A kernel's arguments, packed as bytes and checked against whatever its module says about the
+/// parameters' types.
 class KernelArguments {
  public:
-  /// Adds the buffers that it is given to `work`'s operands.
+  /// Packs `args`, and adds each buffer among them to the operands of `work`.
   KernelArguments(const std::vector<job::KernelArg>& args, const loader::Kernel& kernel,
                   const Scope& scope, const Buffers& buffers, launch::BoundStep& work);
 
-  /// As cuLaunchKernel takes them, with the buffers' addresses filled in.
+  /// Returns the arguments as cuLaunchKernel takes them, with the buffers' addresses filled in.
   void* const* pointers(launch::BoundStep::Addresses operands);
 
-  /// The parameter that holds an operand's address, if one does.
+  /// Returns the index of the parameter that holds an operand's address, if one does.
   std::optional<size_t> parameter_of(size_t operand) const;
 
  private:
   class Packer;
 
+  /// The place in a parameter's bytes where an operand's address goes.
   struct Address {
     size_t parameter;
     size_t offset;
@@ -32,6 +34,7 @@ class KernelArguments {
   std::vector<void*> pointers_;
 };
 
+/// Adds the names that an argument's expressions use to `into`.
 void collect(const job::KernelArg& arg, const Variables& variables, Mentions& into);
 
 }  // namespace kerndock::steps

@@ -11,7 +11,8 @@ namespace {
 
 constexpr size_t longest_kernel_name = 2000;
 
-/// Nothing for text that is C++'s own: a type, a macro, or a constant of the source.
+/// Parses text as an expression of the job. Returns nullopt for text that belongs to C++: a type, a
+/// macro, or a constant of the source.
 std::optional<job::Value> as_expression(const job::Text& text, const Scope& scope) {
   try {
     const expr::Expression expression = expr::Expression::parse(text.text);
@@ -24,7 +25,8 @@ std::optional<job::Value> as_expression(const job::Text& text, const Scope& scop
     }
     return job::Value{text.place, expression};
   } catch (const Error& error) {
-    if (is_in_definition(error)) throw;  // the name is the job's, and its value is at fault
+    // An error in a definition means that the name is the job's and its value is at fault.
+    if (is_in_definition(error)) throw;
     return std::nullopt;
   }
 }
@@ -77,7 +79,8 @@ loader::CompileOptions compile_options(const job::CompileOptions& of_job,
     }
     for (const job::Text& option : given->options) merged.options.push_back(scope.text(option));
   }
-  for (const job::CompileOptions* given : {&of_step, &of_job}) {  // the nearer is searched first
+  // The step's folders are searched before the job's.
+  for (const job::CompileOptions* given : {&of_step, &of_job}) {
     for (const job::Text& folder : given->include_dirs)
       merged.include_dirs.push_back(scope.path(folder));
   }

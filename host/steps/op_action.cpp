@@ -12,6 +12,7 @@ namespace {
 
 using loader::ArgKind;
 
+/// The action of a step that calls a plugin's op.
 class OpAction final : public Action {
  public:
   OpAction(const job::Step& step, loader::PluginPtr plugin, const Variables& variables,
@@ -101,18 +102,21 @@ class OpAction final : public Action {
     return if_known([&] { return scope.number(term.value()); }).value_or(0.0);
   }
 
+  /// Returns a value to plan with for a parameter that is not yet known, or nullopt to use its
+  /// default.
   static std::optional<Number> guess(const loader::Arg& arg) {
     if (arg.default_value) return std::nullopt;
     return arg.range ? loader::from_abi(arg.range->first, arg.dtypes[0]) : Number(int64_t{1});
   }
 
-  /// Only an op's plan can turn a parameter's value into a shape.
+  /// Whether the outputs' shapes may depend on values that planning cannot know. Only an op's plan
+  /// function can turn a parameter's value into a shape.
   bool shapes_may_change(const Buffers& buffers) const {
     return op_.plan != nullptr && (mentions.elements || buffers.any_provisional(mentions.names));
   }
 
-  /// Says whether an input's shape is only a bound. An elementwise op will then need it to have
-  /// come out as the other inputs' shape.
+  /// Returns whether any input's shape is provisional. An elementwise op needs such an input to
+  /// turn out with the other inputs' shape, so this gives it that shape.
   bool settle_provisional(std::vector<loader::ArgumentBinding>& given,
                           const Buffers& buffers) const {
     const auto is_provisional = [&](const loader::ArgumentBinding& one) {
@@ -132,6 +136,7 @@ class OpAction final : public Action {
     return true;
   }
 
+  /// Gives an output the type of its existing buffer, where that constrains the op.
   void describe_output(std::vector<loader::ArgumentBinding>& given, size_t index,
                        const Buffers& buffers, bool provisional) const {
     loader::ArgumentBinding& output = given[index];
@@ -154,7 +159,8 @@ class OpAction final : public Action {
   loader::PluginPtr plugin_;
   const loader::Op& op_;
   Config config_;
-  std::vector<loader::ArgumentBinding> given_;  // as far as it is the same each time
+  /// The parts of the arguments that are the same at every bind().
+  std::vector<loader::ArgumentBinding> given_;
   std::vector<std::optional<job::Value>> values_;
 };
 

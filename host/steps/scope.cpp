@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t longest_text = 1 << 16;
 
+/// Whether a path's first component comes from a setting, directly or through text vars.
 bool starts_with_setting(const std::string& path, const Variables& variables) {
   const std::string first = path.substr(0, path.find('/'));
   if (!first.starts_with("${") || !first.ends_with('}')) return false;
@@ -170,7 +171,8 @@ std::string Scope::text(const job::Text& text) const {
 }
 
 std::filesystem::path Scope::path(const job::Text& text) const {
-  const std::string expanded = this->text(text);  // first, as it refuses a cycle
+  // The text is expanded first, because that refuses a cycle of vars.
+  const std::string expanded = this->text(text);
   return (starts_with_setting(text.text, variables_) ? variables_.settings_folder()
                                                      : variables_.job_folder()) /
          expanded;

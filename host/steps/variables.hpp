@@ -13,29 +13,35 @@ namespace kerndock::steps {
 /// Vars given from outside the job, as with --set.
 struct Settings {
   std::map<std::string, std::string> values;
-  std::filesystem::path folder;  // what paths among them are relative to
-  /// The value that --each gives a file to. It and its stem are text, and a job needs only one.
+  /// The folder that paths among the values are relative to.
+  std::filesystem::path folder;
+  /// The name of the setting that --each gives a file to. That setting and its NAME_stem are text,
+  /// and a job needs to use only one of the two.
   std::string each;
-  /// What messages put before NAME=VALUE.
+  /// The option that messages show before NAME=VALUE.
   std::string option = "--set";
 };
 
 /// The names that some expressions use, directly or through vars.
 struct Mentions {
   std::set<std::string> names;
-  bool elements = false;  // whether one of them looks into a buffer
+  /// Whether any of the expressions reads a buffer's elements.
+  bool elements = false;
 };
 
-/// A job's vars, with the settings applied. A var is worked out where it is used, so it may speak
-/// of a repeat's index or of a buffer that a step makes.
+/// A job's vars, with the settings applied. A var is evaluated where it is used, so it may refer to
+/// a repeat's index or to a buffer that a step makes.
 class Variables {
  public:
+  /// One var, which is a numeric expression or a text.
   struct Var {
     std::string place;
     std::optional<expr::Expression> expression;
-    std::optional<std::string> text;  // a setting that the job does not declare may have both
+    /// A setting that the job does not declare may have both an expression and a text.
+    std::optional<std::string> text;
     bool is_setting = false;
-    mutable bool is_known = true;  // declared, or asked for
+    /// Whether the job declares the var or has looked it up.
+    mutable bool is_known = true;
   };
 
   Variables(const job::Job& job, const Settings& settings);
@@ -46,6 +52,7 @@ class Variables {
   const std::filesystem::path& settings_folder() const { return settings_folder_; }
   const std::string& settings_option() const { return settings_option_; }
 
+  /// Adds the names that `expression` uses, directly or through vars, to `into`.
   void collect(const expr::Expression& expression, Mentions& into) const;
 
   /// Refuses a setting that the job neither declares nor has used.

@@ -9,7 +9,8 @@ namespace {
 
 using FileRole = JobFile::Role;
 
-/// Lists files by their paths in a job, passing over those that it cannot work out.
+/// Lists the files that a job's paths name. A path that cannot be evaluated is skipped, and makes
+/// the list incomplete.
 class FileLister {
  public:
   FileLister(const steps::Scope& scope, JobFiles& list) : scope_(scope), list_(list) {}
@@ -70,7 +71,7 @@ struct Reads {
 
 using ReadsByFile = std::map<platform::FileIdentity, Reads>;
 
-/// How the job's buffers read each of their files.
+/// Finds how the job's buffers read each input file.
 ReadsByFile reads_of_inputs(const Plan& plan) {
   const steps::Buffers initial(*plan.buffers);
   const steps::Scope scope(*plan.variables, initial);
@@ -93,7 +94,8 @@ ReadsByFile reads_of_inputs(const Plan& plan) {
   return reads;
 }
 
-/// `sharers` are the outputs that go into one file, which the job also reads.
+/// Plans the outputs `sharers`, which go into one file that the job also reads. Refuses them if a
+/// part of the file that the job does not read would be lost.
 void plan_replacing_input(const std::vector<PlannedOutput*>& sharers, const Reads& reads) {
   const PlannedOutput& first = *sharers[0];
   const bool is_update = formats::is_archive_update(first.path, reads.options, first.options);

@@ -5,8 +5,10 @@
 // The files that a job reads and writes, and the rules that keep its outputs from destroying them.
 namespace kerndock::plan {
 
+/// A file that a job uses, and what it is to the job.
 struct JobFile {
-  /// Only an input may be replaced by an output. A header is any file that a module includes.
+  /// An output may replace an input, but no other file that the job reads. A header is any file
+  /// that a module includes.
   enum class Role { job, plugin, module, header, expected, input, output };
 
   Role role = Role::input;
@@ -15,12 +17,13 @@ struct JobFile {
   bool is_protected() const { return role != Role::input && role != Role::output; }
 };
 
-/// Such as "a check's expected file".
+/// Describes a role for messages, as in "a check's expected file".
 std::string_view describe(JobFile::Role role);
 
+/// A list of the files that a job uses.
 struct JobFiles {
   std::vector<JobFile> files;
-  /// False if some path could not be worked out.
+  /// This is false if some path could not be evaluated.
   bool is_complete = true;
 };
 
@@ -33,9 +36,10 @@ void add_named_files(const job::Job& job, const steps::Settings& settings,
 void add_planned_files(const Plan& plan, const std::vector<std::filesystem::path>& plugin_dirs,
                        JobFiles& list);
 
-/// Notes in each output what it replaces, and has an archive that the job reads updated rather than
-/// written anew. Refuses an output that would replace a protected file, or an input of which the
-/// job reads only a part. `known` has the files that the plan does not: the job's and the headers.
+/// Notes in each output what it replaces, and arranges for an archive that the job reads to be
+/// updated rather than written anew. Refuses an output that would replace a protected file, or an
+/// input of which the job reads only a part. `known` holds the files that the plan does not list:
+/// the job's own file and the headers.
 void guard_read_files(Plan& plan, const std::vector<std::filesystem::path>& plugin_dirs,
                       JobFiles known);
 

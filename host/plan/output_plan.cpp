@@ -9,7 +9,7 @@ namespace {
 
 using OutputsByFile = std::vector<std::vector<PlannedOutput*>>;
 
-/// An output's options with the vars in its names filled in, and no range yet.
+/// Returns an output's options with the vars in its names filled in. The range is not set yet.
 formats::WriteOptions write_options(const job::Output& spec, const steps::Scope& scope) {
   formats::WriteOptions options = spec.options;
   if (options.key) options.key = scope.text({spec.path.place, *options.key});
@@ -75,10 +75,12 @@ void share_files(std::vector<PlannedOutput>& outputs, const steps::Buffers& buff
       output->options.shares_file = true;
       output->bytes.reset();
       Shape& shape = arrays.emplace_back(formats::Array{output->type, output->options}).type.shape;
-      if (lengths_are_open && !shape.empty()) shape[0] = 1;  // they are compared when written
+      // Lengths that are still open are compared when the file is written.
+      if (lengths_are_open && !shape.empty()) shape[0] = 1;
     }
     at(sharers[1]->spec->path.place, [&] { formats::check_shared(sharers[0]->path, arrays); });
-    for (PlannedOutput* output : sharers) output->path = sharers[0]->path;  // one name a file
+    // All outputs of one file use the same name for it.
+    for (PlannedOutput* output : sharers) output->path = sharers[0]->path;
   }
 }
 

@@ -8,7 +8,7 @@ namespace kerndock::plan {
 PlannedOutput plan_output(const job::Output& spec, const steps::Buffers& buffers,
                           const steps::Scope& scope);
 
-/// The two values of an output's `range`, which it must have.
+/// Evaluates the two ends of an output's "range". The output must have one.
 std::array<double, 2> range_of(const job::Output& spec, const steps::Scope& scope);
 
 /// Numbers the outputs' files, and refuses outputs that name a file which cannot hold them all.

@@ -55,6 +55,7 @@ PlannedCheck plan_check(const job::Check& spec, const steps::Buffers& buffers,
   return check;
 }
 
+/// Plans the checks and outputs, and collects the names that they need.
 void plan_results(Plan& plan, const steps::Buffers& buffers, const Observer& observer) {
   const steps::Scope scope(*plan.variables, buffers);
   steps::Mentions results;
@@ -79,6 +80,7 @@ void plan_results(Plan& plan, const steps::Buffers& buffers, const Observer& obs
   plan.results = results.names;
 }
 
+/// Fills in each outermost step's `last_uses`. The comment on Plan explains how.
 void find_last_uses(Plan& plan) {
   std::set<std::string> used_later = plan.results;
   for (PlannedStep& step : std::views::reverse(plan.steps)) {
@@ -90,8 +92,8 @@ void find_last_uses(Plan& plan) {
   }
 }
 
-/// Adds, going backwards, the steps that the buffers in `needed` come from. Each of those has a
-/// check that needs it.
+/// Walks backwards and adds to `found` the steps that the buffers in `needed` come from. `needed`
+/// maps each buffer to a check that needs it, for messages.
 void trace(const std::vector<PlannedStep>& steps, std::map<std::string, const job::Check*>& needed,
            std::set<const PlannedStep*>& found) {
   for (const PlannedStep& step : std::views::reverse(steps)) {
@@ -126,7 +128,8 @@ void find_reference_steps(Plan& plan) {
   trace(plan.steps, needed, plan.reference_steps);
 }
 
-/// The plan knows only whether a buffer's last shape is open, so one with several writers counts.
+/// Fills in `open_shapes`. Planning knows only whether a buffer's last shape is provisional, so a
+/// buffer with several writers counts as open too.
 void find_open_shapes(Plan& plan, const steps::Buffers& buffers) {
   std::set<std::string_view> written;
   for_each_action(plan.steps, [&](const PlannedStep& step) {
@@ -139,7 +142,7 @@ void find_open_shapes(Plan& plan, const steps::Buffers& buffers) {
   }
 }
 
-/// A mistake in a var is a mistake even if nothing uses the var.
+/// Evaluates every numeric var, so that a mistake is reported even in one that nothing uses.
 void check_variables(const steps::Variables& variables, const steps::Scope& scope) {
   for (const auto& [name, var] : variables.all()) {
     if (var.expression && !var.text)

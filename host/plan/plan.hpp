@@ -11,87 +11,114 @@ namespace kerndock::plan {
 
 class Tunable;
 
+/// One step of a plan: an op, a kernel, or a repeat with its body.
 struct PlannedStep {
   const job::Step* spec = nullptr;
-  /// "steps[1] (vector.add)"
+  /// The step's name in messages, such as "steps[1] (vector.add)".
   std::string label;
-  /// For the report.
+  /// The step's name in the report.
   std::string name;
-  /// The buffers and vars that it reads, and the buffers that it writes; a repeat's include its
-  /// body's.
+  /// The buffers and vars that the step reads, and the buffers that it writes. A repeat's sets
+  /// include those of its body.
   std::set<std::string> reads;
   std::set<std::string> writes;
-  /// Those of them that its ops and kernels are given, or that it swaps.
+  /// The buffers that the step passes to its ops and kernels, or swaps.
   std::set<std::string> operand_names;
-  /// For a step outside any repeat: the names that nothing uses after it.
+  /// The names that nothing uses after this step. Only steps outside any repeat have them. See
+  /// Plan.
   std::vector<std::string> last_uses;
-  /// Every run of it enqueues the same work, and does nothing else.
+  /// Whether every run enqueues the same work and does nothing else, so that a graph can replay it.
   bool replayable = false;
 
-  // An op or a kernel:
+  // These members are for an op or a kernel. A repeat's action is null.
   std::shared_ptr<const steps::Action> action;
-  size_t number = 0;  // among all of those, in the job's order
-  /// Its values use a repeat's index or a buffer's elements, so every run binds it anew.
+  /// The step's index among all ops and kernels, in the job's order.
+  size_t number = 0;
+  /// Whether its values use a repeat's index or a buffer's elements, so that every run binds it
+  /// anew.
   bool varies = false;
-  /// Null unless the step has a "tune" key, or its op has results stored or is being tuned.
+  /// What can be tuned in the step. This is null unless the step has a "tune" key, or its op has
+  /// stored results or is being tuned.
   std::shared_ptr<const Tunable> tunable;
   Config config;
-  bool is_tuned = false;  // whether that came from the store
+  /// Whether `config` came from the store of tuning results.
+  bool is_tuned = false;
 
-  // A repeat:
+  // These members are for a repeat.
   std::vector<PlannedStep> body;
+  /// Whether the repeat's count or condition reads a buffer's elements.
   bool looks_into_buffers = false;
 
-  /// Whether the op's reference has to do for its kernels.
+  /// Whether the op's host reference has to run in place of its kernels on `device`.
   bool stands_in(const device::Info& device) const {
     return action->gpu_only && device.kind == device::Kind::emu;
   }
 };
 
+/// One of a job's checks, with its tolerances evaluated and its expected file opened.
 struct PlannedCheck {
   const job::Check* spec = nullptr;
-  SourcePtr expected;  // for values and a file
+  /// The expected elements of a "values" or "file" check. Other checks compute theirs later.
+  SourcePtr expected;
   double rtol = 0;
   double atol = 0;
   /// The expected values before they were rounded to a float dtype in which they may overflow.
   SourcePtr unrounded_values;
-  std::filesystem::path path;  // of the expected file
+  /// The path of the expected file, if there is one.
+  std::filesystem::path path;
 };
 
-/// The dtype that holds what would overflow `dtype`: float64 or complex128. Gives nothing for those
-/// two themselves, and for the integers.
+/// Returns the dtype that holds what would overflow `dtype`: float64 or complex128. Returns nullopt
+/// for those two themselves, and for the integers.
 std::optional<DType> wider_float(DType dtype);
 
+/// One of a job's outputs, with its path and options evaluated.
 struct PlannedOutput {
+  /// What is at the output's path before the job runs.
   enum class Replaces { nothing, other_file, input };
 
   const job::Output* spec = nullptr;
   std::filesystem::path path;
   formats::WriteOptions options;
   TensorType type;
-  std::optional<size_t> bytes;  // of the file, where that is known
-  size_t file = 0;              // among the job's output files, which outputs may share
+  /// The size of the file, if that is known.
+  std::optional<size_t> bytes;
+  /// The index of its file among the job's output files. Several outputs may share a file.
+  size_t file = 0;
   Replaces replaces = Replaces::nothing;
 };
 
-/// Everything that can be settled, and refused, before any work on a device.
+/// A job with everything settled that can be settled, or refused, before any work on a device.
+///
+/// The plan also knows how long each buffer is live, so that a run can free it early and a streamed
+/// run need not download it. The planner walks the outermost steps backwards, starting with the
+/// names in `results`. The first step that it meets which reads or writes another name is that
+/// name's last use. A repeat counts as one step, because its next pass may need any of its buffers.
+/// For example, if only `d` is an output:
+///
+///     steps[0]   b = f(a)      last_uses: none
+///     steps[1]   c = g(a, b)   last_uses: a, b
+///     steps[2]   d = h(c)      last_uses: c
 struct Plan {
   std::unique_ptr<const job::Job> job;
   std::unique_ptr<const steps::Variables> variables;
   std::unique_ptr<const steps::InitialBuffers> buffers;
+  /// The type of each buffer after the last step.
   std::map<std::string, TensorType> final_types;
   /// The buffers whose shapes may, at some step, depend on what earlier steps compute.
   std::set<std::string> open_shapes;
   std::vector<PlannedStep> steps;
+  /// The number of ops and kernels, including those inside repeats.
   size_t step_count = 0;
   std::vector<PlannedCheck> checks;
   std::vector<PlannedOutput> outputs;
-  /// What checks and outputs need after the last step.
+  /// The names that checks and outputs need after the last step.
   std::set<std::string> results;
   /// The steps that must run again for checks against the references.
   std::set<const PlannedStep*> reference_steps;
 };
 
+/// What planning needs from the host.
 struct PlanContext {
   loader::PluginSet& plugins;
   std::vector<std::filesystem::path> plugin_dirs;
@@ -99,14 +126,18 @@ struct PlanContext {
   loader::ModuleContext modules;
   const Observer& observer;
   bool ignores_stored_tuning = false;
-  /// Every op is tunable, and a default that does not compile gives way to another configuration.
+  /// Whether the plan is for tuning. Then every op is tunable, and a default that does not compile
+  /// gives way to another configuration.
   bool is_tuning = false;
 };
 
+/// Loads a job's plugins, compiles its modules and checks its steps, checks and outputs. Throws at
+/// the first mistake.
 Plan make_plan(job::Job job, const steps::Settings& settings, const PlanContext& context);
 
-/// Gives the buffers that `work` writes their types. Their shapes are provisional if they may come
-/// out otherwise in the run, or in another pass: if `varies`, or if what they follow from is.
+/// Gives the buffers that `work` writes their types. A shape is marked provisional if it may turn
+/// out differently in the run or in another pass: if `varies` is set, a value was guessed, an
+/// input's shape is provisional, or the output is bounded.
 void shape_outputs(const launch::BoundStep& work, bool varies, steps::Buffers& buffers);
 
 /// Calls `visit` for each op and kernel, in the job's order.

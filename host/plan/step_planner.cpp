@@ -10,10 +10,11 @@
 namespace kerndock::plan {
 namespace {
 
-/// Each may cost a compilation, and a mistake in the source fails them all.
+/// The most configurations to try in place of a default that fails. Each may cost a compilation,
+/// and a mistake in the source fails them all.
 constexpr size_t most_stand_ins = 6;
 
-/// What came of compiling and binding the step with one configuration.
+/// The result of compiling and binding a step with one configuration.
 struct Rehearsal {
   std::optional<Error> error;
   /// See loader::Module::inputs().
@@ -165,7 +166,8 @@ void StepPlanner::set_action(PlannedStep& step, std::unique_ptr<steps::Action> a
   step.reads = step.action->mentions.names;
 }
 
-/// What is best depends on the sizes, so a step is configured when the walk first comes to it.
+/// Configures a step if it is tunable. The best configuration depends on the sizes, so this happens
+/// when the walk first reaches the step.
 void StepPlanner::tune(PlannedStep& step, const steps::Buffers& buffers) {
   const loader::PluginPtr plugin = plugin_of(*step.spec);
   if (!step.spec->tune) {
@@ -244,11 +246,13 @@ void StepPlanner::walk_action(PlannedStep& step, steps::Buffers& buffers) {
 void StepPlanner::walk_repeat(PlannedStep& step, steps::Buffers& buffers) {
   const auto& repeat = std::get<job::Repeat>(step.spec->action);
   const steps::Scope scope(variables_, buffers, locals_);
-  const size_t count =
-      steps::if_known([&] { return scope.count(repeat.count); }).value_or(2);  // several
-  if (count == 0 && !step.writes.empty()) return;  // an earlier pass around it has planned it
+  // A count that is not known yet is planned as several passes.
+  const size_t count = steps::if_known([&] { return scope.count(repeat.count); }).value_or(2);
+  // An earlier pass of an enclosing repeat may already have planned this one.
+  if (count == 0 && !step.writes.empty()) return;
   const size_t before = buffers.epoch();
-  if (count == 0 && locals_.empty()) {  // its mistakes count, but it makes no buffer
+  // A repeat with no passes is checked for mistakes, but makes no buffer.
+  if (count == 0 && locals_.empty()) {
     steps::Buffers unused = buffers.planning_copy();
     walk_pass(step, unused, 0);
   } else {
@@ -263,11 +267,13 @@ void StepPlanner::walk_repeat(PlannedStep& step, steps::Buffers& buffers) {
   step.replayable = !repeat.condition && !count_varies &&
                     std::ranges::all_of(step.body, &PlannedStep::replayable);
   if (count < 2) return;
-  if (repeat.index && buffers.epoch() == before) {  // the index may shape a buffer, or overflow
+  // Another value of the index may shape a buffer differently, or overflow.
+  if (repeat.index && buffers.epoch() == before) {
     walk_pass(step, buffers, repeat.condition ? 1 : static_cast<int64_t>(count) - 1);
   }
   if (buffers.epoch() == before) return;
-  // Shapes change from pass to pass: a second shows most mistakes, and the last is left to the run.
+  // The shapes change from pass to pass. A second pass shows most mistakes, and the final shapes
+  // are left to the run.
   walk_pass(step, buffers, 1);
   for (const std::string& name : step.writes)
     buffers.get(name, step.spec->place).provisional = true;
@@ -290,7 +296,8 @@ void StepPlanner::walk_pass(PlannedStep& step, steps::Buffers& buffers, int64_t 
     step.operand_names.insert({first.text, second.text});
     step.writes.insert({first.text, second.text});
   }
-  if (repeat.condition)  // for its mistakes
+  // The condition is evaluated only to find mistakes in it.
+  if (repeat.condition)
     steps::if_known(
         [&] { return steps::Scope(variables_, buffers, locals_).number(*repeat.condition); });
   if (repeat.index) locals_.pop_back();

@@ -21,6 +21,7 @@ std::string texts_of(const std::vector<job::Value>& values) {
   return "[" + join(texts) + "]";
 }
 
+/// Describes a tuned step's launch, conditions, parameters and compile options, for its tuning key.
 std::string options_key(const job::Launch& launch, const job::Tune& tune,
                         const std::vector<job::Parameter>& parameters,
                         const loader::ModuleRequest* module) {
@@ -41,7 +42,8 @@ std::string options_key(const job::Launch& launch, const job::Tune& tune,
   return join(parts, "; ");
 }
 
-/// A buffer's type, or a whole number. Other values are taken not to change what is fastest.
+/// Describes an argument for a tuning key: a buffer by its type, and a whole number by its value.
+/// Other values are assumed not to change what is fastest, and give "-".
 std::string size_of_term(const job::Term& term, const steps::Scope& scope) {
   try {
     const auto* text = std::get_if<std::string>(&term.content);
@@ -66,8 +68,9 @@ void add_sizes(const std::vector<job::KernelArg>& args, const steps::Scope& scop
   }
 }
 
-/// The key of a step that has a "tune" key. It needs nothing compiled, and has no path in it, so a
-/// job keeps its results when it moves. `action` and `scope` have the default configuration.
+/// Returns the tuning key of a step that has a "tune" key. It needs nothing compiled and contains
+/// no path, so a job keeps its results when it moves. `action` and `scope` have the default
+/// configuration.
 store::TuningKey tuned_step_key(const job::Step& step, const steps::Action& action,
                                 std::string code, const std::vector<job::Parameter>& parameters,
                                 const steps::Variables& variables, const steps::Scope& scope,
@@ -184,7 +187,8 @@ void Tunable::read_tune_key(const job::Tune& tune) {
   }
 }
 
-/// A Space gives its parameters to a condition alone, and not to the vars that the condition uses.
+/// Replaces each var that uses a tuned parameter by its expression. A Space gives its parameters
+/// only to the condition itself, and not to the vars that the condition uses.
 job::Value Tunable::with_vars_written_out(const job::Value& condition) const {
   const auto is_parameter = [&](const std::string& name) {
     return origin_.step.tune->params.contains(name);
@@ -197,7 +201,8 @@ job::Value Tunable::with_vars_written_out(const job::Value& condition) const {
     if (std::ranges::none_of(used.names, is_parameter)) return word;
     std::string text;
     guard.define(word, [&] { text = replace_words(var->expression->text(), write_out); });
-    return "(" + expr::Expression::parse(text).text() + ")";  // parsing holds it to the limits
+    // Parsing checks the text against the limits on expressions.
+    return "(" + expr::Expression::parse(text).text() + ")";
   };
   return at(condition.place, [&] {
     const std::string text = replace_words(condition.expression.text(), write_out);
@@ -216,7 +221,7 @@ void Tunable::choose_defaults() {
       continue;
     }
     const Choice given = evaluate(tune->defaults.at(parameter.name));
-    // By its text, since "n / 2" gives 128.0 where 128 is listed.
+    // Values are compared as text, because "n / 2" gives 128.0 where 128 is listed.
     const auto listed = std::ranges::find(parameter.values, choice_text(given), choice_text);
     if (listed == parameter.values.end()) {
       throw input_error("{}.default.{}: {} is not among the parameter's values", tune->place,
@@ -299,7 +304,8 @@ std::string Tunable::code_digest() const {
             [&] { return loader::module_digest(requests); });
 }
 
-/// A module's values become C++ text, so a stored result must not bring any of its own.
+/// A module's values become C++ text, so a stored result must not bring in any that the step does
+/// not list.
 void Tunable::require_listed(const Config& config) const {
   if (origin_.plugin) return;
   for (const auto& [name, value] : config) {

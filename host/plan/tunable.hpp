@@ -10,7 +10,8 @@ namespace kerndock::plan {
 /// the step's action for any choice.
 class Tunable {
  public:
-  /// All must outlast the Tunable. `plugin` is null for a kernel.
+  /// The step and its surroundings, all of which must outlast the Tunable. `plugin` is null for a
+  /// kernel.
   struct Origin {
     const job::Step& step;
     const job::Job& job;
@@ -18,30 +19,32 @@ class Tunable {
     loader::PluginPtr plugin;
   };
 
-  /// `buffers` and `locals` are as the step first finds them.
+  /// `buffers` and `locals` are as they are when the step first runs.
   Tunable(Origin origin, const steps::Buffers& buffers, steps::Locals locals,
           const device::Info& device);
 
   const store::TuningKey& key() const { return key_; }
   const Config& defaults() const { return defaults_; }
 
-  /// A digest of the plugin, or of the module's sources as they now are, with the headers that any
-  /// value of a parameter brings in.
+  /// Returns a digest of the plugin, or of the module's current sources, including the headers that
+  /// any value of a parameter brings in.
   std::string code_digest() const;
 
-  /// An error if a module's `config` is no choice among the values that the step lists.
+  /// For a kernel, throws if `config` has a value that the step does not list.
   void require_listed(const Config& config) const;
 
-  /// Whether the tuner may choose the block of an op that heeds it.
+  /// Whether the step leaves an op's block for the tuner to choose, should the op use one.
   bool leaves_block_open() const;
 
-  /// `more` are further parameters, of which the job's conditions know nothing.
+  /// Returns the valid configurations. `more` are further parameters, which the job's conditions do
+  /// not mention.
   job::Space space(const std::vector<job::Parameter>& more = {}) const;
 
-  /// A kernel's can be bound once `modules` are loaded.
+  /// Makes the step's action for `config`. A kernel's action can be bound once `modules` are
+  /// loaded.
   std::unique_ptr<steps::Action> action(const Config& config, steps::Modules& modules) const;
 
-  /// Those of the job's parameters that are numbers, as the step's values see them.
+  /// Returns the numeric parameters of the "tune" key as locals, for the step's expressions to use.
   steps::Locals locals_for(const Config& config) const;
 
  private:

@@ -4,7 +4,8 @@
 
 namespace kerndock::results {
 
-/// What a check expects, before it is rounded to the buffer's dtype. Null if it never had another.
+/// Returns what a check expects before it is rounded to the buffer's dtype, or null if the expected
+/// values never had another dtype.
 SourcePtr Checker::unrounded(const plan::PlannedCheck& check, const steps::Buffers& buffers,
                              const TensorType& wide) {
   const steps::Scope scope(*plan_.variables, buffers);

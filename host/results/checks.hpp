@@ -8,7 +8,7 @@ namespace kerndock::results {
 /// Compares buffers, as the steps have left them, with what a job's checks expect.
 class Checker {
  public:
-  /// Gives what the ops' host references compute for a buffer.
+  /// Returns what the ops' host references compute for a buffer.
   using Reference = std::function<SourcePtr(const std::string& buffer)>;
 
   Checker(const plan::Plan& plan, Reference reference, platform::ThreadPool& pool,

@@ -15,11 +15,14 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+/// A summary of the mismatches among some elements.
 struct Tally {
   size_t mismatches = 0;
   size_t worst_index = 0;
-  double worst = -1;       // by how much the difference passes what rtol allows
-  double needed_rtol = 0;  // with atol as it is
+  /// The most by which a difference exceeds what rtol allows.
+  double worst = -1;
+  /// The rtol with which all elements would pass, if atol stays as it is.
+  double needed_rtol = 0;
   bool worst_is_both_nan = false;
   bool expects_infinity = false;
 
@@ -72,12 +75,13 @@ Tally compare_piece(const Source& got, const Source& want, size_t first, size_t 
   return tally;
 }
 
-/// Two digits, and never less than `value`.
+/// Formats `value` with two significant digits, rounded up.
 std::string rounded_up(double value) {
   const double unit = std::pow(10, std::floor(std::log10(value)) - 1);
   return fmt::format("{:.2g}", (std::floor(value / unit * (1 + 1e-9)) + 1) * unit);
 }
 
+/// Says which change of tolerance would make a failed check pass.
 std::string remedy(const Tally& tally) {
   if (tally.worst_is_both_nan) return "NaN fails unless \"equal_nan\" is true";
   if (!std::isfinite(tally.worst)) return "no tolerance would pass";
@@ -92,6 +96,7 @@ std::string element_text(const Source& source, size_t index) {
   return format_element(source.type().dtype, &element);
 }
 
+/// The source that without_overflow() returns.
 class WithoutOverflow final : public Source {
  public:
   WithoutOverflow(SourcePtr widened, SourcePtr unrounded)

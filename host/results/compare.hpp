@@ -6,18 +6,19 @@
 
 namespace kerndock::results {
 
+/// How far a float may be from its expected value. See compare().
 struct Tolerance {
   double rtol = 0;
   double atol = 0;
   bool equal_nan = false;
 };
 
-/// The elements of `rounded` in the wider dtype of `unrounded`, except that a finite number which
-/// rounding has made infinite has its finite value again.
+/// Returns the elements of `rounded` in the wider dtype of `unrounded`, except that a finite number
+/// which rounding made infinite gets its finite value back.
 SourcePtr without_overflow(SourcePtr rounded, SourcePtr unrounded);
 
-/// Integers must be equal; floats pass if |got - want| <= atol + rtol * |want|.
-/// An infinity matches only the same infinity. The sources have one dtype.
+/// Compares two sources of the same dtype. Integers must be equal, and floats pass if |got - want|
+/// <= atol + rtol * |want|. An infinity matches only the same infinity.
 CheckReport compare(const Source& got, const Source& want, const Tolerance& tolerance,
                     platform::ThreadPool& pool);
 

@@ -95,7 +95,8 @@ std::vector<OutputReport> Outputs::commit() {
   for (File& file : files_) {
     if (!file.is_given_up) order.push_back(&file);
   }
-  // A new name may still find the disk full, so those come first. The job's inputs come last.
+  // Creating a new name may still find the disk full, so new files come first. Files that replace
+  // the job's inputs come last.
   std::ranges::stable_sort(order, {}, [](const File* file) { return file->first().replaces; });
   for (File* file : order) at(file->place(), [&] { file->output->prepare(); });
   for (File* file : order) at(file->place(), [&] { file->output->commit(); });

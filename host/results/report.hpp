@@ -15,31 +15,42 @@
 
 namespace kerndock::results {
 
+/// What one op or kernel did in a job.
 struct StepReport {
   std::string name;
   std::string place;
-  std::string ran;       // "reference" if that stood in for the kernels
-  std::string compiler;  // of a source module
-  bool cached = false;   // if so, the compiler ran for an earlier job
+  /// This is "reference" if the op's reference stood in for its kernels, and empty otherwise.
+  std::string ran;
+  /// The compiler of a source module.
+  std::string compiler;
+  /// Whether the module came from the cache, because an earlier job had compiled it.
+  bool cached = false;
   size_t runs = 0;
-  std::optional<double> ms;  // of all its runs
+  /// The time of all its runs together.
+  std::optional<double> ms;
   std::vector<std::string> writes;
   Config config;
-  bool is_tuned = false;  // whether that came from the store
+  /// Whether `config` came from the store of tuning results.
+  bool is_tuned = false;
 };
 
+/// The result of one check.
 struct CheckReport {
   std::string buffer;
   size_t elements = 0;
   size_t mismatches = 0;
-  std::string failure;     // empty if the elements were as expected
-  std::string unverified;  // why that proves nothing, if it does not
+  /// What was wrong. It is empty if the elements were as expected.
+  std::string failure;
+  /// Why a match proves nothing about the kernels. It is empty if the match counts.
+  std::string unverified;
   bool expects_infinity = false;
+  /// The flat index of the worst mismatch, whose values are `got` and `want`.
   std::optional<size_t> worst_index;
   std::string got;
   std::string want;
 };
 
+/// A buffer that was written to a file.
 struct OutputReport {
   std::string buffer;
   std::filesystem::path path;
@@ -51,10 +62,10 @@ inline constexpr int unverified_status = 77;
 /// Whether one exit status is worse than another. Any failure outranks `unverified_status`.
 bool outranks(int status, int other);
 
-/// "passed", "unverified", "failed" or "error".
+/// Returns "passed", "unverified", "failed" or "error".
 std::string_view status_name(int exit_status);
 
-/// What became of a job.
+/// The result of running a job.
 struct Report {
   std::vector<device::Info> devices;
   std::map<std::string, TensorType> buffers;
@@ -67,12 +78,12 @@ struct Report {
   std::optional<double> ms;
   /// Whether the data went through the devices in chunks.
   bool streamed = false;
-  /// Null unless one was asked for.
+  /// The run's timeline, or null if none was asked for.
   std::shared_ptr<Trace> trace;
-  /// Why the job failed although it ran to its end, if not for a check or a finding.
+  /// Why the job failed although it ran to its end, if the cause is neither a check nor a finding.
   std::string failure;
   std::optional<Error> error;
-  /// Milliseconds by the host's clock.
+  /// The name of each phase of the run, and its milliseconds by the host's clock.
   std::vector<std::pair<std::string, double>> phases;
 
   int exit_status() const;

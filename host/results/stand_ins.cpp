@@ -14,7 +14,7 @@ class StandInTracker {
     for (const plan::PlannedStep& step : plan.steps) follow(step);
   }
 
-  /// The stand-in on which a check rests, or null.
+  /// Returns the stand-in that a check depends on, or null if there is none.
   const plan::PlannedStep* origin_of(const job::Check& check) const {
     if (const plan::PlannedStep* origin = find(contents_, check.buffer.text)) return origin;
     const auto* equals = std::get_if<job::Value>(&check.expected);
@@ -30,8 +30,9 @@ class StandInTracker {
     return found != origins.end() ? found->second : nullptr;
   }
 
-  /// Only an op with a bounded output, or with a value that reads elements, lets a stand-in decide
-  /// a shape. The plan leaves such shapes open.
+  /// Returns the stand-in that a buffer's shape may depend on. Only an op with a bounded output, or
+  /// with a value that reads elements, lets a stand-in decide a shape. The plan leaves such shapes
+  /// open.
   const plan::PlannedStep* origin_of_shape(const std::string& name) const {
     return plan_.open_shapes.contains(name) ? find(ever_, name) : nullptr;
   }
@@ -90,7 +91,8 @@ class StandInTracker {
       states_.emplace(step.action->state_holder(), origin);
   }
 
-  /// The number of passes is not known here, so a buffer counts if it does after any number.
+  /// Follows a repeat's body until nothing changes. The number of passes is not known here, so a
+  /// buffer depends on a stand-in if it does so after any number of passes.
   void follow_repeat(const plan::PlannedStep& step) {
     const auto& repeat = std::get<job::Repeat>(step.spec->action);
     const auto extent = [&] { return contents_.size() + ever_.size() + states_.size(); };
@@ -116,7 +118,8 @@ class StandInTracker {
   const plan::Plan& plan_;
   const Report& report_;
   Origins contents_;
-  Origins ever_;  // also has the buffers that a later step has overwritten
+  /// Unlike `contents_`, this also keeps the buffers that a later step has overwritten.
+  Origins ever_;
   std::map<const void*, const plan::PlannedStep*> states_;
 };
 

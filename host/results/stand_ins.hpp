@@ -7,12 +7,12 @@
 // follows from such a step says nothing about those kernels.
 namespace kerndock::results {
 
-/// Before the steps: notes in the report which steps will have a stand-in on `device`, and refuses
-/// a step that needs one but has no reference.
+/// Notes in the report which steps will have a stand-in on `device`, and refuses a step that needs
+/// one but has no reference. Call it before the steps.
 void find_stand_ins(const plan::Plan& plan, const device::Info& device, Report& report);
 
-/// After the checks: marks as unverified each check that found no difference, but whose buffer or
-/// expected value depends on a stand-in that ran.
+/// Marks as unverified each check that found no difference, but whose buffer or expected value
+/// depends on a stand-in that ran. Call it after the checks.
 void mark_unverified_checks(const plan::Plan& plan, Report& report);
 
 }  // namespace kerndock::results

@@ -45,7 +45,8 @@ void add_outcome(const run::RunOutcome& outcome, results::Report& report) {
   report.failure = outcome.failure;
 }
 
-/// The start of a list of a run's files. A job that is given as text may have no file.
+/// Returns a list that holds only the job's own file. A job that is given as text may have no file,
+/// so its list is empty.
 plan::JobFiles job_file_of(const RunRequest& request) {
   if (request.text) return {};
   return {{{plan::JobFile::Role::job, request.file}}};
@@ -53,7 +54,7 @@ plan::JobFiles job_file_of(const RunRequest& request) {
 
 }  // namespace
 
-/// One job, from its file to its report.
+/// One run of a job, from reading its file to its report. The constructor does all the work.
 class Host::Run {
  public:
   Run(Host& host, const RunRequest& request)
@@ -76,9 +77,9 @@ class Host::Run {
     } catch (const std::filesystem::filesystem_error& error) {
       fail(ErrorKind::input, error.what());
     }
-    // What remains to be destroyed lives on the device.
+    // The members that remain to be destroyed hold device memory, so they need the device's turn.
     if (!turn_) turn_.lock();
-    // A fault that the sanitizer explains is its finding, as it is on emu.
+    // A GPU fault that the sanitizer explains is reported as its finding, as it is on emu.
     if (!report_.findings.empty() && host.is_spent()) report_.error.reset();
   }
 
@@ -224,7 +225,8 @@ plan::Plan Host::plan(const RunRequest& request,
   Observer of_modules = observer;
   of_modules.depends_on = [&](const std::filesystem::path& file) {
     observer.depends_on(file);
-    if (!platform::stamp_of(file)) return;  // a place where a header was looked for in vain
+    // A path with no file is only a place where the compiler looked for a header.
+    if (!platform::stamp_of(file)) return;
     const std::scoped_lock lock(mutex);
     files.files.push_back({plan::JobFile::Role::header, file});
   };
@@ -241,7 +243,7 @@ results::Report Host::run(const RunRequest& request) {
 
 void Host::run_batch(const std::vector<RunRequest>& requests, const Deliver& deliver) {
   std::atomic<bool> ended = false;
-  // Threads of their own, since those that wait for the device must not be missed by the pool.
+  // The runs get threads of their own, so that those waiting for the device do not starve the pool.
   platform::ThreadPool(pool_.size() + 1).for_each(requests.size(), [&](size_t index) {
     if (ended) return;
     Run run(*this, requests[index]);

@@ -10,6 +10,7 @@ namespace kerndock::measure {
 namespace {
 
 constexpr Precision bench_precision{0.003, 0.05, 1};
+/// The value of CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO.
 constexpr int single_to_double_attribute = 87;
 
 double peak_flops(device::Device& device, const launch::BoundStep& work) {

@@ -5,19 +5,22 @@
 
 namespace kerndock::measure {
 
+/// The measured times of one step, with a cold and with a warm L2 cache.
 struct StepBench {
   std::string name;
   std::string place;
+  /// A digest of the plugin's file, or of the module's sources.
   std::string build;
   Config config;
   bool is_tuned = false;
   loader::Amounts amounts;
-  /// The device's most operations a second in the step's precision; zero on emu.
+  /// The device's peak operations per second in the step's precision. It is zero on emu.
   double peak_flops = 0;
   Timing cold;
   Timing warm;
 };
 
+/// The result of benchmarking a job.
 struct BenchRun {
   device::Info device;
   std::vector<StepBench> steps;
@@ -25,7 +28,7 @@ struct BenchRun {
   std::string failure;
 };
 
-/// Runs a job, timing each step where it first runs, and then its checks. It writes no output.
+/// Runs a job, times each step where it first runs, and then runs the checks. It writes no output.
 BenchRun bench(engine::Host& host, const engine::RunRequest& request);
 
 }  // namespace kerndock::measure

@@ -12,7 +12,8 @@ bool reads_any(const plan::PlannedStep& step, const BufferNames& names) {
                              [&](const std::string& name) { return names.contains(name); });
 }
 
-/// Adds what any pass of a step may derive from `names`, leaving out the step `skipped`.
+/// Adds to `names` the buffers that any pass of `step` may derive from them, ignoring the step
+/// `skipped`.
 void spread_through(const plan::PlannedStep& step, const plan::PlannedStep& skipped,
                     BufferNames& names) {
   if (step.action) {
@@ -30,14 +31,15 @@ void spread_through(const plan::PlannedStep& step, const plan::PlannedStep& skip
   }
 }
 
-/// An op that reads none of `names` replaces its outputs whole. A kernel counts as reading all that
-/// it may write, and a repeat may have no pass.
+/// Updates `names`, the buffers that depend on `step`, for the outermost step `later`. An op that
+/// reads none of them replaces its outputs whole, so those drop out. A kernel counts as reading all
+/// that it may write, and a repeat may have no pass, so neither removes a name.
 void follow_outermost(const plan::PlannedStep& later, const plan::PlannedStep& step,
                       BufferNames& names) {
   if (later.action && &later != &step && !reads_any(later, names)) {
     for (const std::string& name : later.writes) names.erase(name);
   } else if (!later.action && later.looks_into_buffers && reads_any(later, names)) {
-    // The number of passes may depend on them.
+    // The number of passes may depend on those buffers.
     names.insert(later.writes.begin(), later.writes.end());
   } else {
     spread_through(later, step, names);

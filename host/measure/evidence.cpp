@@ -10,8 +10,9 @@
 namespace kerndock::measure {
 namespace {
 
-/// A kernel's input looks like an output if its pointer is not const, and no pass ever changes it.
-/// After this many bytes, a long repeat is looked at only in the passes 1, 2, 4, 8 and so on.
+/// After this many bytes, a long repeat is examined only in the passes 1, 2, 4, 8 and so on. The
+/// limit is needed because a kernel's input looks like an output if its pointer is not const, and
+/// no pass ever changes it.
 constexpr size_t bytes_for_every_pass = size_t{256} << 20;
 constexpr size_t least_bytes_of_a_look = size_t{64} << 10;
 
@@ -31,7 +32,7 @@ bool every_element(const Source& source, platform::ThreadPool& pool, const Test&
   return holds;
 }
 
-/// Whether it holds nothing but what spoil() puts there.
+/// Whether a source holds nothing but the bytes that spoil() writes.
 bool is_spoiled(const Source& source, platform::ThreadPool& pool) {
   return source.type().size() > 0 && every_element(source, pool, [](const auto& element) {
            return std::ranges::all_of(std::as_bytes(std::span(&element, 1)),

@@ -11,12 +11,13 @@ namespace kerndock::measure {
 bool is_blank(const Source& source, const results::Tolerance& tolerance,
               platform::ThreadPool& pool);
 
+/// Reads all of a source into host memory.
 SourcePtr host_copy(const Source& source, platform::ThreadPool& pool);
 
 /// Finds out what a step does to each of the buffers that it may write, over all its passes.
 class WriteRecord {
  public:
-  /// In rising order of what it shows.
+  /// What a step did to a buffer, from the weakest evidence that it works to the strongest.
   enum class Effect : uint8_t { never_written, blank, unchanged, changed };
 
   /// `tolerances` names the buffers to look at, and gives the differences that count as none.
@@ -26,7 +27,7 @@ class WriteRecord {
   void watch(const PendingStep& pending, const steps::Buffers& buffers,
              const std::function<void()>& run);
 
-  /// The most that any pass has shown.
+  /// Returns the strongest effect that any pass had on a buffer.
   Effect effect_on(const std::string& buffer) const;
 
  private:

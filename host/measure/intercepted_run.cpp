@@ -5,6 +5,7 @@
 namespace kerndock::measure {
 namespace {
 
+/// Wraps the runner for one device, and passes each step to an interceptor.
 class InterceptingRunner final : public run::Runner {
  public:
   InterceptingRunner(device::Device& device, const run::RunContext& context,
@@ -34,7 +35,8 @@ class InterceptingRunner final : public run::Runner {
   InterceptedRun::Interceptor interceptor_;
 };
 
-/// What a step's runs need besides its buffers.
+/// What a step needs in order to run again: its addresses, and copies of the buffers that it
+/// changes in place.
 struct Rerun {
   struct Saved {
     std::byte* address;

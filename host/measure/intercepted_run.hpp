@@ -6,10 +6,10 @@
 
 namespace kerndock::measure {
 
-/// The host's only device, ready for a run that is measured. Several are refused.
+/// Returns the host's only device, set up for a measured run. Throws if several were chosen.
 device::Device& device_to_measure(engine::Host& host, const engine::RunRequest& request);
 
-/// A step that is about to run.
+/// A step that is about to run, as an InterceptedRun hands it to its interceptor.
 class PendingStep {
  public:
   PendingStep(const plan::PlannedStep& planned, launch::BoundStep& bound,
@@ -20,12 +20,13 @@ class PendingStep {
   launch::BoundStep& work;
 
   void run() { run_(); }
+  /// Spoils the buffers that the step writes without reading, and then runs it.
   void run_on_spoiled_outputs();
   /// Waits for all that has run, after which the buffers can be read.
   void settle() const { runner_.settle(); }
 
-  /// Runs it once, and gives the means to do so again from the same start. They last until the next
-  /// step.
+  /// Runs the step once, and returns functions that run it again from the same start. They are
+  /// valid until the next step.
   Repeatable run_repeatably();
 
  private:
@@ -36,8 +37,8 @@ class PendingStep {
   run::Runner& runner_;
 };
 
-/// A plan's steps, whole on one device and with plain launches, each through a function that must
-/// run it.
+/// Runs a plan's steps whole on one device, without graphs. Each step goes to an interceptor, which
+/// must run it and may measure it.
 class InterceptedRun {
  public:
   using Interceptor = std::function<void(PendingStep&)>;
@@ -46,7 +47,7 @@ class InterceptedRun {
                  const Observer& observer, Interceptor interceptor);
 
   run::Executor& executor() { return executor_; }
-  /// Why the run failed although it came to its end, if it did.
+  /// Why the run failed although it reached its end, or an empty string.
   const std::string& failure() const { return outcome_.failure; }
 
  private:

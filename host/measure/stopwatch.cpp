@@ -8,6 +8,7 @@
 namespace kerndock::measure {
 namespace {
 
+/// The value of CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE.
 constexpr int l2_size_attribute = 38;
 
 /// Keeps the GPU busy while the host enqueues a sample, so that no launch's latency is timed. It
@@ -63,7 +64,7 @@ void summarise(Timing& timing, size_t rounds) {
   timing.low = quantile(0.25);
   timing.median = quantile(0.5);
   timing.high = quantile(0.75);
-  // The notch of a box plot.
+  // The error is the half-width of a box plot's notch, a 95% confidence interval for the median.
   timing.error = 1.58 * (timing.high - timing.low) / std::sqrt(static_cast<double>(rounds));
 }
 
@@ -95,7 +96,8 @@ double Stopwatch::sample(const Repeatable& work, CacheState cache) {
   return stream_.milliseconds(start, end);
 }
 
-/// Gives a first idea of the time.
+/// Runs the work until the device is warm, and sets the delay to cover the time of enqueuing.
+/// Returns a first estimate of the work's milliseconds.
 double Stopwatch::warm_up(const Repeatable& work) {
   const bool is_idle = delay_ && !std::exchange(has_run_, true);
   const Elapsed elapsed;

@@ -7,10 +7,11 @@
 
 namespace kerndock::measure {
 
-/// In milliseconds.
+/// The measured time of some work, in milliseconds.
 struct Timing {
   double median = 0;
-  double low = 0;  // the quartiles
+  /// The lower and upper quartiles.
+  double low = 0;
   double high = 0;
   /// How far the median may be off, with 95% confidence.
   double error = 0;
@@ -19,6 +20,8 @@ struct Timing {
   std::vector<double> samples;
 };
 
+/// When sampling stops: after `least_seconds` once the median is within `relative_error`, and
+/// otherwise after `most_seconds`.
 struct Precision {
   double relative_error;
   double least_seconds;
@@ -40,6 +43,7 @@ class Stopwatch {
  public:
   explicit Stopwatch(device::Device& device);
 
+  /// Warms up, and then samples `work` until `precision` is met or its time is used up.
   Timing measure(const Repeatable& work, CacheState cache, const Precision& precision);
 
  private:
@@ -47,10 +51,13 @@ class Stopwatch {
   double warm_up(const Repeatable& work);
 
   device::Stream& stream_;
+  /// Memory of the L2 cache's size. Filling it evicts everything else.
   device::Memory filler_;
-  std::unique_ptr<device::Module> delay_;  // only on a GPU
+  /// The kernel that keeps a GPU busy while a sample is enqueued. It is null on emu.
+  std::unique_ptr<device::Module> delay_;
   uint64_t delay_ns_ = 0;
-  double enqueue_seconds_ = 0;  // of the last sample
+  /// The host time that enqueuing the last sample took.
+  double enqueue_seconds_ = 0;
   bool has_run_ = false;
 };
 

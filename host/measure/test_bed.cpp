@@ -16,7 +16,8 @@ plan::PlannedStep* find_numbered(plan::PlannedStep& step, size_t number) {
   return nullptr;
 }
 
-/// The survey has already given the job's warnings, and every candidate would repeat them.
+/// Returns an observer that drops messages. survey() has already given the job's warnings, and
+/// every candidate would repeat them.
 Observer only_activity(const Observer& observer) { return {.activity = observer.activity}; }
 
 }  // namespace
@@ -82,7 +83,8 @@ std::shared_ptr<const steps::Action> TestBed::action_for(const Config& config) {
   return action;
 }
 
-/// `at_step` takes the place of the step's first run. `record`, if any, watches all its runs.
+/// Runs the remaining steps from the checkpoint, with `action` in the tuned step. `at_step` takes
+/// the place of that step's first run. `record`, if given, watches all its runs.
 void TestBed::run_rest(const std::shared_ptr<const steps::Action>& action,
                        const InterceptedRun::Interceptor& at_step,
                        const std::function<void(InterceptedRun&)>& at_end, WriteRecord* record) {
@@ -141,7 +143,8 @@ Attempt TestBed::attempt(const Config& config, const Precision& precision) {
     result.message = fault_of(action);
     if (!result.message.empty()) {
       result.outcome = Attempt::Outcome::wrong;
-      result.may_be_spoiled = true;  // stands if the next line throws
+      // This value stands if the next line throws.
+      result.may_be_spoiled = true;
       result.may_be_spoiled = !last_right_ || !fault_of(last_right_).empty();
       return result;
     }

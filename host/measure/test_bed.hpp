@@ -6,35 +6,51 @@
 
 namespace kerndock::measure {
 
-/// What became of one candidate.
+/// The result of trying one candidate configuration.
 struct Attempt {
   enum class Outcome : uint8_t { correct, not_compiled, failed, wrong, unverifiable };
 
   Outcome outcome = Outcome::correct;
   std::string message;
+  /// The step's Tunable::code_digest().
   std::string build;
   /// See loader::Module::inputs().
   std::string inputs;
   Timing timing;
   loader::Amounts amounts;
-  /// The buffers that the candidates share may have been overwritten, by this one or an earlier.
+  /// Whether this candidate or an earlier one may have overwritten the buffers that all candidates
+  /// share.
   bool may_be_spoiled = false;
 };
 
-/// A job, run up to one step, in which candidates for that step are verified and timed.
+/// A job that has been run up to one step, so that candidate configurations of that step can be
+/// verified and timed.
+///
+/// The constructor runs the earlier steps once and keeps the buffers in a Checkpoint. Each attempt
+/// starts from that checkpoint twice. It first runs the remaining steps with the candidate, for the
+/// Verifier to judge. If the result is right, it then times the step alone. For example, when
+/// `blur` is tuned in the job `decode, blur, sum`, which has a check on the sum:
+///
+///     once             decode, then the checkpoint
+///     each candidate   blur, sum and the check; then blur again and again under the Stopwatch
+///
+/// A wrong candidate may have written outside its outputs. The last right candidate therefore runs
+/// again after it, to show whether the checkpoint is still intact.
 class TestBed {
  public:
-  /// `number` is that of a step that survey() gave.
+  /// `number` is that of a step which survey() returned.
   TestBed(engine::Host& host, const engine::RunRequest& request, size_t number,
           std::filesystem::path tuning_cache);
 
-  /// What would have to be compiled for a candidate, if anything.
+  /// Returns the source module that a candidate needs compiled, if it needs one.
   std::optional<loader::ModuleRequest> source_for(const Config& config) const;
 
-  /// Why no candidate can be verified. It is empty if they can, and until one has run rightly.
+  /// Says why no candidate can be verified. It is empty if they can be, and also until one has run
+  /// correctly.
   std::string lack_of_evidence() const { return lack_of_evidence_.value_or(""); }
 
-  /// It is timed with a warm cache if it stands in a repeat, and else with a cold one.
+  /// Compiles, verifies and times one candidate. It is timed with a warm cache if the step is in a
+  /// repeat, and otherwise with a cold one.
   Attempt attempt(const Config& config, const Precision& precision);
 
  private:
@@ -43,6 +59,7 @@ class TestBed {
                 const InterceptedRun::Interceptor& at_step,
                 const std::function<void(InterceptedRun&)>& at_end, WriteRecord* record = nullptr);
   void run_default();
+  /// Runs the remaining steps with a candidate, and returns what is wrong, or an empty string.
   std::string fault_of(const std::shared_ptr<const steps::Action>& action);
   void time(const std::shared_ptr<const steps::Action>& action, const Precision& precision,
             Attempt& result);
@@ -54,12 +71,14 @@ class TestBed {
   device::Device& device_;
   Stopwatch stopwatch_;
   plan::PlannedStep* step_ = nullptr;
+  /// The outermost steps that run for each candidate, starting with the one that holds the step.
   std::span<plan::PlannedStep> rest_;
   bool needs_nvcc_ = false;
   std::optional<Checkpoint> checkpoint_;
   std::optional<Verifier> verifier_;
+  /// The latest candidate that gave the right result.
   std::shared_ptr<const steps::Action> last_right_;
-  /// The first right run settles it.
+  /// The first correct run sets this.
   std::optional<std::string> lack_of_evidence_;
 };
 

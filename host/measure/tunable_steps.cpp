@@ -15,7 +15,7 @@ job::Parameter block_axis(const char* name, std::set<int64_t> extents, int64_t p
   return {name, {extents.begin(), extents.end()}};
 }
 
-/// Adds the op's own choice to `defaults`.
+/// Returns the parameters for an op's block, and adds the op's own choice to `defaults`.
 std::vector<job::Parameter> block_parameters(kerndock_dim3 preferred, Config& defaults) {
   if (preferred.z > 1) return {};
   if (preferred.y <= 1) {
@@ -49,7 +49,8 @@ std::vector<const plan::PlannedStep*> chosen_steps(const plan::Plan& plan,
   return chosen;
 }
 
-/// By step, for the ops that heed a block.
+/// Runs the job until each step in `unknown` has run. Returns the preferred block of each of those
+/// ops that uses one, by step number.
 std::map<size_t, kerndock_dim3> preferred_blocks(engine::Host& host, const plan::Plan& plan,
                                                  device::Device& device, std::set<size_t> unknown) {
   struct AllKnown : std::exception {};

@@ -6,7 +6,7 @@
 
 namespace kerndock::measure {
 
-/// A step in which there is something to choose.
+/// A step that has parameters to tune, with the configurations to choose from.
 struct TunableStep {
   size_t number = 0;
   std::string name;
@@ -14,11 +14,13 @@ struct TunableStep {
   store::TuningKey key;
   job::Space space;
   Config defaults;
+  /// The configuration from an earlier tuning, if the step uses one.
   std::optional<Config> stored;
 };
 
-/// The job's tunable steps, or with `only` those of that name or place. Of steps with one key, the
-/// first stands for all. The job runs as far as it takes to see which ops heed a block.
+/// Returns the job's tunable steps, or only those whose name or place is `only`. Of several steps
+/// with the same tuning key, the first stands for all. The job runs as far as it takes to see which
+/// ops use a requested block.
 std::vector<TunableStep> survey(engine::Host& host, const engine::RunRequest& request,
                                 const std::string& only, const std::filesystem::path& tuning_cache);
 

@@ -36,7 +36,7 @@ Verifier::Verifier(const plan::Plan& plan, std::span<const plan::PlannedStep> re
       checker_(plan, run::reference_results(plan, pool, observer), pool, observer),
       is_repeated_(&step != rest.data()) {
   const std::set<std::string> affected = affected_by(step, rest);
-  // Checks and outputs are about the end of the job.
+  // Checks and outputs describe the end of the job, so they count only if `rest` reaches it.
   if (&rest.back() == &plan.steps.back()) {
     for (const plan::PlannedCheck& check : plan.checks) {
       if (has_any(affected, names_in_check(check, plan))) checks_.push_back(&check);
@@ -88,7 +88,7 @@ std::string Verifier::fault_in(const steps::Buffers& buffers) {
   return {};
 }
 
-/// The tolerance with which a final buffer is verified, or none if it is not.
+/// Returns the tightest tolerance with which a final buffer is verified, or zero if it is not.
 results::Tolerance Verifier::tolerance_of(const std::string& buffer) const {
   std::optional<results::Tolerance> least;
   const auto add = [&](double rtol, double atol) {
@@ -126,8 +126,8 @@ bool Verifier::is_meant_to_be_constant(const std::string& buffer) const {
   });
 }
 
-/// A kernel's pointer that is not const may still be an input's. Such a buffer keeps its data, and
-/// the job does not treat it as a result.
+/// Whether a buffer that the kernel may write is really an input, passed by a pointer that is not
+/// const. Such a buffer keeps its data, and the job does not treat it as a result.
 bool Verifier::is_input(const std::string& buffer, WriteRecord::Effect effect) const {
   return effect == WriteRecord::Effect::unchanged && !is_job_output(buffer, plan_) &&
          std::ranges::none_of(checks_, [&](const plan::PlannedCheck* check) {
@@ -135,6 +135,7 @@ bool Verifier::is_input(const std::string& buffer, WriteRecord::Effect effect) c
          });
 }
 
+/// Says why a buffer of the step is no evidence that the step works, or returns an empty string.
 std::string Verifier::doubt_about(const std::string& buffer, WriteRecord::Effect effect,
                                   const steps::Buffers& buffers) const {
   constexpr std::string_view blank = "holds only zeros or NaNs, within its tolerance";

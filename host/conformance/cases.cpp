@@ -17,15 +17,15 @@ constexpr size_t most_elements = size_t{1} << 23;
 constexpr size_t least_large_elements = 50'000;
 constexpr int64_t largest_integer = 100;
 
-/// The tall ones pass the 65,535 blocks of a grid's second axis. Some ops take only multiples of a
-/// tile, hence the round ones.
+/// Returns the shapes to try for an op's first input. The tall ones exceed the 65,535 blocks of a
+/// grid's second axis. The round ones are for ops that take only multiples of a tile.
 std::vector<Shape> base_shapes() {
   return {{0},       {1},       {7},       {1031},       {1024},      {(1 << 20) + 17}, {0, 0},
           {10, 0},   {1, 1},    {33, 17},  {3, 67},      {64, 64},    {257, 263},       {70001, 2},
           {0, 4, 3}, {5, 7, 3}, {4, 4, 4}, {211, 97, 3}, {2, 3, 5, 4}};
 }
 
-/// What another input may be shaped like when the first is `base`.
+/// Returns the shapes to try for the other inputs when the first has the shape `base`.
 std::vector<Shape> companions(const Shape& base) {
   Shape reversed(base.rbegin(), base.rend());
   if (TensorType{DType::uint8, base}.size() >= least_large_elements && base.front() > 1000) {
@@ -34,7 +34,8 @@ std::vector<Shape> companions(const Shape& base) {
   return {base, reversed, {base.back()}, {base.front()}, {3}, {3, 3}, {1}, {}};
 }
 
-/// Values grow with the position, which suits a low that must be under a high.
+/// Chooses a value for a parameter. Values grow with the position, which suits a lower bound that
+/// must be below an upper one.
 Number parameter_value(const Arg& arg, size_t variant, size_t position) {
   const DType dtype = arg.dtypes[variant];
   if (arg.default_value) return loader::from_abi(*arg.default_value, dtype);
@@ -49,7 +50,7 @@ Number parameter_value(const Arg& arg, size_t variant, size_t position) {
   return is_exact(dtype) ? Number(static_cast<int64_t>(value)) : Number(value);
 }
 
-/// Integers are small enough to index any axis of any input.
+/// Makes a random input. Integers are small enough to index any axis of any input.
 SourcePtr random_input(const TensorType& type, int64_t shortest_axis, uint64_t seed) {
   if (!is_exact(type.dtype))
     return random_source(type, {Distribution::Kind::uniform, 0.0, 1.0, seed});
@@ -58,6 +59,7 @@ SourcePtr random_input(const TensorType& type, int64_t shortest_axis, uint64_t s
   return random_source(type, {Distribution::Kind::integers, int64_t{0}, end, seed});
 }
 
+/// Searches for shapes that an op accepts, in one of its dtype variants.
 class CaseMaker {
  public:
   CaseMaker(const loader::PluginPtr& plugin, const loader::Op& op, size_t variant)

@@ -6,16 +6,19 @@
 
 namespace kerndock::conformance {
 
-/// Arguments that an op's plan accepts, made up from its table alone.
+/// Arguments that an op's plan function accepts, generated from the op's declaration alone.
 struct TestCase {
   std::vector<loader::ArgumentBinding> given;
-  std::vector<SourcePtr> inputs;  // for each argument; null unless the op reads it
-  std::string description;        // "x float32[7], sigma 1.5"
+  /// The contents of each argument. An entry is null unless the op reads that argument.
+  std::vector<SourcePtr> inputs;
+  /// The case as messages show it, such as "x float32[7], sigma 1.5".
+  std::string description;
   bool is_large = false;
   bool is_empty = false;
 };
 
-/// Empty, odd and large shapes; the large ones only for the first dtypes.
+/// Generates cases with empty, odd and large shapes for each of the op's dtype variants. Only the
+/// first variant gets the large shapes.
 std::vector<TestCase> make_test_cases(const loader::PluginPtr& plugin, const loader::Op& op,
                                       const Observer& observer);
 

@@ -37,6 +37,8 @@ class GuardedTensor {
     return now == before_;
   }
 
+  /// Downloads the tensor. Throws if a guard has changed, or if the tensor has although it is not
+  /// written.
   Result read(bool is_written) const {
     std::vector<std::byte> after(before_.size());
     device_.download(memory_.get(), after.size(), after.data());

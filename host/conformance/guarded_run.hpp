@@ -5,18 +5,19 @@
 
 namespace kerndock::conformance {
 
-/// How one run of a test case lays out its memory.
+/// How one run of a test case lays out its memory and launches the op.
 struct RunSetup {
-  /// Fills the outputs, and the guards on both sides of each tensor, beforehand.
+  /// The byte that fills the outputs, and the guards on both sides of each tensor, before the run.
   std::byte poison{0xff};
-  /// Aligned for one element and no more.
+  /// Whether each tensor is aligned for one element and no more.
   bool skewed = false;
-  /// No guards: the device's own sanitizer watches instead.
+  /// Whether the device's own sanitizer watches the run, in place of the guards.
   bool sanitized = false;
+  /// Whether the op's host reference runs in place of its kernels.
   bool by_reference = false;
-  /// Recorded into a graph, and then replayed.
+  /// Whether the op is recorded into a graph and then launched from that.
   bool replayed = false;
-  /// The first output is the memory of this input.
+  /// The index of the input argument whose memory the first output shares, if any.
   std::optional<size_t> in_place_of;
   std::map<std::string, int64_t> tunables;
 };
@@ -30,12 +31,12 @@ struct Result {
   SourcePtr source() const { return memory_source(type, bytes); }
 };
 
-/// As a part of a split step: the tensors follow the work's operands, and those that it does not
-/// read are null in `inputs`.
+/// Runs one part of a split step between guards, and returns what it wrote. `inputs` are in the
+/// order of the part's operands, with null for those that it does not read.
 std::vector<Result> run_part_guarded(launch::BoundStep& part, const std::vector<SourcePtr>& inputs,
                                      device::Device& device, const RunSetup& setup);
 
-/// Runs the op once and gives what it wrote. A write outside an output is an error.
+/// Runs the op once and returns what it wrote. A write outside an output is an error.
 std::vector<Result> run_guarded(const loader::PluginPtr& plugin, const std::string& op,
                                 const TestCase& test, device::Device& device,
                                 const RunSetup& setup);

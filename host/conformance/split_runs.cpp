@@ -22,7 +22,7 @@ void reverse_elements(std::vector<std::byte>& bytes, DType dtype) {
     std::ranges::reverse(std::span(bytes).subspan(at, size_of(dtype)));
 }
 
-/// One output of the whole, from its parts.
+/// Puts one whole output together from the results of its parts.
 class Assembly {
  public:
   Assembly(const launch::Operand& whole, size_t rows)
@@ -49,7 +49,7 @@ class Assembly {
   run::Reduction reduction_;
 };
 
-/// What a part finds in its operands, given what the whole does.
+/// Cuts a part's inputs out of the inputs of the whole step.
 std::vector<SourcePtr> inputs_of_part(const launch::BoundStep& part, std::vector<SourcePtr> inputs,
                                       size_t first_row, size_t rows) {
   for (size_t index = 0; index < inputs.size(); ++index) {

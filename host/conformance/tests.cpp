@@ -10,7 +10,8 @@
 namespace kerndock::conformance {
 namespace {
 
-/// Two right implementations may sum in different orders.
+/// Tolerances are widened by this factor, because two correct implementations may sum in different
+/// orders.
 constexpr double tolerance_factor = 10;
 constexpr size_t most_listed_exports = 5;
 constexpr std::byte second_poison{0x5a};
@@ -20,7 +21,7 @@ loader::PluginPtr load(engine::Host& host, const std::filesystem::path& file) {
   return std::make_shared<loader::Plugin>(file, platform::read_file(file), host.options().scratch);
 }
 
-/// An element that holds each run's own poison was written by neither.
+/// Throws if an element holds each run's own poison, which means that neither run wrote it.
 void require_written(const Result& first, const Result& second) {
   const size_t size = size_of(first.type.dtype);
   const auto holds = [&](const Result& result, size_t index, std::byte poison) {
@@ -34,14 +35,16 @@ void require_written(const Result& first, const Result& second) {
   }
 }
 
+/// Tests one op. It runs each test case in every way that the op claims to support, and compares
+/// the results.
 class OpTest {
  public:
   OpTest(engine::Host& host, const std::filesystem::path& file, const std::string& op)
       : host_(host),
         device_(host.device()),
         emu_(device::open(device::emu_info(), host.pool())),
-        // A plugin's libraries remember what they learn of a device, so each kind gets its own
-        // copy.
+        // A plugin's libraries remember what they learn about a device, so each kind of device gets
+        // its own copy of the plugin.
         plugin_(load(host, file)),
         on_emu_(load(host, file)),
         op_(plugin_->op(op)) {}
@@ -99,7 +102,7 @@ class OpTest {
     }
   }
 
-  /// The inputs that the first output could take the place of.
+  /// Returns the inputs whose memory the first output could share.
   std::vector<size_t> shareable_inputs(const TestCase& test) const {
     const auto output = std::ranges::find(op_.args, loader::ArgKind::out, &loader::Arg::kind);
     if (!op_.in_place || output == op_.args.end()) return {};
@@ -191,7 +194,8 @@ Verdict test_exports(const std::filesystem::path& file) {
                        plural(count, "symbol"), join(extra))}};
 }
 
-/// Some libraries only become stuck once their code has run.
+/// Tests that the plugin leaves memory when it is closed. It runs `ops` first, because some
+/// libraries become stuck only once their code has run.
 Verdict test_unloading(engine::Host& host, const std::filesystem::path& file,
                        const std::vector<std::string>& ops) {
   device::Device& device = host.device();

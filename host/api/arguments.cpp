@@ -9,7 +9,7 @@
 namespace kerndock::api {
 namespace {
 
-/// By their bits, which tell 0 from -0 and a NaN from nothing.
+/// Compares the values' bits, so that 0 differs from -0 and a NaN equals itself.
 bool same_value(const std::optional<Number>& a, const std::optional<Number>& b) {
   if (!a || !b) return !a && !b;
   const auto bits = [](auto value) { return std::bit_cast<uint64_t>(value); };

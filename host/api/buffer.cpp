@@ -24,7 +24,8 @@ Buffer::Buffer(HostPtr host, TensorType type) : host_(std::move(host)), type_(st
   device::Device& device = host_->device();
   const device::ContextGuard guard(device);
   device::Memory memory = device.stream().allocate(type_.bytes(), {"buffer", size_of(type_.dtype)});
-  device.stream().synchronize();  // so that any stream may use it
+  // After this wait, any stream may use the memory.
+  device.stream().synchronize();
   memory_ = std::move(memory);
   tensor_ = {.struct_size = sizeof tensor_,
              .dtype = loader::to_abi(type_.dtype),

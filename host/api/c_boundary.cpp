@@ -6,7 +6,8 @@
 namespace kerndock::api {
 namespace {
 
-/// It has no destructor, so that it still works while a thread or the process ends.
+/// The text is an array with no destructor, so that it still works while a thread or the process
+/// ends.
 thread_local std::array<char, 8192> last_error_text{};
 
 }  // namespace

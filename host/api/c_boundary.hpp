@@ -7,15 +7,17 @@
 #include "api/exit.hpp"
 #include "core/error.hpp"
 
-// Where C meets C++: results for exceptions, and checks of what the caller passes.
+// Helpers that turn exceptions into the C API's results, and check what its callers pass.
 namespace kerndock::api {
 
-/// Keeps the text for kerndock_last_error, and returns `result`.
+/// Keeps `message` for kerndock_last_error, and returns `result`.
 kerndock_result fail(kerndock_result result, std::string_view message) noexcept;
 
-/// The same for the exception that is being handled.
+/// Calls fail() with the result and the message of the exception that is being handled.
 kerndock_result fail_with_exception() noexcept;
 
+/// Runs `body`, and turns an exception into a result. Once the process is exiting, it fails without
+/// running `body`.
 template <class Body>
 kerndock_result guarded(Body&& body) noexcept {
   if (process_is_exiting()) return fail(KERNDOCK_PLUGIN_ERROR, "the process is exiting");
@@ -27,31 +29,33 @@ kerndock_result guarded(Body&& body) noexcept {
   }
 }
 
-/// For a destructor: it has no result, and at exit it leaves everything to the system.
+/// Runs the `body` of a function that destroys a handle, and so has no result. It does nothing for
+/// a null handle, or once the process is exiting, when the system frees everything.
 template <class Body>
 void ending(const void* handle, Body&& body) noexcept {
   if (handle != nullptr && !process_is_exiting()) guarded(std::forward<Body>(body));
 }
 
+/// Returns `pointer`. Null is an error, which names the `parameter`.
 template <class T>
 T* non_null(T* pointer, const char* parameter) {
   if (pointer == nullptr) throw input_error("\"{}\" is null", parameter);
   return pointer;
 }
 
-/// Where a function gives something back. It holds zero unless the function succeeds.
+/// Zeroes a required output parameter and returns it, so that it holds zero if the function fails.
 template <class T>
 T& result(T* pointer, const char* parameter) {
   return *non_null(pointer, parameter) = T{};
 }
 
-/// The same for what the caller need not ask for.
+/// Zeroes those of the output parameters that are not null.
 template <class... T>
 void clear(T*... pointers) {
   ((pointers != nullptr ? void(*pointers = T{}) : void()), ...);
 }
 
-/// A struct that starts with struct_size.
+/// Returns a struct that starts with struct_size. Refuses null, and a size that is too small.
 template <class T>
 const T& sized(const T* pointer, const char* parameter) {
   if (non_null(pointer, parameter)->struct_size < sizeof(T)) {
@@ -61,9 +65,10 @@ const T& sized(const T* pointer, const char* parameter) {
   return *pointer;
 }
 
+/// Refuses any flag that is not in `known`.
 void check_flags(uint32_t flags, uint32_t known);
 
-/// A copy for kerndock_free_text.
+/// Returns a copy of `text`, which the application frees with kerndock_free_text.
 char* give_text(std::string_view text);
 
 }  // namespace kerndock::api

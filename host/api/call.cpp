@@ -38,7 +38,8 @@ Call::~Call() {
     const device::ContextGuard guard(host_->device());
     launcher_.reset();
     stream_.reset();
-    const auto turn = host_->turn();  // this may be the last user of a plugin that was replaced
+    // The call may be the last user of a plugin that was replaced, which then unloads here.
+    const auto turn = host_->turn();
     plan_.reset();
     plugin_.reset();
   });

@@ -4,7 +4,9 @@
 
 namespace kerndock::api {
 
-/// What a kerndock_call_handle is. It is for one thread at a time.
+/// One op with its arguments and launch settings, which an application can launch many times. Its
+/// *plan* is the op bound to those arguments, and is kept for as long as it fits them. A call is
+/// for one thread at a time. kerndock/host.h describes its functions, as kerndock_call_*.
 class Call {
  public:
   Call(HostPtr host, std::string_view op);
@@ -14,6 +16,7 @@ class Call {
 
   void bind(std::string_view name, const kerndock_tensor* tensor);
   void set(std::string_view name, const Number& value);
+  /// Returns a parameter or a tunable to the state in which it was not set.
   void reset(std::string_view name);
   void set_launch(const kerndock_launch* launch);
   void set_tunable(std::string_view name, int64_t value);
@@ -21,12 +24,17 @@ class Call {
 
   Host& host() const { return *host_; }
 
+  /// Checks the arguments, and makes a new plan unless the last one still fits.
   void prepare();
+  /// Returns the type that the plan gives an output.
   const TensorType& output(std::string_view name);
-  /// The tunables and the block, and whether any of them came from the store.
+  /// Returns the values of the tunables and the block, and whether a stored tuning result was found
+  /// for the call.
   std::pair<std::map<std::string, int64_t>, bool> configuration();
 
+  /// Enqueues the op on the application's stream. With tensors in host memory, it also waits.
   void launch(void* stream);
+  /// Launches the op, and waits until it has ended.
   void run(void* stream);
   double elapsed_milliseconds();
   int64_t extent(std::string_view name);
@@ -34,8 +42,10 @@ class Call {
  private:
   size_t find_output(std::string_view name) const;
   bool is_tunable(std::string_view name) const;
+  /// Binds the op to the present arguments. `count` is as for Arguments::given().
   std::unique_ptr<launch::BoundOp> make_plan(const loader::LaunchRequest& launch,
                                              std::optional<int64_t> count = {}) const;
+  /// Replaces the plan, using the stored tuning result unless the flags forbid that.
   void plan_anew();
   void discard_plan();
   device::Stream& borrow_stream(void* handle);
@@ -52,13 +62,16 @@ class Call {
   std::unique_ptr<device::Stream> stream_;
   void* stream_handle_ = nullptr;
   bool tuned_ = false;
-  bool prepared_ = false;   // nothing has changed since prepare()
-  bool on_device_ = false;  // and every tensor is on the device, at its place in addresses_
+  /// Whether nothing has changed since prepare().
+  bool prepared_ = false;
+  /// Whether prepare() found every tensor on the device. They then lie at `addresses_`.
+  bool on_device_ = false;
   std::vector<std::byte*> addresses_;
 };
 
 }  // namespace kerndock::api
 
+/// What a kerndock_call_handle points to. The mutex makes threads take turns with the call.
 struct kerndock_call_object {
   kerndock::api::Call call;
   std::mutex mutex;

@@ -7,9 +7,9 @@
 
 namespace kerndock::api {
 
-/// Launches one call's op on the application's streams. It adds to a launcher what only they need:
-/// events for timing, and an order among the launches of an op that has state. Every function needs
-/// a ContextGuard.
+/// Launches one call's op on the application's streams. It adds two things to a launch::Launcher:
+/// events for timing, and an order among the launches of an op that has state. The caller of any of
+/// its functions must hold a ContextGuard.
 class CallLauncher {
  public:
   CallLauncher(Host& host, const loader::Op& op) : host_(host), op_(op) {}
@@ -20,15 +20,16 @@ class CallLauncher {
   bool timed() const { return timed_; }
   void set_timed(bool timed) { timed_ = timed; }
 
-  /// Does what the first run of a newly bound op would, and a capture would not allow.
+  /// Does the setup that the op's first run would otherwise do, and that a capture would not allow.
   void prepare(launch::BoundOp& bound);
 
   /// Enqueues a run on a borrowed stream. Any number of threads may call it at once.
   void enqueue(device::Stream& stream, launch::BoundOp& bound,
                launch::BoundStep::Addresses addresses);
 
-  /// These two wait for the last run.
+  /// Waits for the last run, which must have been timed, and returns its time.
   double elapsed_milliseconds();
+  /// Returns an output's first extent. For a bounded output, this waits for the last run.
   int64_t extent(const launch::BoundOp& bound, size_t argument);
 
  private:
@@ -41,9 +42,9 @@ class CallLauncher {
   bool has_run_ = false;
   std::unique_ptr<device::Event> start_;
   std::unique_ptr<device::Event> stop_;
-  /// The end of the last launch of an op that has state, by any call of this host.
+  /// For an op that has state, this event marks the end of its last launch by any call of the host.
   device::Event* state_in_use_ = nullptr;
-  /// The end of the last launch of an op that has a bounded output.
+  /// For an op that has a bounded output, this event marks the end of the last launch.
   std::unique_ptr<device::Event> extents_written_;
 };
 

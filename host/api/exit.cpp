@@ -16,14 +16,17 @@ using boost::interprocess::ipcdetail::get_current_process_id;
 std::atomic<bool> exiting;
 std::atomic<size_t> watched_loads;
 
+/// The folders of all Scratch objects that exist.
 struct OpenFolders {
   std::mutex mutex;
-  /// With the process that made each: a forked child's exit must not take its parent's.
+  /// Maps each folder to the process that made it, so that a forked child's exit does not remove
+  /// its parent's folders.
   std::map<std::filesystem::path, decltype(get_current_process_id())> owners;
 };
 
 OpenFolders& open_folders() {
-  static auto* const folders = new OpenFolders;  // never destroyed, as it is needed to the end
+  // The list is never destroyed, because it is needed until the process ends.
+  static auto* const folders = new OpenFolders;
   return *folders;
 }
 

@@ -2,19 +2,19 @@
 
 #include "platform/temp_folder.hpp"
 
-// exit() destroys statics in the reverse order of their making. So an application's static that
-// holds a host goes after the statics of the plugins that the host loaded, and must leave them be.
+// exit() destroys statics in the reverse order of their construction. An application's static that
+// holds a host therefore outlives the statics of that host's plugins, and must not use them.
 namespace kerndock::api {
 
 /// Makes process_is_exiting() true before any static that exists now is destroyed.
 void watch_for_exit();
 
-/// The same, if a plugin has been loaded since the last time.
+/// Calls watch_for_exit() if a plugin has been loaded since the last call of this function.
 void watch_new_plugins();
 
 bool process_is_exiting();
 
-/// A temporary folder that is removed at exit, if not before.
+/// A temporary folder that is removed by its destructor, or at exit if that comes first.
 class Scratch {
  public:
   Scratch();

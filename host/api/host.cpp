@@ -65,7 +65,7 @@ void Host::end_logging() {
 void Host::add_static_plugin(kerndock_entry_function entry) {
   const loader::PluginPtr plugin = make_static_plugin(entry);
   with_plugins([&](Plugins& plugins) { plugins.add(plugin); });
-  // An object of their own, since a plugin holds on to each device that it has run on.
+  // Jobs get a Plugin of their own, since a Plugin holds on to each device that it has run on.
   const loader::PluginPtr for_jobs = make_static_plugin(entry);
   const std::scoped_lock lock(job_mutex_);
   const device::ContextGuard guard(device_->info());

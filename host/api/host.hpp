@@ -9,13 +9,15 @@
 
 namespace kerndock::api {
 
-/// What a kerndock_host_handle, its calls and its buffers share. Calls have a Device and plugins of
-/// their own, so that they and jobs never wait for each other.
+/// The state that a kerndock_host_handle shares with its calls and buffers. Jobs run on an
+/// engine::Host. Calls have a Device and plugins of their own, so that calls and jobs never wait
+/// for each other.
 class Host {
  public:
+  /// Chooses the devices that the options ask for, and makes a host on them.
   static std::shared_ptr<Host> open(const kerndock_host_options& options);
 
-  /// Within a ContextGuard.
+  /// The caller must hold a ContextGuard.
   Host(const kerndock_host_options& options, const device::Choice& choice);
   ~Host();
   Host(const Host&) = delete;
@@ -29,15 +31,18 @@ class Host {
   platform::ThreadPool& pool() { return jobs_.pool(); }
   Tunings& tunings() { return tunings_; }
   const Observer& observer() const { return observer_; }
+  /// Stops all calls of the application's log function.
   void end_logging();
 
-  /// Whether the application has reset the GPU. Nothing of this host's may then be destroyed.
+  /// Whether the application has reset the GPU. After a reset, neither this host nor its calls and
+  /// buffers may be destroyed.
   bool was_reset() const { return device_->was_reset(); }
 
-  /// Held while a plugin's code runs on the device, or a plugin comes or goes.
+  /// Takes the lock that must be held while a plugin's code works on the device, and while a plugin
+  /// is loaded or unloaded.
   [[nodiscard]] std::unique_lock<std::mutex> turn() { return std::unique_lock(turn_); }
 
-  /// Calls `body` with the Plugins, during a turn and a ContextGuard.
+  /// Calls `body` with the calls' Plugins, while holding turn() and a ContextGuard.
   template <class Body>
   auto with_plugins(Body body) {
     const device::ContextGuard guard(*device_);
@@ -45,17 +50,21 @@ class Host {
     return body(plugins_);
   }
 
+  /// Offers both calls and jobs a plugin that is linked into the application.
   void add_static_plugin(kerndock_entry_function entry);
 
-  /// The end of the op's last launch, on whichever stream. During a turn and a ContextGuard.
+  /// Returns the event that marks the end of the op's last launch, on whichever stream. The caller
+  /// must hold turn() and a ContextGuard.
   device::Event& last_launch_of(const loader::Op& op);
 
+  /// Runs a job, after any other job of this host has ended. `may_record` lets it record graphs.
   results::Report run(const engine::RunRequest& request, bool may_record);
 
  private:
   void log(LogLevel level, const std::string& message);
 
-  std::optional<device::ContextGuard> closing_;  // the first member, so that it outlasts the others
+  /// Keeps the device active while the other members are destroyed, and so must be the first.
+  std::optional<device::ContextGuard> closing_;
   std::mutex log_mutex_;
   kerndock_log_function log_;
   void* log_user_;
@@ -72,11 +81,12 @@ class Host {
 
 using HostPtr = std::shared_ptr<Host>;
 
-/// Refuses null.
+/// Returns the host behind a handle, and refuses a null handle.
 const HostPtr& host_of(kerndock_host_handle handle);
 
 }  // namespace kerndock::api
 
+/// What a kerndock_host_handle points to. The host lives on while a call or a buffer shares it.
 struct kerndock_host_object {
   kerndock::api::HostPtr host;
 };

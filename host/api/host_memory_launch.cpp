@@ -10,10 +10,12 @@
 namespace kerndock::api {
 namespace {
 
-/// What one trip through a staging slot takes, each range being rounded up to the alignment.
+/// The most bytes that go through a staging slot at once. Each range counts as rounded up to
+/// `range_alignment`.
 constexpr size_t slot_bytes = size_t{3} << 20;
 constexpr size_t range_alignment = 256;
-/// From this size on, sending while the next range is packed gains more than a copy's start costs.
+/// Once this many bytes are packed, sending them while the next range is packed saves more time
+/// than it costs to start another copy.
 constexpr size_t bytes_worth_a_copy = size_t{64} << 10;
 
 size_t room_for(size_t bytes) { return round_up(bytes, range_alignment); }
@@ -51,7 +53,7 @@ void HostMemoryLaunch::run(device::Stream& stream, const BindChunk& bind_chunk) 
   }
 }
 
-/// On emu, memory of the arrays' own sizes lets an overrun be caught.
+/// This is never true on emu, where giving each array its own allocation lets overruns be caught.
 bool HostMemoryLaunch::fits_one_slot() const {
   size_t room = 0;
   for (const HostRange& range : ranges_) room += room_for(range.bytes);
@@ -59,7 +61,8 @@ bool HostMemoryLaunch::fits_one_slot() const {
          std::ranges::none_of(plan_.op().args, &loader::Arg::bounded);
 }
 
-/// The kernels of chunks overlap, so their times would not add up to the op's.
+/// A timed launch stays whole: the chunks' kernels overlap, so their times would not add up to the
+/// op's.
 bool HostMemoryLaunch::can_go_in_chunks() const {
   const auto allows_a_row = [](const loader::Arg& arg) {
     return !arg.bounded && (arg.ranks.empty() || std::ranges::count(arg.ranks, 1) > 0);
@@ -102,7 +105,8 @@ void HostMemoryLaunch::run_staged(std::span<const HostRange> ranges, launch::Bou
     const std::unique_ptr<device::Stream> stream = host_.borrow_stream(slot.stream().handle());
     std::vector<std::byte*> places;
     size_t offset = 0;
-    size_t unsent = 0;  // The bytes just before `offset`: small neighbours go in one copy.
+    // This counts the packed bytes just before `offset`, so that small neighbours go in one copy.
+    size_t unsent = 0;
     const auto send = [&] {
       stream->copy(memory + offset - unsent, pinned + offset - unsent, unsent);
       unsent = 0;

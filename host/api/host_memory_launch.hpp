@@ -11,17 +11,18 @@ namespace kerndock::api {
 /// - Any others get device memory of their own, and go whole.
 class HostMemoryLaunch {
  public:
-  /// Binds the op for tensors that are this many elements in a row.
+  /// Binds the op for tensors that have one axis of `count` elements.
   using BindChunk = std::function<std::unique_ptr<launch::BoundOp>(int64_t count)>;
 
   HostMemoryLaunch(Host& host, CallLauncher& launcher, const Arguments& arguments,
                    launch::BoundOp& plan);
 
-  /// Runs the op after the work on the stream. It has ended when this returns.
+  /// Runs the op after the work that is on the stream, and returns once the results are in host
+  /// memory.
   void run(device::Stream& stream, const BindChunk& bind_chunk);
 
  private:
-  /// One of the caller's arrays, or a chunk of it.
+  /// One of the application's arrays in host memory, or a chunk of it.
   struct HostRange {
     std::byte* data = nullptr;
     size_t bytes = 0;
@@ -34,7 +35,8 @@ class HostMemoryLaunch {
   bool can_go_in_chunks() const;
   void run_in_chunks(const BindChunk& bind_chunk);
   void run_whole(device::Stream& stream);
-  /// Takes the ranges through one staging slot. They start at their arrays' element `first`.
+  /// Runs the op on the ranges, through one staging slot. They start at element `first` of their
+  /// arrays.
   void run_staged(std::span<const HostRange> ranges, launch::BoundOp& plan, size_t first);
   /// Enqueues the op with the ranges at `places` on the device. Tensors that were on the device
   /// already are taken from their element `first` on.
@@ -46,7 +48,7 @@ class HostMemoryLaunch {
   const Arguments& arguments_;
   launch::BoundOp& plan_;
   std::vector<HostRange> ranges_;
-  /// For each range, the first of the op's arguments that it is.
+  /// For each range, the index of the first argument that is bound to it.
   std::vector<size_t> owners_;
 };
 

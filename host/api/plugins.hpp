@@ -6,30 +6,33 @@
 
 namespace kerndock::api {
 
-/// The plugins that calls use. Unlike a job's, they change only when the application says so.
+/// The plugins that calls use. Unlike a job's plugins, they are reloaded only when the application
+/// asks.
 class Plugins {
  public:
   Plugins(loader::SearchPath search_path, const std::filesystem::path& scratch,
           const Observer& observer);
 
-  /// Loads it if this is its first use.
+  /// Returns the plugin `name`, and loads it if this is its first use.
   loader::PluginPtr get(const std::string& name);
-  /// As kerndock_plugin_load.
+  /// Loads a plugin, or reloads it if its file has changed. This implements kerndock_plugin_load.
   loader::PluginPtr load(const std::string& name_or_path);
+  /// Adds a plugin that is linked into the application.
   void add(const loader::PluginPtr& linked);
 
-  /// By name, the file of each that is loaded or can be.
+  /// Returns the name and the file of each plugin that is loaded or is on the search path.
   std::map<std::string, std::filesystem::path> list() const;
 
  private:
   loader::SearchPath search_path_;
   Observer observer_;
-  std::string refusal_;  // of a file whose last good version was given instead
+  /// The warning with which `files_` refused a file and gave its last good version instead.
+  std::string refusal_;
   loader::PluginSet files_;
   std::map<std::string, loader::PluginPtr> loaded_;
 };
 
-/// The plugin behind an entry function that is linked into the application.
+/// Makes a Plugin from an entry function that is linked into the application.
 loader::PluginPtr make_static_plugin(kerndock_entry_function entry);
 
 }  // namespace kerndock::api

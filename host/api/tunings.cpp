@@ -5,7 +5,7 @@
 namespace kerndock::api {
 namespace {
 
-/// An application whose shapes never repeat must not fill the memory.
+/// This limit keeps an application whose shapes never repeat from filling the memory.
 constexpr size_t most_answers = 4096;
 
 }  // namespace

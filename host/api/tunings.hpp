@@ -6,11 +6,14 @@
 
 namespace kerndock::api {
 
-/// Remembers what the store of tuning results has said, since asking it costs several launches.
+/// Caches the answers of the store of tuning results, because asking the store takes as long as
+/// several launches.
 class Tunings {
  public:
+  /// Returns the stored best configuration for such a call, if there is one.
   std::optional<Config> find(const loader::OpCall& call, const device::Info& device,
                              const Observer& observer);
+  /// Drops the cached answers, so that the store is asked again.
   void forget();
 
  private:

@@ -7,7 +7,8 @@
 
 namespace kerndock::api {
 
-/// The caller's memory, checked.
+/// A tensor of the application's whose type, layout and location have been checked. The view does
+/// not own the memory.
 struct View {
   TensorType type;
   std::byte* data = nullptr;
@@ -15,18 +16,20 @@ struct View {
   bool on_host = false;
   bool pinned = false;
 
-  /// Takes on another tensor, allocating nothing. After an error it must not be used.
+  /// Checks `tensor` and makes this a view of it, reusing the view's storage. After an error, the
+  /// view must not be used.
   void assign(const kerndock_tensor& tensor, device::Device& device);
   bool overlaps(const View& other) const;
 };
 
+/// Checks a dtype and a shape from the C API, and stores them in `into`.
 void read_type(kerndock_dtype dtype, int32_t rank, const int64_t* shape, TensorType& into);
 
-/// KERNDOCK_DEVICE_CUDA or KERNDOCK_DEVICE_EMU.
+/// Returns KERNDOCK_DEVICE_CUDA or KERNDOCK_DEVICE_EMU.
 int32_t kind_code(const device::Info& info);
 
-/// Refuses what the caller gives as host memory if it is a GPU's, and says whether it is pinned.
-/// Within a ContextGuard.
+/// Returns whether memory that the application gives as host memory is pinned, and refuses it if it
+/// is on a GPU. The caller must hold a ContextGuard.
 bool check_host_memory(device::Device& device, const void* address, size_t bytes);
 
 }  // namespace kerndock::api

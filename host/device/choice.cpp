@@ -19,7 +19,7 @@ std::optional<size_t> gpu_index(std::string_view entry) {
   return index;
 }
 
-/// The fastest comes first.
+/// Returns the GPUs that can be used, with the fastest first.
 std::vector<Info> usable(std::vector<Info> gpus) {
   std::erase_if(gpus, [](const Info& gpu) { return !gpu.unusable.empty(); });
   std::ranges::stable_sort(gpus, std::greater(), &Info::flops);

@@ -18,17 +18,19 @@ class StagingPool;
 class Module {
  public:
   virtual ~Module() = default;
-  /// A GPU tells only the kernels' names, their parameters' sizes and their limits.
+  /// Lists the kernels. A GPU reports only their names, their parameters' sizes and their limits.
   virtual std::vector<KernelInfo> kernels() = 0;
+  /// Enqueues a kernel. `arguments` has one pointer to the bytes of each parameter.
   virtual void launch(Stream& stream, const std::string& kernel, const Launch& launch,
                       void* const* arguments) = 0;
-  /// The memory of a `__device__` or `__constant__` variable, by its mangled name.
+  /// Returns the memory of a `__device__` or `__constant__` variable, given its mangled name.
   virtual std::span<std::byte> symbol(const std::string& name) = 0;
-  /// `attribute` is a CUfunction_attribute.
+  /// Returns the value of one of a kernel's attributes. `attribute` is a CUfunction_attribute.
   virtual int attribute(const std::string& kernel, int attribute) = 0;
 
  protected:
-  /// Refuses more dynamic shared memory than the device has beside the kernel's static.
+  /// Refuses more dynamic shared memory than the device has left beside the kernel's static shared
+  /// memory.
   void check_shared(Device& device, const std::string& kernel, size_t bytes);
 };
 
@@ -36,7 +38,7 @@ class Module {
 class Graph {
  public:
   virtual ~Graph() = default;
-  /// Enqueues it on the stream that it was recorded for.
+  /// Enqueues the graph on the stream that it was recorded for.
   virtual void launch() = 0;
 };
 
@@ -46,13 +48,14 @@ class GraphRecorder {
   virtual ~GraphRecorder() = default;
 
   /// Records, without running it, what `body` enqueues on the stream that it is given. Returns null
-  /// if `body` fails or does something that cannot be recorded, such as waiting. An `old` graph of
-  /// this device is used up; if it has as many steps, that halves the cost.
+  /// if `body` fails or does something that cannot be recorded, such as waiting. `old` may be an
+  /// earlier graph of this device. If it has as many steps, a GPU updates it, which halves the
+  /// cost.
   virtual std::unique_ptr<Graph> record(Stream& stream, const std::function<void(Stream&)>& body,
                                         std::unique_ptr<Graph> old) = 0;
 
-  /// A step that takes longer than this gains little from a graph, and is better off with a time of
-  /// its own.
+  /// Returns the longest time at which a step counts as small. A slower step gains little from a
+  /// graph, and would lose its own time in the report.
   virtual double longest_small_step_ms() const = 0;
 };
 
@@ -61,18 +64,18 @@ class Sanitizer {
  public:
   virtual ~Sanitizer() = default;
 
-  /// While enabled, it watches the memory that is allocated and the kernels that are launched. The
-  /// device must then be used through one stream.
+  /// While enabled, the sanitizer watches the memory that is allocated and the kernels that are
+  /// launched. The device must then be used through one stream.
   virtual void set_enabled(bool enabled) = 0;
   /// Waits for the stream, and returns the findings that are new.
   virtual std::vector<Finding> take_findings(Stream& stream) = 0;
   /// Gives an allocation another name in messages.
   virtual void relabel(const void* address, const Label& label) = 0;
 
-  /// Only emu tracks which bytes have been written.
+  /// These two functions declare bytes as written or as never written. Only emu tracks that.
   virtual void mark_defined(const void* /*address*/, size_t /*bytes*/) {}
   virtual void mark_undefined(const void* /*address*/, size_t /*bytes*/) {}
-  /// The offset of the first byte that nothing has written, if there is one.
+  /// Returns the offset of the first byte that nothing has written, if there is one.
   virtual std::optional<size_t> first_undefined(const void* /*address*/, size_t /*bytes*/) {
     return std::nullopt;
   }
@@ -99,26 +102,29 @@ class Device {
   Device& operator=(const Device&) = delete;
 
   const Info& info() const { return info_; }
-  /// `attribute` is a CUdevice_attribute.
+  /// Returns the value of one of the device's attributes. `attribute` is a CUdevice_attribute.
   virtual int attribute(int attribute) = 0;
 
   /// Makes this the calling thread's device.
   virtual void activate() = 0;
-  /// Waits for the work on all its streams, an application's included.
+  /// Waits for the work on all the device's streams, including those of an application.
   virtual void synchronize() = 0;
-  /// A reset frees every stream and event, and the driver may crash when it is given one of them.
+  /// Whether the GPU has been reset since it was opened. A reset frees every stream and event, and
+  /// the driver may crash when it is given one of them.
   virtual bool was_reset() const = 0;
 
-  /// One of the device's own streams. The first always exists. Asking for another makes it, which
-  /// only one thread at a time may do.
+  /// Returns one of the device's own streams. The first always exists. Any other is made when it is
+  /// first asked for, which only one thread at a time may do.
   Stream& stream(size_t index = 0);
   size_t stream_count() const { return streams_.size(); }
-  /// A stream that keeps no order with the default one unless it is `blocking`.
+  /// Makes a stream. Its work is ordered with that of the default stream only if it is `blocking`.
   virtual std::unique_ptr<Stream> make_stream(bool blocking) = 0;
   virtual std::unique_ptr<Event> make_event(bool timed) = 0;
+  /// Loads a module from PTX text, a cubin or a fatbin.
   virtual std::unique_ptr<Module> load(std::span<const std::byte> image) = 0;
 
-  /// A bare CUstream for an application to own, and its end. It is null on emu.
+  /// These two functions create and destroy a bare CUstream for an application to own. The handle
+  /// is null on emu.
   virtual void* create_stream_handle() { return nullptr; }
   virtual void destroy_stream_handle(void* /*handle*/) {}
 
@@ -127,27 +133,30 @@ class Device {
   size_t memory_limit() const { return limit_; }
   /// Whether an allocation has failed since the limit was last set.
   bool ran_out() const { return ran_out_; }
-  /// What the limit leaves, or what the device has if that is less.
+  /// Returns the bytes that the limit leaves, or the bytes that the device has free if they are
+  /// fewer.
   virtual size_t free_memory();
   /// Returns to the system the freed memory that a GPU's pool keeps for later.
   virtual void trim_memory_pool() {}
 
+  /// Tells which kind of memory a range of addresses lies in.
   virtual Location locate(const void* address, size_t bytes) = 0;
   /// Whether the address is in device or managed memory.
   bool holds(const void* address);
   virtual Resource allocate_pinned(size_t bytes) = 0;
   virtual StagingPool& staging() = 0;
 
-  /// These two transfers have ended when they return, and wait for no stream, so synchronize first.
-  /// `produce` writes the bytes to upload, of which there are at most piece_bytes.
+  /// These two transfers have ended when they return. They wait for no stream, so synchronize
+  /// first. `produce` writes the bytes to upload, of which there may be at most piece_bytes.
   virtual void upload(void* to, size_t bytes, const std::function<void(void*)>& produce) = 0;
   virtual void download(const void* from, size_t bytes, void* to) = 0;
 
   virtual Sanitizer& sanitizer() = 0;
-  /// Null where nothing is to be recorded.
+  /// Returns null if the device is not to record graphs.
   virtual GraphRecorder* graph_recorder() = 0;
-  /// Says that the process is an application's, and whether it lets jobs record graphs. While a
-  /// stream records, none of its threads may wait for the whole device.
+  /// Tells the device that the process belongs to an application, and whether jobs may record
+  /// graphs. The application decides that, because none of its threads may wait for the whole
+  /// device while a stream records.
   virtual void share_with_application(bool /*may_record*/) {}
 
  private:
@@ -161,16 +170,16 @@ class Device {
   std::vector<std::unique_ptr<Stream>> streams_;
 };
 
-/// `pool` must outlast the device.
+/// Opens the device that `info` describes. `pool` must outlast the device.
 std::unique_ptr<Device> open(const Info& info, platform::ThreadPool& pool);
 
-/// Gives the calling thread its CUDA context back at the end of a scope, so that an application
-/// which calls Kerndock finds the one that it had.
+/// Restores the calling thread's CUDA context at the end of a scope, so that a call into Kerndock
+/// leaves an application's context as it was.
 class ContextGuard {
  public:
-  /// Only restores the context.
+  /// Saves the thread's context, and activates nothing.
   explicit ContextGuard(const Info& info);
-  /// Also activates the device.
+  /// Saves the thread's context, and activates the device.
   explicit ContextGuard(Device& device);
   ~ContextGuard();
   ContextGuard(const ContextGuard&) = delete;

@@ -9,6 +9,7 @@ namespace kerndock::device {
 
 enum class Kind { cuda, emu };
 
+/// The description of a GPU or of emu, which is known without opening the device.
 struct Info {
   Kind kind = Kind::emu;
   int index = 0;
@@ -16,34 +17,40 @@ struct Info {
   int capability = 0;  // 90 for compute capability 9.0
   int multiprocessors = 0;
   size_t memory = 0;
-  double bytes_per_second = 0;  // peaks from the clocks; zero on emu
-  double flops = 0;             // float32
-  int driver_version = 0;       // the newest CUDA that the driver runs: 13000 for 13.0
-  std::string unusable;         // why a GPU cannot be used, if it cannot
+  /// The peak memory bandwidth and the peak float32 rate, computed from the clocks. Both are zero
+  /// on emu.
+  double bytes_per_second = 0;
+  double flops = 0;
+  int driver_version = 0;  // the newest CUDA that the driver runs: 13000 for 13.0
+  std::string unusable;    // why a GPU cannot be used, if it cannot
 
-  /// "cuda:0" or "emu"
+  /// Returns the device's name as --device spells it, such as "cuda:0" or "emu".
   std::string id() const;
 };
 
-/// The machine's GPUs. Asking starts the driver, but makes no context.
+/// The machine's GPUs, or the reason why there are none.
 struct Survey {
   std::vector<Info> gpus;
   std::string problem;  // why there are none, and what to do
 };
 
+/// Lists the machine's GPUs. This starts the driver, but makes no context.
 Survey survey_gpus();
 Info emu_info();
 
+/// The devices that choose() has picked.
 struct Choice {
   std::vector<Info> devices;
-  std::string remark;  // why "auto" came to emu
+  /// If "auto" fell back to emu, this says why.
+  std::string remark;
 };
 
-/// Refuses a list that is not spelled as choose() wants, without touching the driver.
+/// Refuses a list that choose() could not parse, without starting the driver.
 void check_spelling(std::string_view list);
 
-/// `list` is "auto", or any of "emu", "cuda", "cuda:N" and "cuda:all" with commas between.
-/// "auto" and "cuda" give each of a machine's ranks its own GPU, as far as they go round.
+/// Picks the devices that `list` names. It is "auto", or any of "emu", "cuda", "cuda:N" and
+/// "cuda:all" with commas between. "auto" and "cuda" give each of a machine's ranks its own GPU, as
+/// long as there are enough.
 Choice choose(std::string_view list, size_t local_rank = 0);
 
 }  // namespace kerndock::device

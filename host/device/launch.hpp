@@ -8,17 +8,19 @@
 
 namespace kerndock::device {
 
+/// The grid, the block and the shared memory with which a kernel is launched.
 struct Launch {
   Dim3 grid;
   Dim3 block;
   size_t shared = 0;  // dynamic, in bytes
 };
 
-/// One to three extents, held to the limits that all supported devices share.
+/// These two functions turn one to three extents into a grid or a block. They refuse extents beyond
+/// the limits that all supported devices share.
 Dim3 to_grid(std::span<const int64_t> extents);
 Dim3 to_block(std::span<const int64_t> extents);
 
-/// Holds a launch that a plugin made up to the same limits.
+/// Checks the grid and the block that a plugin has chosen against the same limits.
 void check_limits(const Launch& launch);
 
 }  // namespace kerndock::device

@@ -20,7 +20,8 @@ std::byte* StagingPool::Slot::on_device(size_t bytes, const Label& label) {
   return memory_.get();
 }
 
-/// Returns null if every slot is busy, and there is room for a new one.
+/// Waits until fewer than `most_slots` are busy. Returns an idle slot, or null if the caller is to
+/// make a new one.
 std::unique_ptr<StagingPool::Slot> StagingPool::take() {
   std::unique_lock lock(mutex_);
   returned_.wait(lock, [&] { return busy_ < most_slots; });

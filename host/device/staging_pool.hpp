@@ -13,16 +13,16 @@ namespace kerndock::device {
 /// all are busy.
 class StagingPool {
  public:
-  /// One buffer with its stream. Its memory is allocated when it is first asked for.
+  /// One pinned buffer with its stream. Its memory is allocated when it is first asked for.
   class Slot {
    public:
     explicit Slot(Device& device) : stream_(device.make_stream(false)) {}
 
     Stream& stream() const { return *stream_; }
     bool is_pinned() const { return pinned_ != nullptr; }
-    /// Pinned host memory of at least this size.
+    /// Returns the slot's pinned host memory, which has at least this size.
     std::byte* pinned(size_t bytes);
-    /// Device memory of at least this size, for a caller that has none to copy into.
+    /// Returns device memory of at least this size, for a caller that has none to copy into.
     std::byte* on_device(size_t bytes, const Label& label);
 
    private:

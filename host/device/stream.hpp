@@ -12,7 +12,7 @@ namespace kerndock::device {
 class Device;
 class Stream;
 
-/// Frees device memory in a stream's order.
+/// The deleter of Memory. It frees the memory after the work that is already on `stream`.
 struct Release {
   Stream* stream = nullptr;
   size_t bytes = 0;
@@ -22,13 +22,14 @@ struct Release {
 /// Device memory. Work that is already on its stream may go on using it after it is released.
 using Memory = std::unique_ptr<std::byte, Release>;
 
-/// The stream on which memory was allocated, and will be freed.
+/// Returns the stream on which the memory will be freed. That is the one that allocated it, unless
+/// move_to() has named another.
 inline Stream& stream_of(const Memory& memory) { return *memory.get_deleter().stream; }
 inline size_t size_of(const Memory& memory) { return memory.get_deleter().bytes; }
-/// Has the memory freed in the order of another stream of its device.
+/// Makes the memory be freed in the order of another stream of the same device.
 inline void move_to(Memory& memory, Stream& stream) { memory.get_deleter().stream = &stream; }
 
-/// How messages speak of an allocation.
+/// The name and the element size with which messages describe an allocation.
 struct Label {
   std::string name;
   size_t element_size = 1;
@@ -40,7 +41,7 @@ class Event {
   virtual ~Event() = default;
   /// Makes the calling thread wait until the stream has reached the point.
   virtual void synchronize() = 0;
-  /// Also waits. Both events must have been made timed.
+  /// Waits for this event, and returns the time since `earlier`. Both events must be timed ones.
   virtual double milliseconds_since(Event& earlier) = 0;
 };
 
@@ -60,29 +61,30 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
 
   Device& device() const { return device_; }
-  /// The CUstream. It is null on emu.
+  /// Returns the CUstream, which is null on emu.
   void* handle() const { return handle_; }
-  /// The stream itself, unless it is borrowed.
+  /// Returns the stream that this one was borrowed through, or this stream if it is not borrowed.
   Stream& home() const { return home_; }
   /// Wraps a CUstream that somebody else owns. Null means the default stream.
   virtual std::unique_ptr<Stream> borrow(void* handle) = 0;
 
-  /// The memory is aligned to 256 bytes, or to 16 while a GPU sanitizes. Its contents are
-  /// undefined.
+  /// Allocates device memory with undefined contents. It is aligned to 256 bytes, or to 16 while a
+  /// GPU sanitizes.
   Memory allocate(size_t bytes, const Label& label);
-  /// Either side may be host memory.
+  /// Copies bytes. Either side may be host memory.
   virtual void copy(void* to, const void* from, size_t bytes) = 0;
+  /// Writes `count` copies of `element` to device memory.
   virtual void fill(void* to, std::span<const std::byte> element, size_t count) = 0;
 
   /// Waits for the stream's work, and throws if any of it has failed.
   virtual void synchronize() = 0;
-  /// Waits in the same way, and says whether a fault or a reset has ruined the device.
+  /// Waits for the stream's work, and returns whether a fault or a reset has ruined the device.
   virtual bool is_lost() = 0;
   /// Sets the event to the end of the work so far.
   virtual void record(Event& event) = 0;
   /// Makes later work wait for the event. The calling thread does not wait.
   virtual void wait_for(Event& event) = 0;
-  /// Whether the work is going into a graph.
+  /// Whether the stream's work is being recorded into a graph.
   virtual bool is_captured() = 0;
 
   /// Calls `body` with CUDA's legacy default stream, which keeps order with every stream from
@@ -93,13 +95,13 @@ class Stream {
 
   /// Records a timed event, from a supply that the stream keeps, and returns its number.
   size_t mark();
-  /// Waits for the second mark.
+  /// Waits for the mark `to`, and returns the time between the two marks.
   double milliseconds(size_t from, size_t to);
   /// Makes the numbers of marks start from 0 again.
   void clear_marks() { marks_in_use_ = 0; }
 
  protected:
-  /// Returns null if there is no room.
+  /// Gets the memory for allocate(). Returns null if there is no room.
   virtual std::byte* acquire(size_t bytes, const Label& label) = 0;
   virtual void release(std::byte* address, size_t bytes) noexcept = 0;
 

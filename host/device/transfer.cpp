@@ -7,6 +7,7 @@
 namespace kerndock::device {
 namespace {
 
+/// An array in device memory, whose pieces are downloaded as they are read.
 class DeviceSource final : public Source {
  public:
   DeviceSource(Device& device, const std::byte* address, TensorType type)
@@ -26,7 +27,8 @@ class DeviceSource final : public Source {
 
 void upload(Stream& stream, const Source& source, size_t first, size_t count, std::byte* to,
             platform::ThreadPool& pool) {
-  stream.synchronize();  // the memory may be another buffer's until the stream gets here
+  // The memory may belong to another buffer until the stream's earlier work has ended.
+  stream.synchronize();
   const size_t element = size_of(source.type().dtype);
   pool.for_ranges(count, piece_bytes / element, [&](size_t done, size_t size) {
     stream.device().upload(to + done * element, size * element,

@@ -5,8 +5,8 @@
 
 namespace kerndock::device {
 
-/// These copy in pieces, on all the pool's threads, after the work that is already on the stream.
-/// They have ended when they return.
+/// These three functions copy in pieces, on all the pool's threads, after the work that is already
+/// on the stream. The copy has ended when they return.
 void upload(Stream& stream, const Source& source, size_t first, size_t count, std::byte* to,
             platform::ThreadPool& pool);
 void upload(Stream& stream, std::span<const std::byte> from, std::byte* to,
@@ -14,7 +14,8 @@ void upload(Stream& stream, std::span<const std::byte> from, std::byte* to,
 void download(Stream& stream, const std::byte* from, std::span<std::byte> to,
               platform::ThreadPool& pool);
 
-/// Reads device memory. The memory must outlast the source, and its writers must have finished.
+/// Returns a Source that reads device memory. The memory must outlast the source, and the work that
+/// writes it must have finished.
 SourcePtr device_source(const Memory& memory, TensorType type);
 
 }  // namespace kerndock::device

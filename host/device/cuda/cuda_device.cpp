@@ -11,7 +11,7 @@
 namespace kerndock::device {
 namespace {
 
-/// An idle host keeps this share of a GPU's memory for its next job, and gives back the rest.
+/// An idle host keeps the GPU's memory divided by this for its next job, and gives back the rest.
 constexpr size_t kept_share = 4;
 
 /// For a smaller transfer, the driver's own staging is as fast as a pinned buffer of ours.
@@ -46,7 +46,8 @@ CudaDevice::CudaDevice(const Info& info) : Device(info), sanitizer_(info.index) 
 CudaDevice::~CudaDevice() { driver().cuCtxSetCurrent(context_); }
 
 bool CudaDevice::was_reset() const {
-  unsigned long long id = 0;  // a context that is started again keeps its handle, but not its id
+  // A context that is started again keeps its handle, but gets a new id.
+  unsigned long long id = 0;
   const CUresult result = driver().cuCtxGetId(context_, &id);
   return result == CUDA_SUCCESS ? id != context_id_ : result == CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }

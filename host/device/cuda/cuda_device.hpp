@@ -7,15 +7,16 @@
 
 namespace kerndock::device {
 
-/// A GPU's primary context, which each plugin's own runtime shares. The context is never released:
-/// a runtime may still be using it when the process ends.
+/// A GPU as a device. It uses the GPU's primary context, which each plugin's own runtime shares.
+/// The context is never released, because a runtime may still be using it when the process ends.
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(const Info& info);
   ~CudaDevice() override;
 
   CUcontext context() const { return context_; }
-  /// Returns null if there is no room.
+  /// Allocates from the device's memory pool, in the order of `stream`. Returns null if there is no
+  /// room.
   std::byte* allocate_from_pool(size_t bytes, CUstream stream);
 
   int attribute(int attribute) override;

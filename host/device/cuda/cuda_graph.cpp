@@ -9,6 +9,7 @@
 namespace kerndock::device {
 namespace {
 
+/// An executable CUDA graph, with the scratch memory that its steps use.
 class CudaGraph final : public Graph {
  public:
   CudaGraph(CUstream stream, std::vector<std::byte*> scratch)
@@ -19,7 +20,8 @@ class CudaGraph final : public Graph {
   CudaGraph(const CudaGraph&) = delete;
   CudaGraph& operator=(const CudaGraph&) = delete;
 
-  /// `old` may be null.
+  /// Makes `graph` executable, by updating `old` if that is not null and the driver allows it.
+  /// Returns false if it fails.
   bool instantiate(CUgraph graph, CudaGraph* old) {
     CUgraphExecUpdateResultInfo outcome{};
     if (old != nullptr &&
@@ -50,7 +52,7 @@ class CapturedStream final : public CudaStream {
  public:
   using CudaStream::CudaStream;
 
-  /// Gives up all that has been allocated, once any stream may use it.
+  /// Waits until any stream may use the allocations, and hands all of them to the caller.
   std::vector<std::byte*> take_scratch() {
     driver().cuStreamSynchronize(allocator_.get());
     return std::move(allocated_);
@@ -72,7 +74,7 @@ class CapturedStream final : public CudaStream {
 
   OwnedStream allocator_ = create_stream(false);
   std::vector<std::byte*> allocated_;
-  /// Those of the allocations that no step is using, by size.
+  /// The allocations that no step is using, by size.
   std::multimap<size_t, std::byte*> idle_;
 };
 
@@ -87,7 +89,8 @@ std::unique_ptr<Graph> CudaGraphRecorder::record(Stream& stream,
                                                  std::unique_ptr<Graph> old) {
   const Driver& api = driver();
   auto* const own = static_cast<CUstream>(stream.handle());
-  stream.synchronize();  // The allocator's stream can then have what this one has freed.
+  // After this wait, the allocator's stream can reuse the memory that this stream has freed.
+  stream.synchronize();
   CapturedStream captured(stream.home(), non_blocking_ ? non_blocking_.get() : own);
   bool succeeded =
       api.cuStreamBeginCapture(captured.get(), CU_STREAM_CAPTURE_MODE_RELAXED) == CUDA_SUCCESS;

@@ -16,7 +16,7 @@ class CudaGraphRecorder final : public GraphRecorder {
   std::unique_ptr<Graph> record(Stream& stream, const std::function<void(Stream&)>& body,
                                 std::unique_ptr<Graph> old) override;
 
-  /// In a graph a step costs under a microsecond instead of about eight.
+  /// Launching a step costs under a microsecond in a graph, and about eight outside one.
   double longest_small_step_ms() const override { return 0.04; }
 
  private:

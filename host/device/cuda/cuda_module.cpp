@@ -91,7 +91,7 @@ std::vector<KernelInfo> CudaModule::kernels() {
   return all;
 }
 
-/// Past 48 KiB, static and dynamic together, a kernel has to opt in.
+/// A kernel has to opt in to more than 48 KiB of shared memory, static and dynamic together.
 void CudaModule::allow_shared(const std::string& kernel, size_t bytes) {
   check_shared(device_, kernel, bytes);
   Function& function = find(kernel);

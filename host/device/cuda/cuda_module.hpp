@@ -7,6 +7,7 @@
 
 namespace kerndock::device {
 
+/// A module that the driver has loaded on a GPU.
 class CudaModule final : public Module {
  public:
   CudaModule(Device& device, std::span<const std::byte> image);
@@ -18,6 +19,7 @@ class CudaModule final : public Module {
   int attribute(const std::string& kernel, int attribute) override;
 
  private:
+  /// A kernel's handle, and how much dynamic shared memory it is known to be allowed.
   struct Function {
     CUfunction handle = nullptr;
     size_t allowed_shared = 0;

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t alignment = 16;
 constexpr size_t canary_before = 1024;
 constexpr unsigned char canary = 0xa5;
-/// Unmapped on each side, to catch an index that is wrong by many rows.
+/// This many pages stay unmapped on each side, to catch an index that is wrong by many rows.
 constexpr size_t moat_pages = 512;
 
 }  // namespace
@@ -40,7 +40,7 @@ std::unique_ptr<GuardedMemory> GuardedMemory::make(int gpu, size_t bytes, Label 
   check(created, action);
   memory->mapped_ = memory->reserved_ + moat_pages * page;
   const CUresult mapped = api.cuMemMap(memory->mapped_, mapped_bytes, 0, physical, 0);
-  api.cuMemRelease(physical);  // the mapping keeps it
+  api.cuMemRelease(physical);  // The mapping keeps the memory alive.
   check(mapped, action);
   memory->mapped_bytes_ = mapped_bytes;
   const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
@@ -135,7 +135,8 @@ std::vector<Finding> CudaSanitizer::take_findings(Stream& stream) {
   }
   for (const auto& [address, memory] : guarded_) inspect(*memory, stream);
   for (Finding& finding : findings_) finding.message += "; --device emu shows the line and thread";
-  is_enabled_ = result == CUDA_SUCCESS;  // the error would be found again and again
+  // A GPU's error persists, so the sanitizer stops here rather than report it again and again.
+  is_enabled_ = result == CUDA_SUCCESS;
   return std::exchange(findings_, {});
 }
 

@@ -13,7 +13,7 @@ namespace kerndock::device {
 /// canary.
 class GuardedMemory {
  public:
-  /// Null if there is no room.
+  /// Allocates guarded memory on a GPU. Returns null if there is no room.
   static std::unique_ptr<GuardedMemory> make(int gpu, size_t bytes, Label label, CUstream stream);
   ~GuardedMemory();
   GuardedMemory(const GuardedMemory&) = delete;
@@ -22,13 +22,14 @@ class GuardedMemory {
   std::byte* data() const { return reinterpret_cast<std::byte*>(start_); }
   void relabel(Label label) { label_ = std::move(label); }
 
-  /// Says where the canary was overwritten, if it was, and mends it.
+  /// If the canary was overwritten, restores it and returns a message that says where.
   std::optional<std::string> inspect();
 
  private:
   GuardedMemory(size_t bytes, Label label, CUstream stream)
       : bytes_(bytes), label_(std::move(label)), stream_(stream) {}
 
+  /// Writes the canary.
   void paint();
 
   size_t bytes_;
@@ -51,9 +52,10 @@ class CudaSanitizer final : public Sanitizer {
   std::vector<Finding> take_findings(Stream& stream) override;
   void relabel(const void* address, const Label& label) override;
 
-  /// Returns null if there is no room.
+  /// Allocates guarded memory. Returns null if there is no room.
   std::byte* allocate(size_t bytes, const Label& label, CUstream stream);
-  /// Looks at the memory's canary and frees it. Returns false if it is not guarded memory.
+  /// Checks the canary of guarded memory, and frees it. Returns false if `address` is not guarded
+  /// memory.
   bool release(const std::byte* address, Stream& stream);
 
  private:

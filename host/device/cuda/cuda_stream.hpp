@@ -7,6 +7,7 @@ namespace kerndock::device {
 
 class CudaDevice;
 
+/// An event on a GPU, which owns its CUevent.
 class CudaEvent final : public Event {
  public:
   explicit CudaEvent(bool timed) : event_(create_event(timed)) {}
@@ -19,11 +20,12 @@ class CudaEvent final : public Event {
   OwnedEvent event_;
 };
 
+/// A stream on a GPU. It either owns its CUstream or borrows it.
 class CudaStream : public Stream {
  public:
-  /// A stream of the device's own.
+  /// Makes a stream that belongs to the device.
   CudaStream(CudaDevice& device, OwnedStream owned);
-  /// A borrowed stream.
+  /// Makes a borrowed stream.
   CudaStream(Stream& home, CUstream borrowed);
 
   CUstream get() const { return static_cast<CUstream>(handle()); }
@@ -44,10 +46,11 @@ class CudaStream : public Stream {
   void release(std::byte* address, size_t bytes) noexcept override;
 
  private:
+  /// Makes later work on `waiting` wait for the work that is already on `earlier`.
   void make_wait(Stream& waiting, Stream& earlier);
 
   OwnedStream owned_;
-  /// Orders this stream with the default one. It is made when first needed.
+  /// The event that orders this stream with the default one. It is made when first needed.
   std::unique_ptr<Event> handover_;
 };
 

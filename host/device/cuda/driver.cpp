@@ -58,7 +58,8 @@ Driver start() {
   explain(initialise(0));
 
   const auto find = [&](const char* name, int since) {
-    void* address = nullptr;  // stays null, with success, for a function that is missing
+    // For a function that is missing, the driver reports success and leaves the address null.
+    void* address = nullptr;
     get_address(name, &address, since, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
     if (address == nullptr) throw device_error("the NVIDIA driver lacks {}; update it", name);
     return address;

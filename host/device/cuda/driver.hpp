@@ -84,30 +84,32 @@ struct Driver {
 #undef KERNDOCK_DECLARE
 };
 
-/// Starts the driver the first time, and never closes it: its threads outlive any owner. If it is
-/// missing, a stub, too old or has no GPU, the error says which and what to do.
+/// Returns the driver, and starts it the first time. It is never closed, because its threads
+/// outlive any owner. If it is missing, a stub, too old or has no GPU, the error says which and
+/// what to do.
 const Driver& driver();
 
 /// Spells one of CUDA's version numbers as people do: "12.4" for 12040.
 std::string version_text(int version);
 
-/// Throws a device error with the driver's own words.
+/// Unless `result` is a success, throws a device error with `action` and the driver's own words.
 void check(CUresult result, std::string_view action);
 
 inline CUdeviceptr on_device(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 
-/// Owns a handle that the driver's function `End` releases.
+/// A deleter that releases a handle with the driver's function `End`.
 template <auto End>
 struct EndWith {
   void operator()(auto* handle) const { (driver().*End)(handle); }
 };
+/// Owns a handle of the driver's.
 template <class Handle, auto End>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, EndWith<End>>;
 
 using OwnedStream = Owned<CUstream, &Driver::cuStreamDestroy>;
 using OwnedEvent = Owned<CUevent, &Driver::cuEventDestroy>;
 
-/// A stream that keeps no order with the default one unless it is `blocking`.
+/// Creates a stream. Its work is ordered with that of the default stream only if it is `blocking`.
 OwnedStream create_stream(bool blocking);
 OwnedEvent create_event(bool timed);
 

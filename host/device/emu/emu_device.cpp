@@ -15,11 +15,11 @@ namespace kerndock::device {
 namespace {
 
 constexpr int capability = 80;
-/// Libraries size their grids by this, and the order of a float sum follows; so it is not the
-/// number of cores, which would make results differ between machines.
+/// Libraries size their grids by this count, and the order of a float sum follows from the grid.
+/// Using the number of cores would therefore make results differ between machines.
 constexpr int multiprocessors = 16;
 
-/// Any other attribute is zero, which says that the feature is absent.
+/// The device attributes of emu. Any other is zero, which says that the feature is absent.
 constexpr std::pair<CUdevice_attribute, int> attributes[] = {
     {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability / 10},
     {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, multiprocessors},
@@ -47,6 +47,7 @@ void print(std::string_view text) {
   std::ignore = std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
+/// A module that the interpreter runs.
 class EmuModule final : public Module {
  public:
   EmuModule(EmuDevice& device, std::span<const std::byte> image)

@@ -9,12 +9,12 @@
 
 namespace kerndock::device {
 
-/// The interpreter's sanitizer, as a device offers it.
+/// Adapts the interpreter's sanitizer to the Sanitizer interface of a device.
 class EmuSanitizer final : public Sanitizer {
  public:
   explicit EmuSanitizer(ptx::Memory& memory) : memory_(memory) {}
 
-  /// Null unless it is enabled.
+  /// Returns the interpreter's sanitizer, or null while sanitizing is not enabled.
   ptx::Sanitizer* state() const { return state_.get(); }
 
   void set_enabled(bool enabled) override;

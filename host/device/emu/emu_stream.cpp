@@ -40,6 +40,7 @@ void fill_now(EmuDevice& emu, void* to, std::span<const std::byte> element, size
   emu.sanitizer().mark_defined(to, bytes);
 }
 
+/// A graph on emu, which is a list of functions to call in order.
 struct EmuGraph final : Graph {
   explicit EmuGraph(Stream& recorded_for) : stream(static_cast<EmuStream&>(recorded_for)) {}
 
@@ -47,10 +48,11 @@ struct EmuGraph final : Graph {
 
   EmuStream& stream;
   std::vector<std::function<void()>> nodes;
-  /// What was freed during the capture, and is still in use at every launch.
+  /// The memory that was freed during the capture. Every launch of the graph still uses it.
   std::vector<ptx::OwnedMemory> scratch;
 };
 
+/// A stream that adds its work to a graph instead of doing it.
 class EmuCapturedStream final : public EmuStream {
  public:
   EmuCapturedStream(Stream& home, EmuGraph& graph)

@@ -7,6 +7,7 @@
 
 namespace kerndock::device {
 
+/// An event on emu, which is the moment at which it was recorded.
 struct EmuEvent final : Event {
   void synchronize() override {}
   double milliseconds_since(Event& earlier) override;
@@ -14,7 +15,7 @@ struct EmuEvent final : Event {
   std::chrono::steady_clock::time_point moment;
 };
 
-/// Does each piece of work at once, unless it is being captured.
+/// A stream on emu. It does each piece of work at once, unless it is being captured.
 class EmuStream : public Stream {
  public:
   EmuStream(EmuDevice& device, Stream* home) : Stream(device, nullptr, home) {}
@@ -43,9 +44,9 @@ class EmuStream : public Stream {
   std::optional<Error> graph_fault_;
 };
 
-/// Records graphs as lists of functions. They save no time on emu and take the steps' own times
-/// away, so there is no recorder unless KERNDOCK_EMU_GRAPH_MS says how slow a small step may be.
-/// That lets the code that builds and replays graphs be tested without a GPU.
+/// Makes a recorder whose graphs are lists of functions, so that the code that builds and replays
+/// graphs can be tested without a GPU. Such graphs save no time and take the steps' own times away,
+/// so this returns null unless KERNDOCK_EMU_GRAPH_MS says how slow a small step may be.
 std::unique_ptr<GraphRecorder> make_emu_graph_recorder();
 
 }  // namespace kerndock::device

@@ -16,18 +16,22 @@ namespace kerndock::loader {
 /// own allocations.
 class Attachment {
  public:
+  /// Calls the plugin's `attach` function, if it has one, and waits for its work.
   Attachment(const Table& table, device::Stream& home);
-  /// Waits for the device, so that no code is unloaded under running work.
+  /// Waits for the device, so that no code is unloaded while it runs, and destroys the ops' state.
   ~Attachment();
   Attachment(const Attachment&) = delete;
   Attachment& operator=(const Attachment&) = delete;
 
   device::Stream& home() const { return home_; }
 
-  /// An op's state, which is created on `stream` when it is first asked for.
+  /// Returns an op's state, or null if it has none. The first call creates the state, in the order
+  /// of `stream`.
   void* state(const Op& op, device::Stream& stream);
 
+  /// Returns the module for one of the plugin's images, and loads it the first time.
   device::Module& module(kerndock_image image);
+  /// Allocates memory that the plugin keeps until release(), or until the attachment is destroyed.
   void* allocate(size_t bytes, device::Stream& stream);
   void release(void* address, device::Stream& stream);
 
@@ -38,15 +42,18 @@ class Attachment {
   std::map<const void*, device::Memory> allocations_;
 };
 
-/// One call into a plugin. Services find their way back to it from the kerndock_call.
+/// One call into a plugin. The host's services cast the kerndock_call that they get back to this
+/// type.
 struct CallFrame : kerndock_call {
-  /// A call with no device and no services, as for a plan or a reference.
+  /// Makes a call with no device and no services, as for a plan or a reference.
   CallFrame();
+  /// Makes a call that may use the services, and that enqueues its work on `work_stream`.
   CallFrame(Attachment& on, device::Stream& work_stream);
   CallFrame(const CallFrame&) = delete;
   CallFrame& operator=(const CallFrame&) = delete;
 
-  /// Turns a status, a failed service or a stray exception into an Error.
+  /// Calls `function`. It throws if the function returns a bad status, if a service has failed, or
+  /// if the function itself throws.
   void invoke(kerndock_function function);
 
   Attachment* attachment = nullptr;

@@ -16,9 +16,11 @@ TensorType type_of(const kerndock_call& call) {
   return {dtypes.at(call.variant).dtype, {x.shape, x.shape + x.rank}};
 }
 
-/// A parameter cannot be complex.
+/// Returns the dtype of core.fill's value. A parameter cannot be complex, so a complex value comes
+/// as two real ones.
 DType value_dtype(DType dtype) { return is_complex(dtype) ? DType::float64 : dtype; }
 
+/// The bytes of the element that core.fill writes.
 struct Element {
   alignas(16) std::array<std::byte, 16> bytes{};
 

@@ -20,7 +20,7 @@ Shape without_ones(Shape shape) {
   return shape;
 }
 
-/// What an output is shaped like if the op's plan does not say.
+/// Returns the shape that an output has unless the op's plan changes it.
 Shape default_shape(const Op& op, std::span<const ArgumentBinding> given, size_t output) {
   const auto input = std::ranges::find_if(op.args, &Arg::is_read);
   if (input != op.args.end()) return given[input - op.args.begin()].type->shape;

@@ -19,7 +19,7 @@ struct ArgumentBinding {
   bool may_reshape = false;        // the op may give this output another shape
 };
 
-/// The launch that a job asks for. The op chooses what is left out.
+/// The launch that a job or an application asks for. The op chooses whatever is left out.
 struct LaunchRequest {
   std::optional<Dim3> grid;
   std::optional<Dim3> block;
@@ -27,8 +27,8 @@ struct LaunchRequest {
   std::map<std::string, int64_t> tunables;
 };
 
-/// What one run does: the least that it moves through memory, and what it computes, if that is
-/// known.
+/// The least number of bytes that one run moves through memory, and the floating-point operations
+/// that it does, if they are known.
 struct Amounts {
   double bytes = 0;
   std::optional<double> flops;
@@ -37,7 +37,8 @@ struct Amounts {
 /// An op with its dtypes, shapes and parameters settled, to be run any number of times.
 class OpCall {
  public:
-  /// Checks everything that can be checked without a device. `given` follows the op's arguments.
+  /// Checks everything that can be checked without a device, and runs the op's `plan`. `given` has
+  /// one entry for each of the op's arguments, in their order.
   OpCall(PluginPtr plugin, const Op& op, std::span<const ArgumentBinding> given,
          const LaunchRequest& launch, std::string_view place);
   OpCall(const OpCall&) = delete;
@@ -47,31 +48,35 @@ class OpCall {
   const Plugin& plugin() const { return *plugin_; }
   const LaunchRequest& launch() const { return launch_; }
   const TensorType& type(size_t arg) const { return slots_[arg].type; }
-  /// Of a parameter.
+  /// Returns the value of a parameter.
   Number value(size_t arg) const { return from_abi(slots_[arg].arg.value, type(arg).dtype); }
   Amounts amounts() const;
 
-  /// As the op's plan gave it.
+  /// Returns how many rows above and below a row its result depends on, as the op's plan gave it.
   size_t halo() const { return halo_; }
-  /// Tells the op which rows of the whole it has.
+  /// Tells the op which rows of a split step it has.
   void set_part(size_t first_row, size_t total_rows);
 
   void set_memory(size_t arg, void* data) { slots_[arg].arg.data = data; }
   /// Tells the op where to write the real first extent of a bounded output.
   void set_extent_counter(size_t arg, int64_t* counter) { slots_[arg].arg.extent = counter; }
 
-  /// Does the work of a first run that should not be timed.
+  /// Attaches the plugin and creates the op's state, so that the first run's time excludes that.
   void warm_up(device::Stream& stream);
+  /// Enqueues the op on the memory that set_memory() gave. An op whose outputs are all empty is
+  /// skipped.
   void run(device::Stream& stream);
-  /// The memory must be the host's.
+  /// Runs the op's host reference. The tensors must be in host memory.
   void run_reference();
 
-  /// The keys of the requested launch that the last run took no notice of.
+  /// Returns the keys of the requested launch, such as "grid", that the last run did not read.
   std::vector<std::string> ignored_launch_keys() const;
-  /// If the last run heeded the block: the one that it prefers, or zeros if it did not say.
+  /// Returns the block that the op prefers, or zeros if it did not say. Returns nullopt unless the
+  /// last run read the requested block.
   std::optional<kerndock_dim3> preferred_block() const;
 
  private:
+  /// One argument as the plugin sees it, with the storage for its shape.
   struct Slot {
     TensorType type;
     std::array<int64_t, KERNDOCK_MAX_RANK> shape{};
@@ -80,6 +85,7 @@ class OpCall {
 
   void set_shape(size_t arg, const Shape& shape);
   void plan(std::span<const ArgumentBinding> given, std::string_view place);
+  /// Fills the frame with the arguments, the tunables and the launch.
   void describe(CallFrame& frame) const;
   void enqueue(Attachment& attachment, device::Stream& stream);
 

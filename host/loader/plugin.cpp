@@ -44,11 +44,13 @@ constexpr auto vendor_libraries = std::to_array<VendorLibrary>({
     {"cusparse", "cusparseSetStream"},
 });
 
-/// Whether a plugin links such a library, and never names the function that would give it a stream.
+/// Whether a plugin links a VendorLibrary, and never names the function that would give that
+/// library a stream.
 bool leaves_a_library_on_the_default_stream(const platform::LibraryFile& file,
                                             std::string_view bytes) {
   for (const std::string& needed : file.needed) {
-    if (needed.find("Lt") != needed.npos) continue;  // cuBLASLt and its like take one in each call
+    // cuBLASLt and similar libraries take a stream in each call.
+    if (needed.find("Lt") != needed.npos) continue;
     for (const auto& [name, stream_setter] : vendor_libraries) {
       if (needed.find(name) != needed.npos && bytes.find(stream_setter) == bytes.npos) return true;
     }
@@ -64,7 +66,8 @@ Plugin::Plugin(const std::filesystem::path& file, std::string_view bytes,
       file_(file),
       copy_(std::make_unique<PrivateCopy>(file, bytes, scratch)),
       table_(read_table(call_entry(*copy_), name_)) {
-  // A graph would miss that library's work, and being elementwise implies being capturable.
+  // A graph would miss the library's work. Even an op that never asked to be capturable may be so,
+  // because being elementwise implies it.
   if (leaves_a_library_on_the_default_stream(copy_->file(), bytes)) {
     for (Op& op : table_.ops) op.capturable = false;
   }

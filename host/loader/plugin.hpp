@@ -12,30 +12,33 @@
 
 namespace kerndock::loader {
 
-/// One version of a plugin, loaded. Whoever holds it can finish with it, whatever becomes of its
-/// file. Devices must outlast the plugins that have run on them.
+/// One loaded version of a plugin. It stays usable for as long as it is held, whatever happens to
+/// its file. Devices must outlast the plugins that have run on them.
 class Plugin {
  public:
-  /// `bytes` are the contents of `file`. A copy of them is kept in `scratch`.
+  /// Loads a plugin from `bytes`, the contents of `file`. A copy of them is kept in `scratch`.
   Plugin(const std::filesystem::path& file, std::string_view bytes,
          const std::filesystem::path& scratch);
 
-  /// A table that is part of this program.
+  /// Makes a plugin from a table that is linked into this program.
   Plugin(std::string name, const kerndock_plugin* table);
 
-  /// Goes up whenever this process loads a plugin's file.
+  /// Returns how many times this process has loaded a plugin's file.
   static size_t loads();
 
   const std::string& name() const { return name_; }
-  /// Empty for a plugin that is built in.
+  /// Returns the original file. The path is empty for a plugin that is built in.
   const std::filesystem::path& file() const { return file_; }
+  /// Returns the copy that was loaded, or null for a plugin that is built in.
   const PrivateCopy* copy() const { return copy_.get(); }
   const Table& table() const { return table_; }
 
-  /// Refuses a name that is unknown, and an op that needs what this host lacks.
+  /// Returns the op `name`. Refuses an unknown name, and an op that needs a feature which this host
+  /// lacks.
   const Op& op(std::string_view name) const;
 
-  /// What the plugin keeps for the stream's home. The stream's device must be active.
+  /// Returns what the plugin keeps for the stream's home, and attaches to that the first time. The
+  /// stream's device must be active.
   Attachment& on(device::Stream& stream);
 
   /// Attaches to each stream that `other` has run on, or fails as a first run there would.
@@ -48,7 +51,8 @@ class Plugin {
   Table table_;
   std::mutex mutex_;
   std::map<device::Stream*, Attachment> attachments_;
-  std::atomic<Attachment*> latest_ = nullptr;  // spares a launch the lock
+  /// The attachment that on() last returned. The next launch on that stream needs no lock.
+  std::atomic<Attachment*> latest_ = nullptr;
 };
 
 using PluginPtr = std::shared_ptr<Plugin>;

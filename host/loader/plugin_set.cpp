@@ -34,7 +34,8 @@ bool holds(const fs::path& file, std::string_view bytes) {
   return true;
 }
 
-/// Stands while a file is being loaded, and so is left behind if that ends the process.
+/// A marker that exists while a plugin is being loaded. It is left behind if the loading ends the
+/// process.
 class LoadMarker {
  public:
   LoadMarker(fs::path path, const std::string& identity) : path_(std::move(path)) {
@@ -94,7 +95,8 @@ PluginPtr PluginSet::last_good(const fs::path& file, const fs::path& folder) {
   try {
     return std::make_shared<Plugin>(file, platform::read_file(folder / "good"), scratch_);
   } catch (const Error&) {
-    return nullptr;  // a library that it needs has gone, say; the new file's problem matters more
+    // A library that the old version needs may have gone. The new file's problem matters more.
+    return nullptr;
   }
 }
 

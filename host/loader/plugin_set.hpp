@@ -21,21 +21,23 @@ class PluginSet {
   /// within `scratch`, which may be removed once their process has ended.
   PluginSet(std::filesystem::path scratch, const Observer& observer);
 
-  /// The newest version that loads. While its file is broken, that is an older one, and the
-  /// observer gets a warning each time.
+  /// These two functions return the newest version of a plugin that loads. While its file is
+  /// broken, that is an older version, and the observer gets a warning each time.
   PluginPtr get(const std::string& name, const SearchPath& search_path);
   PluginPtr get(const std::filesystem::path& file);
 
-  /// A plugin that is part of this program. It hides any file of its name.
+  /// Adds a plugin that is linked into this program. It hides any file of the same name.
   void add(const PluginPtr& linked);
 
-  /// How often a new version has taken the place of a loaded one.
+  /// Returns how often a new version has replaced a loaded one.
   size_t reloads() const { return reloads_; }
 
  private:
+  /// The loaded version of one file.
   struct Entry {
     PluginPtr plugin;
-    std::optional<platform::FileStamp> stamp;  // of the file, while that is known to be `plugin`
+    /// The file's stamp, for as long as the file is known to hold `plugin`.
+    std::optional<platform::FileStamp> stamp;
   };
 
   void refresh(const std::filesystem::path& file, const std::filesystem::path& folder,

@@ -27,13 +27,14 @@ const std::string& PrivateCopy::digest() const {
   return digest_;
 }
 
-/// The whole path is repeated inside the private folder, so that $ORIGIN/.. stays inside it.
+/// Repeats the original's whole path inside the private folder, so that $ORIGIN/.. stays inside
+/// that folder.
 fs::path PrivateCopy::mirrored(const fs::path& original) const {
   return folder_.path() / original.relative_path();
 }
 
-/// The system knows a loaded library by the name inside it. One without a name has to be found
-/// from the copy's $ORIGIN, hence the link.
+/// The system recognises a loaded library by the name inside it. A library without such a name has
+/// to be found from the copy's $ORIGIN, so each neighbour gets a link there.
 void PrivateCopy::load_neighbours(const platform::LibraryFile& file, const fs::path& folder) {
   std::vector<std::string> places = file.own_folders;
   places.emplace_back(".");
@@ -43,7 +44,8 @@ void PrivateCopy::load_neighbours(const platform::LibraryFile& file, const fs::p
       const fs::path neighbour = (folder / place / name).lexically_normal();
       if (!platform::stamp_of(neighbour)) continue;
       if (!seen_.insert(neighbour).second) break;
-      if (!platform::is_windows) {  // which knows a loaded library by its file's name
+      // Windows needs no link, since it recognises a loaded library by its file's name.
+      if (!platform::is_windows) {
         fs::create_directories(mirrored(neighbour).parent_path());
         fs::create_symlink(neighbour, mirrored(neighbour));
       }

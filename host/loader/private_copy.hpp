@@ -18,17 +18,20 @@ namespace kerndock::loader {
 /// process, because they may have threads that nothing stops, as OpenMP's runtime has.
 class PrivateCopy {
  public:
-  /// `bytes` are those of `original`, whose neighbours the copy still finds.
+  /// Copies `bytes`, the contents of `original`, into `scratch` and loads them. The copy still
+  /// finds the libraries that lie beside the original.
   PrivateCopy(const std::filesystem::path& original, std::string_view bytes,
               const std::filesystem::path& scratch);
 
   const std::filesystem::path& path() const { return path_; }
   const platform::LibraryFile& file() const { return file_; }
-  /// Names this build of the library. It reads the whole file, but only the first time.
+  /// Returns a hash that identifies this build of the library. The first call reads the whole file.
   const std::string& digest() const;
   void* find(const char* symbol) const { return library_->find(symbol); }
 
  private:
+  /// Loads the libraries that `file` needs and that lie in `folder` or in the file's own search
+  /// path.
   void load_neighbours(const platform::LibraryFile& file, const std::filesystem::path& folder);
   std::filesystem::path mirrored(const std::filesystem::path& original) const;
 

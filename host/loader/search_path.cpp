@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// A library that plugins use may stand beside them.
+/// Whether a file is not a plugin, but a library that stands beside the plugins which use it.
 bool is_helper_library(const fs::path& file) {
   if (!platform::is_windows && !file.filename().string().starts_with("lib")) return false;
   try {
@@ -26,7 +26,8 @@ bool is_helper_library(const fs::path& file) {
   }
 }
 
-/// A package for another language may have no bin/ and lib/.
+/// Returns the folder of the bundled plugins. A package for another language may have no bin/ and
+/// lib/, and keeps them beside the library.
 fs::path bundled_folder() {
   fs::path beside = platform::code_folder() / "kerndock" / "plugins";
   std::error_code missing;

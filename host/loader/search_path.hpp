@@ -8,11 +8,11 @@
 
 namespace kerndock::loader {
 
-/// Where plugins are looked for, in order.
+/// The folders in which plugins are looked for, in order.
 class SearchPath {
  public:
-  /// `first` comes before KERNDOCK_PLUGIN_PATH, the user's folder and the installed one. Messages
-  /// name `option` as the way to add to it.
+  /// The folders in `first` come before KERNDOCK_PLUGIN_PATH, the user's folder and the installed
+  /// one. Messages name `option` as the way to add a folder.
   explicit SearchPath(std::vector<std::filesystem::path> first,
                       std::string option = command_option);
 
@@ -20,10 +20,10 @@ class SearchPath {
 
   const std::vector<std::filesystem::path>& folders() const { return folders_; }
 
-  /// The first file for the plugin `name`. If there is none, the error says where we looked.
+  /// Returns the first file for the plugin `name`. If there is none, the error lists the folders.
   std::filesystem::path find(const std::string& name, const Observer& observer) const;
 
-  /// The first file of each name, sorted by name.
+  /// Returns the first file for each plugin's name, sorted by name.
   std::vector<std::filesystem::path> list() const;
 
  private:
@@ -31,7 +31,7 @@ class SearchPath {
   std::string option_;
 };
 
-/// The folder above bin/ and lib/, in an installed tree or a build folder.
+/// Returns the folder above bin/ and lib/, in an installed tree or a build folder.
 std::filesystem::path installation_folder();
 
 }  // namespace kerndock::loader

@@ -4,7 +4,8 @@
 
 namespace kerndock::loader {
 
-/// Each takes a kerndock_call that is part of a CallFrame.
+/// The functions that the host offers to plugins. Each must be given a kerndock_call that is part
+/// of a CallFrame.
 extern const kerndock_host services;
 
 }  // namespace kerndock::loader

@@ -2,16 +2,18 @@
 
 #include "loader/op_call.hpp"
 
-// Holds what a caller gives against what an op's table says. Errors start with the place.
+// Checks a caller's arguments against an op's table. Errors start with the argument's place.
 namespace kerndock::loader {
 
-/// The first variant whose dtypes fit the tensors.
+/// Returns the first of the op's variants whose dtypes fit the tensors.
 size_t choose_variant(const Op& op, std::span<const ArgumentBinding> given);
 
-/// Ranks, equal shapes for an elementwise op, and one buffer in two roles.
+/// Checks the inputs' ranks, and that an elementwise op's inputs have one shape. Refuses one buffer
+/// as two outputs, or as an input and an output unless the op works in place.
 void check_tensors(const Op& op, std::span<const ArgumentBinding> given);
 
-/// The parameter's value in the variant's dtype, within its range.
+/// Returns a parameter's value, or its default, in the variant's dtype. Refuses a value outside the
+/// parameter's range.
 kerndock_number parameter_value(const Op& op, const Arg& arg, size_t variant,
                                 const ArgumentBinding& given);
 

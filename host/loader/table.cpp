@@ -11,13 +11,15 @@ namespace kerndock::loader {
 namespace {
 
 constexpr std::array<std::string_view, 4> features{"launch", "scratch", "state", "bounded"};
-constexpr size_t most_entries = 4096;  // ops, arguments or variants; more is surely garbage
+/// A table with more ops, arguments or variants than this is surely garbage.
+constexpr size_t most_entries = 4096;
 
 void require(bool condition, std::string_view problem) {
   if (!condition) throw plugin_error("{}", problem);
 }
 
-/// What the struct lacks reads as zero, and what it has beyond ours is ignored.
+/// Copies a struct that starts with struct_size. Members that the plugin's version lacks read as
+/// zero, and members that this host does not know are ignored.
 template <class Struct>
 Struct copy_of(const Struct* given, size_t least_size) {
   require(given != nullptr, "a null pointer");

@@ -14,6 +14,7 @@ namespace kerndock::loader {
 
 enum class ArgKind { in = KERNDOCK_IN, out, in_out, param };
 
+/// The description of one of an op's arguments, which is a tensor or a parameter.
 struct Arg {
   std::string name;
   std::string doc;
@@ -30,12 +31,14 @@ struct Arg {
   bool is_written() const { return kind == ArgKind::out || kind == ArgKind::in_out; }
 };
 
+/// A setting of an op that tuning may choose, with the values that it can take.
 struct Tunable {
   std::string name;
   std::string doc;
   std::vector<int64_t> values;  // the first is the default
 };
 
+/// The description of one op, with its functions. kerndock_op in plugin.h explains the members.
 struct Op {
   std::string name;
   std::string full_name;  // "vector.add"
@@ -48,7 +51,8 @@ struct Op {
   bool elementwise = false;
   bool splits = false;
   bool gpu_only = false;
-  /// What the op requires and this host lacks. If there is any, only the name and doc are filled.
+  /// The features that the op requires and this host lacks. If there are any, only the op's names
+  /// and doc are filled in.
   std::vector<std::string> missing_features;
 
   const void* data = nullptr;
@@ -68,9 +72,11 @@ struct Table {
   kerndock_function attach = nullptr;
 };
 
-/// Refuses another ABI major and a malformed table. `name` is what jobs call the plugin.
+/// Copies a plugin's table. Refuses a malformed table, and one of another major version of the ABI.
+/// `name` is what jobs call the plugin.
 Table read_table(const kerndock_plugin* table, const std::string& name);
 
+/// These two functions convert between the host's types and those of plugin.h.
 kerndock_dtype to_abi(DType dtype);
 Number from_abi(kerndock_number number, DType dtype);
 

@@ -7,8 +7,8 @@
 // Tells whether two paths mean the same file, however they are spelled or linked.
 namespace kerndock::platform {
 
-/// The absolute path that writing to `path` would reach. Symbolic links are followed, even a last
-/// one whose file does not exist yet. A link that cannot be followed stays in the path.
+/// Returns the absolute path that writing to `path` would reach. Symbolic links are followed, even
+/// a last one whose file does not exist yet. A link that cannot be followed stays in the path.
 std::filesystem::path real_path(const std::filesystem::path& path);
 
 /// A file or folder as the system numbers it, and a path below it.

@@ -42,7 +42,7 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
-/// Returns nullopt if there is no such file.
+/// Returns a file's stamp, or nullopt if there is no such file.
 std::optional<FileStamp> stamp_of(const std::filesystem::path& path);
 
 }  // namespace kerndock::platform

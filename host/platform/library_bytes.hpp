@@ -8,7 +8,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 
-// What the readers of ELF and of PE files share.
+// The readers of ELF and of PE files share these helpers.
 namespace kerndock::platform {
 
 /// A library's file, read with every bound checked.
@@ -16,6 +16,7 @@ class LibraryBytes {
  public:
   explicit LibraryBytes(std::string_view bytes) : bytes_(bytes) {}
 
+  /// Returns `size` bytes from `offset` on. A file that ends before them is reported as truncated.
   std::string_view range(uint64_t offset, uint64_t size) const {
     if (offset > bytes_.size() || size > bytes_.size() - offset) {
       throw plugin_error("it is truncated: it ends after {}; let its build or copy finish",
@@ -24,6 +25,7 @@ class LibraryBytes {
     return bytes_.substr(offset, size);
   }
 
+  /// Copies a range of `bytes` bytes into an array of T.
   template <class T>
   std::vector<T> array(uint64_t offset, uint64_t bytes) const {
     const std::string_view source = range(offset, bytes);
@@ -54,6 +56,7 @@ inline Error wrong_machine(std::string_view built_for, std::string_view own) {
                       own);
 }
 
+/// Returns the null-terminated text at `offset` in a table of names.
 inline std::string text_at(std::string_view strings, uint64_t offset) {
   const size_t end = strings.find('\0', offset);
   if (end == strings.npos) throw damaged("a name outside the table of names");

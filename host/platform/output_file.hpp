@@ -29,8 +29,8 @@ class OutputFile {
   /// later. It takes a while for a large file and may be done ahead; map() does it otherwise.
   void reserve(size_t size);
 
-  /// Maps the file's bytes, for any number of threads to fill. Calls of write() on one file would
-  /// queue on its lock.
+  /// Maps the file's bytes, for any number of threads to fill. Threads that used the system's
+  /// write() instead would queue on the file's lock.
   std::span<std::byte> map(size_t size);
 
   /// Readies a part of the mapping for writing, with one system call instead of a fault for each
@@ -52,6 +52,7 @@ class OutputFile {
   /// by preparing all of them before committing the first.
   void prepare();
 
+  /// Gives the file its final name, and replaces any file that had that name.
   void commit();
 
  private:

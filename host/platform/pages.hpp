@@ -5,6 +5,7 @@
 
 namespace kerndock::platform {
 
+/// The deleter of Pages.
 struct UnmapPages {
   size_t bytes = 0;
   void operator()(std::byte* address) const;

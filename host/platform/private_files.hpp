@@ -11,11 +11,12 @@ namespace kerndock::platform {
 /// What other users may do with a file or a folder. The system's administrator does not count.
 enum class Exposure : uint8_t { none, readable, writable, foreign };
 
-/// Returns `foreign` if the file or folder, or a link that names it, belongs to another user, and
-/// nullopt if there is no such file or folder.
+/// Tells what other users may do with a file or a folder. Returns `foreign` if it, or a link that
+/// names it, belongs to another user, and nullopt if it does not exist.
 std::optional<Exposure> exposure_of(const std::filesystem::path& path);
 
-/// Takes every permission from other users, if the user owns it and the file system allows.
+/// Takes every permission on `path` from other users, if this user owns it and the file system
+/// allows.
 void make_private(const std::filesystem::path& path);
 
 /// Makes a folder that is private from the start. A failure shows when the folder is used.

@@ -34,7 +34,8 @@ Child::~Child() { stop(); }
 void Child::send(std::string_view line) { write_all(to_child_, std::string(line) + '\n'); }
 
 std::optional<std::string> Child::receive(Deadline deadline) {
-  // A process that the child forked may hold the pipe open, so its end is not enough to go by.
+  // A process that the child forked may hold the pipe open, so the loop also asks whether the child
+  // has ended.
   for (bool ended = false;; ended = has_ended()) {
     const Deadline now = std::chrono::steady_clock::now();
     if (auto line = from_child_.read(ended ? now : std::min(deadline, now + 100ms))) return line;
@@ -56,7 +57,7 @@ std::string Child::last_note() const {
 
 std::optional<std::string> Parent::receive() {
   std::optional<std::string> line = from_parent_.read();
-  // The parent has died. To return would end this process before it has cleaned up.
+  // If the parent has died, returning would end this process before it has cleaned up.
   while (from_parent_.ended()) std::this_thread::sleep_for(1h);
   if (line->empty()) line.reset();
   return line;

@@ -21,6 +21,7 @@ struct Command {
   std::map<std::string, std::string> environment;  // besides this process's own
 };
 
+/// How a program ended, and what it printed.
 struct ProgramResult {
   bool succeeded = false;
   std::string output;  // standard output and standard error together
@@ -36,7 +37,7 @@ class LineReader {
  public:
   explicit LineReader(Handle pipe = {}) : pipe_(std::move(pipe)) {}
 
-  /// Returns nullopt at the deadline, or at the end of the pipe.
+  /// Returns the next line, or nullopt at the deadline or at the end of the pipe.
   std::optional<std::string> read(Deadline deadline = Deadline::max());
   bool ended() const { return ended_; }
 
@@ -73,8 +74,9 @@ class Child {
   /// "crashed: segmentation fault (SIGSEGV)".
   std::string stop();
 
+  /// Returns the text of the child's last leave_note(), even after the child has ended.
   std::string last_note() const;
-  /// This may be called only while the child waits for a line.
+  /// Erases the child's note. This may be called only while the child waits for a line.
   void clear_note() { note_[0] = std::byte{}; }
   int id() const { return id_; }
 
@@ -93,8 +95,8 @@ class Child {
 /// A Child's view of its parent.
 class Parent {
  public:
-  /// If the parent goes, this process calls `clean_up` and dies, whatever its threads are doing.
-  /// Windows kills it outright, and the next TempFolder cleans up.
+  /// Connects to the parent. If the parent goes, this process calls `clean_up` and dies, whatever
+  /// its threads are doing. Windows kills it outright, and the next TempFolder cleans up.
   explicit Parent(std::function<void()> clean_up);
 
   /// Returns the parent's next line, or nullopt once the parent has called finish().

@@ -15,11 +15,11 @@ inline constexpr std::string_view library_extension = is_windows ? ".dll" : ".so
 /// A library loaded with all its symbols resolved, and none of them made visible to others.
 class SharedLibrary {
  public:
-  /// A bare file name is searched for as the system does. A failure is a plugin error that names
-  /// the cause and the remedy, but not the file.
+  /// Loads a library. A bare file name is searched for as the system does. A failure is a plugin
+  /// error that names the cause and the remedy, but not the file.
   explicit SharedLibrary(const std::filesystem::path& file);
 
-  /// Returns null if there is no such symbol.
+  /// Returns the address of a symbol, or null if the library has no such symbol.
   void* find(const char* symbol) const;
 
   /// Leaves the library loaded for the life of the process.
@@ -35,15 +35,16 @@ class SharedLibrary {
   std::unique_ptr<void, Close> handle_;
 };
 
-/// What a library's file says about it.
+/// The libraries that a library's file needs, and the symbols that it exports.
 struct LibraryFile {
   std::vector<std::string> needed;
-  std::vector<std::string> own_folders;  // where it looks for those, relative to its own folder
+  /// The folders in which it looks for the needed libraries, relative to its own folder.
+  std::vector<std::string> own_folders;
   std::vector<std::string> exported;
 };
 
-/// Refuses, with the cause, bytes that are not a whole library for this machine. The system's
-/// loader crashes on some of those.
+/// Reads a library's file without loading it. Refuses, with the cause, bytes that are not a whole
+/// library for this machine, because the system's loader crashes on some of those.
 LibraryFile inspect_library(std::string_view bytes);
 
 }  // namespace kerndock::platform

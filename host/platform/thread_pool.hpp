@@ -17,7 +17,7 @@ class ThreadPool {
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
-  /// How many calls of a loop's body can run at once, the caller's included.
+  /// Returns how many calls of a loop's body can run at once, including the calling thread's.
   size_t size() const { return size_; }
 
   /// Calls `body` for each index below `count`. The indexes are handed out in order, and the

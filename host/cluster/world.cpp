@@ -44,7 +44,8 @@ World::World(const std::filesystem::path& adapter) {
 
 World::~World() {
   KERNDOCK_ADAPTER(kerndock_mpi_finish)();
-  library_->keep_forever();  // MPI's threads and exit handlers outlive it
+  // The library stays loaded, because MPI's threads and exit handlers outlive this object.
+  library_->keep_forever();
 }
 
 void World::exchange_bytes(const void* sent, const std::vector<int>& sent_sizes, void* received,

@@ -19,6 +19,7 @@ class World {
   /// One string of bytes for each rank.
   using Parcels = std::vector<std::string>;
 
+  /// Loads the adapter library from the file `adapter`, and joins MPI through it.
   explicit World(const std::filesystem::path& adapter);
   ~World();
   World(const World&) = delete;
@@ -26,6 +27,7 @@ class World {
 
   size_t rank() const { return rank_; }
   size_t size() const { return size_; }
+  /// Returns this process's number among the ranks on the same machine.
   size_t local_rank() const { return local_rank_; }
 
   /// Sends each rank its parcel, and returns the parcel that each rank has sent. Returns nullopt

@@ -1,4 +1,5 @@
-/* All that Kerndock needs of MPI. An error ends the whole MPI job, as is MPI's default. */
+/* These functions are all that Kerndock needs of MPI. An error ends the whole MPI job, as is MPI's
+ * default. */
 
 #ifndef KERNDOCK_MPI_ADAPTER_H
 #define KERNDOCK_MPI_ADAPTER_H
@@ -7,10 +8,10 @@
 extern "C" {
 #endif
 
-/* `local_rank` counts the ranks on this machine. */
+/* Joins MPI. `local_rank` gets this process's number among the ranks on the same machine. */
 void kerndock_mpi_start(int* rank, int* size, int* local_rank);
 
-/* MPI_Alltoallv on bytes. */
+/* Exchanges bytes among all ranks, as MPI_Alltoallv does. */
 void kerndock_mpi_exchange(const void* sent, const int* sent_sizes, const int* sent_offsets,
                            void* received, const int* received_sizes, const int* received_offsets);
 

@@ -80,7 +80,7 @@ class OpTest {
            (op_.reference == nullptr ? "; it has no reference to compare with" : "");
   }
 
-  std::vector<Result> trial(const TestCase& test, RunSetup setup) {
+  std::vector<Result> run_guarded_case(const TestCase& test, RunSetup setup) {
     setup.by_reference = op_.gpu_only && !on_gpu();
     return run_guarded(plugin_, op_.name, test, device_, setup);
   }
@@ -118,9 +118,9 @@ class OpTest {
   }
 
   void run(const TestCase& test) {
-    const std::vector<Result> plain = trial(test, {});
+    const std::vector<Result> plain = run_guarded_case(test, {});
     const std::vector<Result> skewed = at("aligned for one element only", [&] {
-      return trial(test, {.poison = second_poison, .skewed = true});
+      return run_guarded_case(test, {.poison = second_poison, .skewed = true});
     });
     for (size_t index = 0; index < plain.size(); ++index)
       require_written(plain[index], skewed[index]);
@@ -137,10 +137,12 @@ class OpTest {
                    on_gpu() ? "differs between the GPU and emu" : "differs from run to run");
     }
     if (op_.capturable && device_.graph_recorder() != nullptr) {
-      require_same(trial(test, {.replayed = true}), plain, "differs when replayed from a graph");
+      require_same(run_guarded_case(test, {.replayed = true}), plain,
+                   "differs when replayed from a graph");
     }
     for (const size_t input : shareable_inputs(test)) {
-      require_same(trial(test, {.in_place_of = input}), plain, "differs when computed in place");
+      require_same(run_guarded_case(test, {.in_place_of = input}), plain,
+                   "differs when computed in place");
     }
     if (on_gpu() || !test.is_large) test_splitting(test, plain);
     if (on_gpu() || !test.is_large) test_tunables(test, plain);
@@ -151,7 +153,7 @@ class OpTest {
       for (const int64_t value : std::span(tunable.values).subspan(1)) {
         try {
           at(fmt::format("{}={}", tunable.name, value), [&] {
-            require_same(trial(test, {.tunables = {{tunable.name, value}}}), by_default,
+            require_same(run_guarded_case(test, {.tunables = {{tunable.name, value}}}), by_default,
                          "differs from the default's");
           });
         } catch (const Error& error) {

@@ -63,7 +63,10 @@ fs::path PluginSet::folder_for(const fs::path& file) const {
 
 PluginPtr PluginSet::get(const std::string& name, const SearchPath& search_path) {
   const std::scoped_lock lock(mutex_);
-  if (name == core_plugin_name) return core_ ? core_ : core_ = make_core_plugin();
+  if (name == core_plugin_name) {
+    if (!core_) core_ = make_core_plugin();
+    return core_;
+  }
   if (const auto found = linked_.find(name); found != linked_.end()) return found->second;
   return get(search_path.find(name, observer_));
 }

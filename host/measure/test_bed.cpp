@@ -16,8 +16,8 @@ plan::PlannedStep* find_numbered(plan::PlannedStep& step, size_t number) {
   return nullptr;
 }
 
-/// Returns an observer that drops messages. survey() has already given the job's warnings, and
-/// every candidate would repeat them.
+/// Returns an observer that drops messages. find_tunable_steps() has already given the job's
+/// warnings, and every candidate would repeat them.
 Observer only_activity(const Observer& observer) { return {.activity = observer.activity}; }
 
 }  // namespace
@@ -93,9 +93,17 @@ void TestBed::run_rest(const std::shared_ptr<const steps::Action>& action,
   InterceptedRun run(plan_, device_, host_.pool(), quiet_, [&](PendingStep& pending) {
     if (&pending.step != step_) return pending.run();
     const auto run_pass = [&] {
-      std::exchange(is_reached, true) ? pending.run() : at_step(pending);
+      if (std::exchange(is_reached, true)) {
+        pending.run();
+      } else {
+        at_step(pending);
+      }
     };
-    record != nullptr ? record->watch(pending, run.executor().buffers(), run_pass) : run_pass();
+    if (record != nullptr) {
+      record->watch(pending, run.executor().buffers(), run_pass);
+    } else {
+      run_pass();
+    }
   });
   checkpoint_->lend(run.executor().buffers(), [&] {
     run.executor().run_only(rest_);

@@ -38,7 +38,7 @@ struct Attempt {
 /// again after it, to show whether the checkpoint is still intact.
 class TestBed {
  public:
-  /// `number` is that of a step which survey() returned.
+  /// `number` is that of a step which find_tunable_steps() returned.
   TestBed(engine::Host& host, const engine::RunRequest& request, size_t number,
           std::filesystem::path tuning_cache);
 

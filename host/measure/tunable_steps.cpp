@@ -71,9 +71,9 @@ std::map<size_t, kerndock_dim3> preferred_blocks(engine::Host& host, const plan:
 
 }  // namespace
 
-std::vector<TunableStep> survey(engine::Host& host, const engine::RunRequest& request,
-                                const std::string& only,
-                                const std::filesystem::path& tuning_cache) {
+std::vector<TunableStep> find_tunable_steps(engine::Host& host, const engine::RunRequest& request,
+                                            const std::string& only,
+                                            const std::filesystem::path& tuning_cache) {
   const plan::Plan plan = host.plan(request, tuning_cache);
   device::Device& device = device_to_measure(host, request);
   std::vector<const plan::PlannedStep*> steps = chosen_steps(plan, only);

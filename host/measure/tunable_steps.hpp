@@ -21,7 +21,8 @@ struct TunableStep {
 /// Returns the job's tunable steps, or only those whose name or place is `only`. Of several steps
 /// with the same tuning key, the first stands for all. The job runs as far as it takes to see which
 /// ops use a requested block.
-std::vector<TunableStep> survey(engine::Host& host, const engine::RunRequest& request,
-                                const std::string& only, const std::filesystem::path& tuning_cache);
+std::vector<TunableStep> find_tunable_steps(engine::Host& host, const engine::RunRequest& request,
+                                            const std::string& only,
+                                            const std::filesystem::path& tuning_cache);
 
 }  // namespace kerndock::measure

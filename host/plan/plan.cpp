@@ -193,8 +193,13 @@ void shape_outputs(const launch::BoundStep& work, bool varies, steps::Buffers& b
 
 void for_each_action(const std::vector<PlannedStep>& steps,
                      const std::function<void(const PlannedStep&)>& visit) {
-  for (const PlannedStep& step : steps)
-    step.action ? visit(step) : for_each_action(step.body, visit);
+  for (const PlannedStep& step : steps) {
+    if (step.action) {
+      visit(step);
+    } else {
+      for_each_action(step.body, visit);
+    }
+  }
 }
 
 }  // namespace kerndock::plan

@@ -217,8 +217,11 @@ std::vector<PlannedStep> StepPlanner::prepare(const std::vector<job::Step>& step
 
 void StepPlanner::walk(std::vector<PlannedStep>& steps, steps::Buffers& buffers) {
   for (PlannedStep& step : steps) {
-    std::holds_alternative<job::Repeat>(step.spec->action) ? walk_repeat(step, buffers)
-                                                           : walk_action(step, buffers);
+    if (std::holds_alternative<job::Repeat>(step.spec->action)) {
+      walk_repeat(step, buffers);
+    } else {
+      walk_action(step, buffers);
+    }
   }
 }
 

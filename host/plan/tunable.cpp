@@ -63,8 +63,11 @@ std::string size_of_term(const job::Term& term, const steps::Scope& scope) {
 void add_sizes(const std::vector<job::KernelArg>& args, const steps::Scope& scope,
                std::vector<std::string>& sizes) {
   for (const job::KernelArg& arg : args) {
-    arg.fields.empty() ? sizes.push_back(size_of_term(arg.term, scope))
-                       : add_sizes(arg.fields, scope, sizes);
+    if (arg.fields.empty()) {
+      sizes.push_back(size_of_term(arg.term, scope));
+    } else {
+      add_sizes(arg.fields, scope, sizes);
+    }
   }
 }
 

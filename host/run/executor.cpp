@@ -41,7 +41,11 @@ void Executor::run_to_the_end(const Sinks& sinks) {
     const size_t merged = kept != nullptr ? kept->length_at(first) : 0;
     const auto steps = std::span(plan.steps).subspan(first, std::max<size_t>(merged, 1));
     const auto run_steps = [&] { run(steps, nullptr); };
-    merged > 0 ? kept->run(plan, first, *recorder_, run_steps) : run_steps();
+    if (merged > 0) {
+      kept->run(plan, first, *recorder_, run_steps);
+    } else {
+      run_steps();
+    }
     for (const plan::PlannedStep& step : steps) release_after(step);
     first += steps.size();
   }

@@ -111,7 +111,7 @@ protocol::TunableSteps list_tunable_steps(engine::Host& host,
                                           const protocol::ListTunableSteps& request) {
   std::vector<protocol::TunableStep> steps;
   for (const measure::TunableStep& step :
-       measure::survey(host, request.run, request.only, candidates_folder(host))) {
+       measure::find_tunable_steps(host, request.run, request.only, candidates_folder(host))) {
     steps.push_back({step.number, step.name, step.place, step.key, step.space.parameters(),
                      configurations_of(step.space), step.defaults, step.stored});
   }

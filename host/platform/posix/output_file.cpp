@@ -107,7 +107,11 @@ bool OutputFile::examine_place() const {
   }
   if (replaces && access(target_.c_str(), W_OK) != 0) fail();
   at("cannot write " + path_.string(), [&] {
-    replaces ? require_replaceable(target_, existing) : require_creatable(path_, target_);
+    if (replaces) {
+      require_replaceable(target_, existing);
+    } else {
+      require_creatable(path_, target_);
+    }
   });
   return replaces;
 }

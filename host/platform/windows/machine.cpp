@@ -24,7 +24,11 @@ size_t physical_memory() {
 void UnmapPages::operator()(std::byte* address) const {
   MEMORY_BASIC_INFORMATION region{};
   VirtualQuery(address, &region, sizeof region);
-  region.Type == MEM_MAPPED ? UnmapViewOfFile(address) : VirtualFree(address, 0, MEM_RELEASE);
+  if (region.Type == MEM_MAPPED) {
+    UnmapViewOfFile(address);
+  } else {
+    VirtualFree(address, 0, MEM_RELEASE);
+  }
 }
 
 Pages allocate_pages(size_t bytes) {

@@ -80,7 +80,11 @@ bool rename_after_moving_aside(const Handle& file, const fs::path& name, const f
   if (!old || !rename_over(old, own.native() + L".old")) return false;
   const bool renamed = rename_over(file, name);
   const DWORD cause = GetLastError();
-  renamed ? delete_on_close(old, true) : rename_over(old, name);
+  if (renamed) {
+    delete_on_close(old, true);
+  } else {
+    rename_over(old, name);
+  }
   SetLastError(cause);
   return renamed;
 }

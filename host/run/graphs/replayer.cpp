@@ -60,7 +60,12 @@ size_t Replayer::advance(size_t most) {
     }
     if (key && recordings_.size() < most_recordings) return record(*key);
   }
-  ++plain_passes_ == next_trial_ ? run_trial() : run_plainly();
+  ++plain_passes_;
+  if (plain_passes_ == next_trial_) {
+    run_trial();
+  } else {
+    run_plainly();
+  }
   return 1;
 }
 

@@ -174,7 +174,9 @@ bool ResultExchange::write_together(platform::OutputFile& file, const Source& so
 }
 
 void ResultExchange::lend(const steps::Buffers& buffers, platform::ThreadPool& pool) const {
-  for (std::string request; !(request = cluster_.gather({})[0]).empty();) {
+  while (true) {
+    const std::string request = cluster_.gather({})[0];
+    if (request.empty()) break;
     std::istringstream words(request);
     std::string verb;
     std::string buffer;

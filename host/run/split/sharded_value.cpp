@@ -49,12 +49,14 @@ void ShardedValue::note_unwritten(const Piece& piece, Range elements) {
         piece.at(first), (end - first) * piece.element_size);
     return offset ? first + *offset / piece.element_size : end;
   };
-  for (size_t first = elements.first; (first = first_within(first, elements.end)) < elements.end;) {
+  size_t first = first_within(elements.first, elements.end);
+  while (first < elements.end) {
     size_t end = first + 1;
     while (end < elements.end && first_within(end, end + 1) == end) ++end;
+    const size_t next = first_within(end, elements.end);
     const std::scoped_lock lock(unwritten_mutex_);
     unwritten[first] = end;
-    first = end;
+    first = next;
   }
 }
 

@@ -60,7 +60,9 @@ void Stage::run(std::span<StepStream* const> step_streams, size_t chunk_rows,
     step_streams[index]->device().activate();
     Pieces pieces;
     try {
-      for (size_t first = 0; (first = next_row.fetch_add(chunk_rows)) < mine.end;) {
+      while (true) {
+        const size_t first = next_row.fetch_add(chunk_rows);
+        if (first >= mine.end) break;
         context.observer.progress(static_cast<double>(first - mine.first) /
                                   static_cast<double>(mine.size()));
         run_chunk(*step_streams[index], {first, std::min(first + chunk_rows, mine.end)}, pieces,

@@ -141,9 +141,12 @@ class StreamingRunner final : public Runner {
         tasks.front().splits() ? step_streams_.size() / layout_.devices : 1;
     const auto shrink = [&] {
       if (step_streams_per_device == 1 && rows == 1) return false;
-      step_streams_per_device > 1 && (step_streams_per_device > 4 || rows <= 4 * margin + 1)
-          ? step_streams_per_device /= 2
-          : rows = (rows + 1) / 2;
+      const bool is_chunk_short = rows <= 4 * margin + 1;
+      if (step_streams_per_device > 4 || (step_streams_per_device > 1 && is_chunk_short)) {
+        step_streams_per_device /= 2;
+      } else {
+        rows = (rows + 1) / 2;
+      }
       return true;
     };
 

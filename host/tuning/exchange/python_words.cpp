@@ -37,7 +37,10 @@ std::vector<std::string_view> python_words(std::string_view text) {
   if (text.size() > longest_python) throw input_error("it may be {} bytes long", longest_python);
   std::vector<std::string_view> words;
   std::string awaited;
-  for (size_t start = 0; (start = text.find_first_not_of(" \t\r\n", start)) != text.npos;) {
+  size_t start = 0;
+  while (true) {
+    start = text.find_first_not_of(" \t\r\n", start);
+    if (start == text.npos) break;
     const std::string_view word = text.substr(start, word_length(text.substr(start)));
     if (nesting(word) > 0) awaited += closers[openers.find(word[0])];
     if (nesting(word) < 0) {

@@ -36,7 +36,9 @@ std::string unpacked_text(const std::filesystem::path& path) {
   if (!file) throw input_error("it cannot be opened");
   std::string text;
   std::vector<char> piece(size_t{1} << 20);
-  for (int count = 0; (count = gzread(file.get(), piece.data(), piece.size())) > 0;) {
+  while (true) {
+    const int count = gzread(file.get(), piece.data(), piece.size());
+    if (count <= 0) break;
     if (text.size() + count > max_t4_bytes) {
       throw input_error("a record may be {} long", format_bytes(max_t4_bytes));
     }

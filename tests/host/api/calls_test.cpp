@@ -18,7 +18,7 @@ class Calls : public HostTest {
 };
 KERNDOCK_ON_EVERY_DEVICE(Calls);
 
-/// More than one trip of a ferry takes, and no multiple of anything.
+/// More than one staging slot takes, and no multiple of anything.
 constexpr size_t many = 1'000'003;
 
 TEST_P(Calls, AddHostArraysOfEverySize) {

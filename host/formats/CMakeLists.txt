@@ -16,6 +16,9 @@ function(kerndock_find_library name header)
 endfunction()
 
 # The archive is preferred, so that no minizip has to travel with an installed Kerndock.
+# libzip would spare some code, but the system's build is a shared library that brings OpenSSL into
+# every process that embeds Kerndock. Nor does it tell where a stored entry lies in the file, which
+# lets many threads read one array.
 kerndock_find_library(minizip minizip/unzip.h FILES libminizip.a minizip LINK ZLIB::ZLIB)
 
 # libcsv is under the LGPL, by which users must be able to replace it. It is therefore never linked

@@ -34,6 +34,9 @@ class Headers : public ModuleTest {
   void expect_to_follow(const fs::path& header) const {
     write_value(header, 1);
     expect_value(1);
+    // The first run stores nothing if it began so soon after the header was written that the
+    // header's time leaves open whether it changed during the compilation.
+    expect_value(1);
     EXPECT_EQ(expect_value(1)["cached"], true);
     const auto time = last_write_time(scratch / header);
     write_value(header, 2);

@@ -144,7 +144,7 @@ TEST_P(Calls, RefuseAnExtentBeyondThePlan) {
   const Ints x(4);
   Ints out(4);
   EXPECT_THAT([&] { feature("claim").bind("x", x).set("extent", 5).bind("out", out).run(); },
-              refuses(KERNDOCK_DEVICE_ERROR, "5 rows", "at most 4"));
+              refuses(KERNDOCK_DEVICE_ERROR, "the extent 5", "at most 4"));
 }
 
 TEST_P(Calls, PassTheLaunchOnAndSayWhatTheOpIgnores) {

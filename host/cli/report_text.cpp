@@ -29,9 +29,12 @@ std::string step_line(const results::StepReport& step, bool dry_run) {
   if (dry_run) line += " writes " + (step.writes.empty() ? "nothing" : join(step.writes));
   if (step.ms) line += fmt::format(" {:>11}", milliseconds(*step.ms));
   if (step.runs > 1) line += fmt::format(" in {} runs", step.runs);
-  if (!step.compiler.empty()) line += ", compiled by " + step.compiler;
-  if (!step.config.empty()) line += ", " + config_text(step.config, step.is_tuned);
-  if (!step.ran.empty()) line += ", as its host reference: the op needs a GPU";
+  std::vector<std::string> notes;
+  if (!step.compiler.empty()) notes.push_back("compiled by " + step.compiler);
+  if (!step.config.empty()) notes.push_back(config_text(step.config, step.is_tuned));
+  if (!step.ran.empty()) notes.emplace_back("as its host reference: the op needs a GPU");
+  const bool has_figures = dry_run || step.ms || step.runs > 1;
+  if (!notes.empty()) line += (has_figures ? ", " : " ") + join(notes);
   return line + '\n';
 }
 

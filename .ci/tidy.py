@@ -82,7 +82,8 @@ def main() -> int:
 
     def check(file: Path) -> bool:
         command = commands.get(file)
-        flags = preprocessor_flags(command) if command else DEFAULT_FLAGS
+        default_flags = [*DEFAULT_FLAGS, f"-I{file.parent}/include"]
+        flags = preprocessor_flags(command) if command else default_flags
         if "windows" in file.parts[-3:]:
             flags = WINDOWS_FLAGS
         result = subprocess.run(

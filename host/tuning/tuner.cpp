@@ -61,7 +61,7 @@ class Tuner::StepTuning {
     if (result_.best) {
       const Config config = step_.space.config(result_.best->index);
       result_.file = store::keep_tuning(step_.key, {config, result_.best->ms.value_or(0),
-                                                      evaluator_.inputs(result_.best->index)});
+                                                    evaluator_.inputs(result_.best->index)});
     }
     journal_.discard();
     return std::move(result_);

@@ -134,7 +134,7 @@ class RandomJob {
   Step make_step(int kind) {
     const json by_rows{{"rows", "x"}};
     const json summed{{"rows", "x"}, {"sum", "total"}, {"offset", "first"}};
-    const Step scaling{kernel_step("scale", {"x", "size(x)"}, by_rows), [this] { scale(); }};
+    Step scaling{kernel_step("scale", {"x", "size(x)"}, by_rows), [this] { scale(); }};
     const int row = below(rows);
     switch (kind) {
       case 0:

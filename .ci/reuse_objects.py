@@ -2,8 +2,8 @@
 """A compiler launcher that copies each object which the build in $FINISHED_BUILD already has.
 
 It copies an object only if that build made it with the same command, apart from where the two
-source and build folders are, and compiles any other. The caller sees to it that the sources are the
-same and that the finished build is up to date.
+source and build folders are, and if none of the files that it was made from has changed since. It
+compiles any other. If the source folders differ, the caller sees to it that they hold the same.
 """
 
 import json
@@ -11,6 +11,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -29,16 +30,44 @@ def as_listed(command: list[str], finished: Path) -> list[str]:
     return [pattern.sub(lambda found: folders[found[0]], word) for word in words]
 
 
-def main() -> None:
-    command, finished = sys.argv[1:], Path(os.environ["FINISHED_BUILD"]).resolve()
+def has_same_command(command: list[str], output: str, finished: Path) -> bool:
+    wanted = as_listed(command, finished)
+    entries = json.loads((finished / "compile_commands.json").read_text())
+    return any(
+        output in entry["command"] and shlex.split(entry["command"]) == wanted for entry in entries
+    )
+
+
+def unchanged_inputs(output: str, finished: Path) -> list[Path]:
+    """The source and headers of a finished object, or nothing if one is newer than the object."""
+    listing = subprocess.run(
+        ["ninja", "-C", finished, "-t", "deps", output], capture_output=True, text=True, check=False
+    )
+    inputs = [finished / line[4:] for line in listing.stdout.splitlines() if line[:4] == "    "]
+    made = (finished / output).stat().st_mtime_ns
+    is_unchanged = all(file.exists() and file.stat().st_mtime_ns <= made for file in inputs)
+    return inputs if is_unchanged else []
+
+
+def copy_object(command: list[str], finished: Path) -> bool:
+    """Does what the compiler would, if the finished build has the object."""
     output = command[command.index("-o") + 1]
-    if (finished / output).is_file():
-        wanted = as_listed(command, finished)
-        for entry in json.loads((finished / "compile_commands.json").read_text()):
-            if output in entry["command"] and shlex.split(entry["command"]) == wanted:
-                shutil.copyfile(finished / output, output)
-                return
-    os.execvp(command[0], command)
+    if not (finished / output).is_file() or not has_same_command(command, output, finished):
+        return False
+    inputs = unchanged_inputs(output, finished)
+    if not inputs:
+        return False
+    shutil.copyfile(finished / output, output)
+    escaped = (re.sub(r"([ #])", r"\\\1", str(file)).replace("$", "$$") for file in inputs)
+    Path(command[command.index("-MF") + 1]).write_text(f"{output}: {' '.join(escaped)}\n")
+    return True
+
+
+def main() -> None:
+    command = sys.argv[1:]
+    finished = os.environ.get("FINISHED_BUILD")
+    if not finished or not copy_object(command, Path(finished).resolve()):
+        os.execvp(command[0], command)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,9 @@
 # shellcheck shell=bash
-# the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+# the tests under AddressSanitizer and UndefinedBehaviorSanitizer; --build-only runs none
 
-run_tests asan "$@"
+if [[ ${1:-} == --build-only ]]; then
+  configure asan
+  cmake --build --preset asan --parallel "$(nproc)"
+else
+  run_tests asan "$@"
+fi

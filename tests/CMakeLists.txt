@@ -14,6 +14,13 @@ function(kerndock_add_tests name)
     # Optimising the tests' own code would double their build time and gain nothing.
     target_compile_options(${name}_tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
   endif()
+  # Sanitizers double it too. The host is always built with them, but a test's own code keeps only
+  # AddressSanitizer, and only if it hands its memory to the host instead of running the command.
+  set(unwanted undefined)
+  if(arg_LIBRARIES MATCHES "^kerndock_command_support")
+    list(APPEND unwanted address)
+  endif()
+  set_target_properties(${name}_tests PROPERTIES KERNDOCK_WITHOUT_SANITIZERS "${unwanted}")
   set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
   if(arg_ALONE)
     gtest_discover_tests(${name}_tests ${discovery} TEST_FILTER ${arg_ALONE} PROPERTIES RUN_SERIAL ON)

@@ -21,9 +21,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   # GCC 12 sees an overlap in "text" + std::string.
   target_compile_options(kerndock_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
 endif()
+# A target's own code is compiled without the sanitizers in its KERNDOCK_WITHOUT_SANITIZERS.
 foreach(sanitizer IN LISTS KERNDOCK_SANITIZERS)
+  set(wanted "$<NOT:$<IN_LIST:${sanitizer},$<TARGET_PROPERTY:KERNDOCK_WITHOUT_SANITIZERS>>>")
   target_compile_options(kerndock_warnings INTERFACE
-    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${sanitizer};-fno-sanitize-recover=all>")
+    "$<$<AND:$<COMPILE_LANGUAGE:C,CXX>,${wanted}>:-fsanitize=${sanitizer};-fno-sanitize-recover=all>")
   target_link_options(kerndock_warnings INTERFACE "$<HOST_LINK:-fsanitize=${sanitizer}>")
 endforeach()
 

@@ -1,5 +1,7 @@
 #include "api/tunings.hpp"
 
+#include <fmt/core.h>
+
 #include "core/text.hpp"
 
 namespace kerndock::api {

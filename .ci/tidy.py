@@ -18,6 +18,10 @@ ROOT = Path(__file__).resolve().parent.parent
 # For files that the build does not compile, such as templates and modules.
 DEFAULT_FLAGS = [f"-I{ROOT / folder}" for folder in ("sdk/include", "host", "tests")]
 
+# This module needs what its job defines. It cannot change, since a stored digest covers its text.
+KEPT_MODULE = ROOT / "tests/compatibility/v1_sources"
+KEPT_MODULE_FLAGS = [f"-I{KEPT_MODULE}/include", "-DEXTRA=0", "-DWAITS=1"]
+
 # The files in a folder named "windows" are read as MinGW would read them.
 MINGW = Path("/usr/lib/gcc/x86_64-w64-mingw32")
 WINDOWS_FLAGS = [
@@ -82,8 +86,9 @@ def main() -> int:
 
     def check(file: Path) -> bool:
         command = commands.get(file)
-        default_flags = [*DEFAULT_FLAGS, f"-I{file.parent}/include"]
-        flags = preprocessor_flags(command) if command else default_flags
+        flags = preprocessor_flags(command) if command else DEFAULT_FLAGS
+        if file.parent == KEPT_MODULE:
+            flags = KEPT_MODULE_FLAGS
         if "windows" in file.parts[-3:]:
             flags = WINDOWS_FLAGS
         result = subprocess.run(

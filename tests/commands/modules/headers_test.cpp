@@ -8,9 +8,6 @@ namespace fs = std::filesystem;
 /// The source is src/k.cu, and its kernel stores the macro VALUE in "x".
 class Headers : public ModuleTest {
  protected:
-  static constexpr std::string_view host_code =
-      "\n#include <new>\nint main() { delete new int; }\n";
-
   void write_source(std::string_view text) const {
     scratch.write("src/k.cu", std::string(text) +
                                   "\n__global__ void get(float* x) { x[threadIdx.x] = VALUE; }");

@@ -8,6 +8,10 @@ namespace kerndock::test {
 
 class ModuleTest : public DeviceTest {
  protected:
+  /// A source that ends with this text goes to nvcc, since NVRTC cannot compile it.
+  static constexpr std::string_view host_code =
+      "\n#include <new>\nint main() { delete new int; }\n";
+
   ModuleTest() { environment["CUDACXX"] = KERNDOCK_NVCC; }
 
   /// Runs one block of four threads over "x", which starts as float32 0, 1, 2, 3. `step` holds the

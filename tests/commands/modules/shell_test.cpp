@@ -8,8 +8,6 @@ namespace fs = std::filesystem;
 /// Each text here would make a file named "ran" if a shell took it for a command.
 class NvccShell : public ModuleTest {
  protected:
-  static constexpr std::string_view host_code =
-      "\n#include <new>\nint main() { delete new int; }\n";
   const std::string odd = "a $(touch ran) `touch ran`, \"b\" 'c' \\; touch ran #";
 
   void TearDown() override {

@@ -68,9 +68,8 @@ kerndock_copy_license(Apache-2.0 "${common}/Apache-2.0")
 kerndock_copy_license(LGPL-2.1 "${common}/LGPL-2.1")
 
 # The toolkit's text is where NVIDIA's installer or ./dev, pip, conda or apt-get has left it.
-file(REAL_PATH "${CMAKE_CUDA_COMPILER}" toolkit)
-cmake_path(GET toolkit PARENT_PATH toolkit)
-cmake_path(GET toolkit PARENT_PATH toolkit)
+include("${CMAKE_CURRENT_LIST_DIR}/toolkit_folder.cmake")
+kerndock_find_toolkit_folder(toolkit)
 set(from_wheel "nvidia_cuda_runtime-*.dist-info/licenses/License.txt")
 set(from_conda "pkgs/cuda-cudart*/info/licenses/LICENSE*")
 kerndock_copy_license(cuda "${toolkit}/EULA.txt"

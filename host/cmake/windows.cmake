@@ -23,8 +23,9 @@ else()
 
   # nvcc still serves for its headers, and to compile kernels to PTX.
   find_program(CMAKE_CUDA_COMPILER NAMES "$ENV{CUDACXX}" nvcc REQUIRED)
-  file(REAL_PATH "${CMAKE_CUDA_COMPILER}" nvcc)
-  cmake_path(SET CUDAToolkit_INCLUDE_DIRS NORMALIZE "${nvcc}/../../include")
+  include("${CMAKE_CURRENT_LIST_DIR}/toolkit_folder.cmake")
+  kerndock_find_toolkit_folder(toolkit)
+  set(CUDAToolkit_INCLUDE_DIRS "${toolkit}/include")
 endif()
 
 if(KERNDOCK_WINDOWS_LIBRARIES)

@@ -74,13 +74,13 @@ launch::Launcher launcher_for(const RunSetup& setup) {
 }
 
 /// Records the op into a graph, and launches that. The graph must be kept until it has run.
-std::unique_ptr<device::Graph> replay(launch::Launcher& launcher, launch::BoundStep& work,
+std::unique_ptr<device::Graph> replay(launch::Launcher& launcher, launch::BoundStep& bound,
                                       launch::BoundStep::Addresses addresses,
                                       const std::map<size_t, GuardedTensor>& tensors,
                                       device::Device& device) {
   std::unique_ptr<device::Graph> graph = device.graph_recorder()->record(
       device.stream(),
-      [&](device::Stream& captured) { launcher.enqueue(captured, work, addresses); }, nullptr);
+      [&](device::Stream& captured) { launcher.enqueue(captured, bound, addresses); }, nullptr);
   if (!graph) throw device_error("it is declared capturable, but cannot be recorded into a graph");
   device.synchronize();
   for (const auto& [index, tensor] : tensors) {
@@ -124,30 +124,30 @@ std::vector<Result> run_guarded(const loader::PluginPtr& plugin, const std::stri
   const loader::Op& op = plugin->op(op_name);
   device.activate();
   device.sanitizer().set_enabled(setup.sanitized);
-  launch::BoundOp work(plugin, op, test.given, {.tunables = setup.tunables}, "plan");
+  launch::BoundOp bound(plugin, op, test.given, {.tunables = setup.tunables}, "plan");
   const size_t first_output =
       std::ranges::find(op.args, loader::ArgKind::out, &loader::Arg::kind) - op.args.begin();
 
   std::map<size_t, GuardedTensor> tensors;  // by argument
-  std::vector<std::byte*> addresses(work.operands.size());
+  std::vector<std::byte*> addresses(bound.operands.size());
   for (size_t index = 0; index < op.args.size(); ++index) {
     const loader::Arg& arg = op.args[index];
     if (!arg.is_tensor() || index == setup.in_place_of) continue;
     // In place, the first output starts with the contents of the input whose memory it is.
     const size_t filled_as = index == first_output ? setup.in_place_of.value_or(index) : index;
-    const TensorType& type = work.call()->type(index);
+    const TensorType& type = bound.call()->type(index);
     tensors.try_emplace(index, device, arg.name, type, test.inputs[filled_as].get(), setup);
-    addresses[work.operand_of(filled_as)] = tensors.at(index).data();
-    addresses[work.operand_of(index)] = tensors.at(index).data();
+    addresses[bound.operand_of(filled_as)] = tensors.at(index).data();
+    addresses[bound.operand_of(index)] = tensors.at(index).data();
   }
 
   launch::Launcher launcher = launcher_for(setup);
-  launcher.prepare(device.stream(), work);
+  launcher.prepare(device.stream(), bound);
   std::unique_ptr<device::Graph> graph;
   if (setup.replayed) {
-    graph = replay(launcher, work, addresses, tensors, device);
+    graph = replay(launcher, bound, addresses, tensors, device);
   } else {
-    launcher.enqueue(device.stream(), work, addresses);
+    launcher.enqueue(device.stream(), bound, addresses);
   }
   for (const Finding& finding : device.sanitizer().take_findings(device.stream())) {
     throw device_error("{}:{}: {}", finding.file, finding.line, finding.message);
@@ -158,7 +158,7 @@ std::vector<Result> run_guarded(const loader::PluginPtr& plugin, const std::stri
   for (const auto& [index, tensor] : tensors) {
     Result result = tensor.read(op.args[index].is_written());
     if (op.args[index].bounded && result.type.size() > 0) {
-      result.type.shape[0] = launcher.read_extent(work, work.operand_of(index));
+      result.type.shape[0] = launcher.read_extent(bound, bound.operand_of(index));
       result.bytes.resize(result.type.bytes());
     }
     if (op.args[index].is_written()) results.push_back(std::move(result));

@@ -204,7 +204,7 @@ Verdict test_unloading(engine::Host& host, const std::filesystem::path& file,
   loader::PluginPtr plugin = load(host, file);
   for (const std::string& name : ops) {
     const loader::Op& op = plugin->op(name);
-    if (op.gpu_only && device.info().kind == device::Kind::emu) continue;
+    if (!device.info().can_run(op.gpu_only)) continue;
     host.observer().activity("running " + op.full_name);
     const std::vector<TestCase> cases = make_test_cases(plugin, op, {});
     const auto first = std::ranges::find(cases, false, &TestCase::is_empty);

@@ -26,6 +26,8 @@ struct Info {
 
   /// Returns the device's name as --device spells it, such as "cuda:0" or "emu".
   std::string id() const;
+  /// Whether the device runs the kernels of an op, given whether that op is GPU-only.
+  bool can_run(bool gpu_only) const { return !gpu_only || kind == Kind::cuda; }
 };
 
 /// The machine's GPUs, or the reason why there are none.

@@ -6,11 +6,11 @@
 
 namespace kerndock::launch {
 
-InputGuard::InputGuard(device::Stream& stream, const BoundStep& work,
+InputGuard::InputGuard(device::Stream& stream, const BoundStep& bound,
                        const std::vector<std::byte*>& addresses, const std::vector<size_t>& watched)
     : stream_(stream) {
   for (const size_t operand : watched) {
-    const std::span memory(addresses[operand], work.operands[operand].type.bytes());
+    const std::span memory(addresses[operand], bound.operands[operand].type.bytes());
     inputs_.push_back({operand, memory, checksum_of(memory)});
   }
 }

@@ -8,8 +8,8 @@ namespace kerndock::launch {
 /// checksums before and after. Both the constructor and changed() wait for the device.
 class InputGuard {
  public:
-  /// `watched` holds indexes into the operands of `work`, which lie at `addresses`.
-  InputGuard(device::Stream& stream, const BoundStep& work,
+  /// `watched` holds indexes into the operands of `bound`, which lie at `addresses`.
+  InputGuard(device::Stream& stream, const BoundStep& bound,
              const std::vector<std::byte*>& addresses, const std::vector<size_t>& watched);
 
   /// Returns the watched operands whose bytes have changed since the constructor ran.

@@ -6,55 +6,60 @@
 
 namespace kerndock::launch {
 
+void require_reference(bool has_reference, std::string_view name) {
+  if (has_reference) return;
+  throw device_error("{} needs a GPU, and has no reference to stand in on emu", name);
+}
+
 bool needs_stand_in(const loader::Op& op, const device::Info& device) {
-  if (!op.gpu_only || device.kind != device::Kind::emu) return false;
-  if (op.reference != nullptr) return true;
-  throw device_error("{} needs a GPU, and has no reference to stand in on emu", op.full_name);
+  if (device.can_run(op.gpu_only)) return false;
+  require_reference(op.reference != nullptr, op.full_name);
+  return true;
 }
 
-std::vector<std::string> ignored_launch_keys(const BoundStep& work) {
-  return work.call() != nullptr ? work.call()->ignored_launch_keys() : std::vector<std::string>();
+std::vector<std::string> ignored_launch_keys(const BoundStep& bound) {
+  return bound.call() != nullptr ? bound.call()->ignored_launch_keys() : std::vector<std::string>();
 }
 
-bool Launcher::runs_reference(const device::Stream& stream, const BoundStep& work) const {
+bool Launcher::runs_reference(const device::Stream& stream, const BoundStep& bound) const {
   if (options_.by_reference) return true;
   const device::Info& info = stream.device().info();
-  if (info.kind != device::Kind::emu || work.call() == nullptr) return false;
-  return needs_stand_in(work.call()->op(), info);
+  if (info.kind != device::Kind::emu || bound.call() == nullptr) return false;
+  return needs_stand_in(bound.call()->op(), info);
 }
 
 int64_t* Launcher::extent_counter(size_t operand) const {
   return reinterpret_cast<int64_t*>(extents_.get()) + operand;
 }
 
-void Launcher::prepare(device::Stream& stream, BoundStep& work) {
-  if (!runs_reference(stream, work)) work.warm_up(stream);
-  const size_t bytes = work.operands.size() * sizeof(int64_t);
+void Launcher::prepare(device::Stream& stream, BoundStep& bound) {
+  if (!runs_reference(stream, bound)) bound.warm_up(stream);
+  const size_t bytes = bound.operands.size() * sizeof(int64_t);
   const bool has_room = device::size_of(extents_) >= bytes;
-  if (!has_room && std::ranges::any_of(work.operands, &Operand::bounded))
+  if (!has_room && std::ranges::any_of(bound.operands, &Operand::bounded))
     extents_ = stream.allocate(bytes, {"extents", sizeof(int64_t)});
 }
 
-void Launcher::enqueue(device::Stream& stream, BoundStep& work, BoundStep::Addresses addresses) {
-  for (size_t index = 0; extents_ && index < work.operands.size(); ++index) {
-    if (!work.operands[index].bounded) continue;
+void Launcher::enqueue(device::Stream& stream, BoundStep& bound, BoundStep::Addresses addresses) {
+  for (size_t index = 0; extents_ && index < bound.operands.size(); ++index) {
+    if (!bound.operands[index].bounded) continue;
     stream.fill(extent_counter(index), {&options_.extent_fill, 1}, sizeof(int64_t));
-    work.set_extent_counter(index, extent_counter(index));
+    bound.set_extent_counter(index, extent_counter(index));
   }
-  if (!runs_reference(stream, work)) return work.run(stream, addresses);
+  if (!runs_reference(stream, bound)) return bound.run(stream, addresses);
 
   stream.synchronize();  // Host code cannot go into a graph, so this refuses a capture.
-  work.run_reference(addresses);
+  bound.run_reference(addresses);
   // The sanitizer does not see what host code writes.
-  for (size_t index = 0; index < work.operands.size(); ++index) {
-    const Operand& operand = work.operands[index];
+  for (size_t index = 0; index < bound.operands.size(); ++index) {
+    const Operand& operand = bound.operands[index];
     if (operand.written)
       stream.device().sanitizer().mark_defined(addresses[index], operand.type.bytes());
   }
 }
 
-int64_t Launcher::read_extent(const BoundStep& work, size_t operand) const {
-  const Operand& output = work.operands[operand];
+int64_t Launcher::read_extent(const BoundStep& bound, size_t operand) const {
+  const Operand& output = bound.operands[operand];
   if (output.type.size() == 0) return 0;  // The op may not have run at all.
   int64_t extent = 0;
   device::stream_of(extents_).device().download(extent_counter(operand), sizeof extent, &extent);

@@ -4,13 +4,16 @@
 
 namespace kerndock::launch {
 
+/// Refuses the GPU-only op or step `name` on emu, unless it has a reference that can stand in.
+void require_reference(bool has_reference, std::string_view name);
+
 /// Whether the op's host reference runs in place of its kernels, as it does on emu for an op that
 /// needs a GPU. Throws if such an op has no reference.
 bool needs_stand_in(const loader::Op& op, const device::Info& device);
 
 /// Returns the keys of a requested launch, such as "grid", that an op's last run ignored. The
 /// caller should warn the user of them once. A kernel ignores none.
-std::vector<std::string> ignored_launch_keys(const BoundStep& work);
+std::vector<std::string> ignored_launch_keys(const BoundStep& bound);
 
 /// Runs bound steps. Jobs, embedded calls, timing and `validate` all launch through one:
 ///
@@ -34,17 +37,17 @@ class Launcher {
 
   /// Does the one-time work of a step's first run, which must be neither timed nor recorded into a
   /// graph. The stream must outlast the launcher.
-  void prepare(device::Stream& stream, BoundStep& work);
+  void prepare(device::Stream& stream, BoundStep& bound);
 
   /// Enqueues one run of a prepared step, on the stream it was prepared with or on one borrowed
   /// through that.
-  void enqueue(device::Stream& stream, BoundStep& work, BoundStep::Addresses addresses);
+  void enqueue(device::Stream& stream, BoundStep& bound, BoundStep::Addresses addresses);
 
   /// Returns the number of rows that the last run gave a bounded output. That run must have ended.
-  int64_t read_extent(const BoundStep& work, size_t operand) const;
+  int64_t read_extent(const BoundStep& bound, size_t operand) const;
 
  private:
-  bool runs_reference(const device::Stream& stream, const BoundStep& work) const;
+  bool runs_reference(const device::Stream& stream, const BoundStep& bound) const;
   int64_t* extent_counter(size_t operand) const;
 
   Options options_;

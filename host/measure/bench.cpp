@@ -13,8 +13,8 @@ constexpr Precision bench_precision{0.003, 0.05, 1};
 /// The value of CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO.
 constexpr int single_to_double_attribute = 87;
 
-double peak_flops(device::Device& device, const launch::BoundStep& work) {
-  const bool is_double = std::ranges::any_of(work.operands, [](const launch::Operand& operand) {
+double peak_flops(device::Device& device, const launch::BoundStep& bound) {
+  const bool is_double = std::ranges::any_of(bound.operands, [](const launch::Operand& operand) {
     return operand.type.dtype == DType::float64 || operand.type.dtype == DType::complex128;
   });
   const double single = device.info().flops;
@@ -23,7 +23,7 @@ double peak_flops(device::Device& device, const launch::BoundStep& work) {
 
 StepBench bench_step(PendingStep& pending, device::Device& device, Stopwatch& stopwatch) {
   const plan::PlannedStep& step = pending.step;
-  const launch::BoundStep& work = pending.work;
+  const launch::BoundStep& bound = pending.bound;
   const Repeatable again = pending.run_repeatably();
   return at(step.label, [&]() -> StepBench {
     return {step.name,
@@ -31,8 +31,8 @@ StepBench bench_step(PendingStep& pending, device::Device& device, Stopwatch& st
             step.action->build(),
             step.config,
             step.is_tuned,
-            work.amounts(),
-            peak_flops(device, work),
+            bound.amounts(),
+            peak_flops(device, bound),
             stopwatch.measure(again, CacheState::cold, bench_precision),
             stopwatch.measure(again, CacheState::warm, bench_precision)};
   });

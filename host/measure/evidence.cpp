@@ -74,7 +74,7 @@ void WriteRecord::watch(const PendingStep& pending, const steps::Buffers& buffer
   if (bytes_seen_ > bytes_for_every_pass && !std::has_single_bit(passes_)) return run();
   // The contents before the pass, which are null for a buffer that the step does not read.
   std::map<std::string, SourcePtr> before;
-  for (const launch::Operand& operand : pending.work.operands) {
+  for (const launch::Operand& operand : pending.bound.operands) {
     if (operand.written && tolerances_.contains(operand.buffer) &&
         effect_on(operand.buffer) != Effect::changed) {
       before[operand.buffer];
@@ -82,7 +82,7 @@ void WriteRecord::watch(const PendingStep& pending, const steps::Buffers& buffer
   }
   if (before.empty()) return run();
   pending.settle();
-  for (const launch::Operand& operand : pending.work.operands) {
+  for (const launch::Operand& operand : pending.bound.operands) {
     if (!operand.read || !before.contains(operand.buffer)) continue;
     before[operand.buffer] = host_copy(*buffers.source(operand.buffer), pool_);
   }

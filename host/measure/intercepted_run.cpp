@@ -15,11 +15,11 @@ class InterceptingRunner final : public run::Runner {
         inner_(run::make_whole_runner(device.stream(), context)),
         interceptor_(std::move(interceptor)) {}
 
-  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& work,
+  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& bound,
            const std::vector<steps::Buffer*>& operands, steps::Buffers& buffers) override {
     PendingStep pending(
-        step, *work, operands, device_, pool_, [&] { inner_->run(step, work, operands, buffers); },
-        *inner_);
+        step, *bound, operands, device_, pool_,
+        [&] { inner_->run(step, bound, operands, buffers); }, *inner_);
     interceptor_(pending);
   }
 
@@ -59,11 +59,11 @@ device::Device& device_to_measure(engine::Host& host, const engine::RunRequest& 
   return device;
 }
 
-PendingStep::PendingStep(const plan::PlannedStep& planned, launch::BoundStep& bound,
+PendingStep::PendingStep(const plan::PlannedStep& planned, launch::BoundStep& bound_step,
                          const std::vector<steps::Buffer*>& operands, device::Device& device,
                          platform::ThreadPool& pool, std::function<void()> run, run::Runner& runner)
     : step(planned),
-      work(bound),
+      bound(bound_step),
       operands_(operands),
       device_(device),
       pool_(pool),
@@ -72,10 +72,10 @@ PendingStep::PendingStep(const plan::PlannedStep& planned, launch::BoundStep& bo
 
 void PendingStep::run_on_spoiled_outputs() {
   for (size_t index = 0; index < operands_.size(); ++index) {
-    if (work.reads_buffer_of(index) || !work.operands[index].written) continue;
+    if (bound.reads_buffer_of(index) || !bound.operands[index].written) continue;
     steps::Buffer& buffer = *operands_[index];
     if (!buffer.is_placed())
-      buffer.memory = buffer.room_on(device_.stream(), work.operands[index].buffer);
+      buffer.memory = buffer.room_on(device_.stream(), bound.operands[index].buffer);
     spoil(buffer, device_);
   }
   run();
@@ -84,11 +84,11 @@ void PendingStep::run_on_spoiled_outputs() {
 Repeatable PendingStep::run_repeatably() {
   const auto rerun = std::make_shared<Rerun>();
   for (size_t index = 0; index < operands_.size(); ++index) {
-    if (!work.reads_buffer_of(index) || !work.operands[index].written) continue;
+    if (!bound.reads_buffer_of(index) || !bound.operands[index].written) continue;
     steps::Buffer& buffer = *operands_[index];
-    place_for_reruns(buffer, work.operands[index].buffer, device_, pool_);
+    place_for_reruns(buffer, bound.operands[index].buffer, device_, pool_);
     rerun->saved.push_back(
-        {buffer.memory.get(), copy_of(buffer, work.operands[index].buffer, device_)});
+        {buffer.memory.get(), copy_of(buffer, bound.operands[index].buffer, device_)});
   }
   run();
   // The clock reads its marks now, before a Stopwatch clears them.
@@ -99,8 +99,8 @@ Repeatable PendingStep::run_repeatably() {
     for (const auto& [address, contents] : rerun->saved)
       device.stream().copy(address, contents.get(), device::size_of(contents));
   };
-  const auto run_again = [rerun, &bound = work, &step_stream] {
-    step_stream.launcher().enqueue(step_stream.stream(), bound, rerun->addresses);
+  const auto run_again = [rerun, &step = bound, &step_stream] {
+    step_stream.launcher().enqueue(step_stream.stream(), step, rerun->addresses);
   };
   return {restore, run_again};
 }

@@ -12,12 +12,12 @@ device::Device& device_to_measure(engine::Host& host, const engine::RunRequest& 
 /// A step that is about to run, as an InterceptedRun hands it to its interceptor.
 class PendingStep {
  public:
-  PendingStep(const plan::PlannedStep& planned, launch::BoundStep& bound,
+  PendingStep(const plan::PlannedStep& planned, launch::BoundStep& bound_step,
               const std::vector<steps::Buffer*>& operands, device::Device& device,
               platform::ThreadPool& pool, std::function<void()> run, run::Runner& runner);
 
   const plan::PlannedStep& step;
-  launch::BoundStep& work;
+  launch::BoundStep& bound;
 
   void run() { run_(); }
   /// Spoils the buffers that the step writes without reading, and then runs it.

@@ -131,7 +131,7 @@ void TestBed::time(const std::shared_ptr<const steps::Action>& action, const Pre
   struct Timed : std::exception {};
   const CacheState cache = step_ == rest_.data() ? CacheState::cold : CacheState::warm;
   const auto measure = [&](PendingStep& pending) {
-    result.amounts = pending.work.amounts();
+    result.amounts = pending.bound.amounts();
     result.timing = stopwatch_.measure(pending.run_repeatably(), cache, precision);
     throw Timed();
   };

@@ -59,7 +59,7 @@ std::map<size_t, kerndock_dim3> preferred_blocks(engine::Host& host, const plan:
     if (unknown.empty()) throw AllKnown();
     pending.run();
     if (unknown.erase(pending.step.number) == 0) return;
-    if (const auto block = pending.work.call()->preferred_block())
+    if (const auto block = pending.bound.call()->preferred_block())
       blocks[pending.step.number] = *block;
   });
   try {

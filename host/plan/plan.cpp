@@ -179,12 +179,12 @@ Plan make_plan(job::Job job, const steps::Settings& settings, const PlanContext&
   return plan;
 }
 
-void shape_outputs(const launch::BoundStep& work, bool varies, steps::Buffers& buffers) {
-  const bool provisional =
-      varies || work.guessed || std::ranges::any_of(work.operands, [&](const launch::Operand& one) {
-        return one.read && buffers.find(one.buffer)->provisional;
-      });
-  for (const launch::Operand& operand : work.operands) {
+void shape_outputs(const launch::BoundStep& bound, bool varies, steps::Buffers& buffers) {
+  const bool provisional = varies || bound.guessed ||
+                           std::ranges::any_of(bound.operands, [&](const launch::Operand& one) {
+                             return one.read && buffers.find(one.buffer)->provisional;
+                           });
+  for (const launch::Operand& operand : bound.operands) {
     if (!operand.written) continue;
     steps::Buffer& buffer = buffers.set_type(operand.buffer, operand.type);
     if (!operand.read) buffer.provisional = provisional || operand.bounded;

@@ -50,9 +50,7 @@ struct PlannedStep {
   bool looks_into_buffers = false;
 
   /// Whether the op's host reference has to run in place of its kernels on `device`.
-  bool stands_in(const device::Info& device) const {
-    return action->gpu_only && device.kind == device::Kind::emu;
-  }
+  bool stands_in(const device::Info& device) const { return !device.can_run(action->gpu_only); }
 };
 
 /// One of a job's checks, with its tolerances evaluated and its expected file opened.
@@ -135,10 +133,10 @@ struct PlanContext {
 /// the first mistake.
 Plan make_plan(job::Job job, const steps::Settings& settings, const PlanContext& context);
 
-/// Gives the buffers that `work` writes their types. A shape is marked provisional if it may turn
+/// Gives the buffers that `bound` writes their types. A shape is marked provisional if it may turn
 /// out differently in the run or in another pass: if `varies` is set, a value was guessed, an
 /// input's shape is provisional, or the output is bounded.
-void shape_outputs(const launch::BoundStep& work, bool varies, steps::Buffers& buffers);
+void shape_outputs(const launch::BoundStep& bound, bool varies, steps::Buffers& buffers);
 
 /// Calls `visit` for each op and kernel, in the job's order.
 void for_each_action(const std::vector<PlannedStep>& steps,

@@ -229,14 +229,14 @@ void StepPlanner::walk_action(PlannedStep& step, steps::Buffers& buffers) {
   context_.observer.activity("planning " + step.label);
   if (!step.tunable) tune(step, buffers);
   const steps::Mentions& mentions = step.action->mentions;
-  const std::unique_ptr<launch::BoundStep> work =
+  const std::unique_ptr<launch::BoundStep> bound =
       step.action->bind(steps::Scope(variables_, buffers, locals_), buffers);
   step.varies = any_is_local(mentions.names) || mentions.elements;
   step.replayable = step.action->capturable && !step.varies &&
-                    std::ranges::none_of(work->operands, &launch::Operand::bounded);
+                    std::ranges::none_of(bound->operands, &launch::Operand::bounded);
 
-  shape_outputs(*work, false, buffers);
-  for (const launch::Operand& operand : work->operands) {
+  shape_outputs(*bound, false, buffers);
+  for (const launch::Operand& operand : bound->operands) {
     step.operand_names.insert(operand.buffer);
     if (operand.read) step.reads.insert(operand.buffer);
     if (!operand.written) continue;

@@ -1,1 +1,1 @@
-kerndock_host_library(results DEPENDS core platform expr device plan)
+kerndock_host_library(results DEPENDS core platform expr device launch plan)

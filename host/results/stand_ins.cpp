@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "expr/syntax.hpp"
+#include "launch/launcher.hpp"
 
 namespace kerndock::results {
 namespace {
@@ -128,9 +129,7 @@ class StandInTracker {
 void find_stand_ins(const plan::Plan& plan, const device::Info& device, Report& report) {
   plan::for_each_action(plan.steps, [&](const plan::PlannedStep& step) {
     if (!step.stands_in(device)) return;
-    if (!step.action->has_reference) {
-      throw device_error("{} needs a GPU, and has no reference to stand in on emu", step.label);
-    }
+    launch::require_reference(step.action->has_reference, step.label);
     report.steps[step.number].ran = "reference";
   });
 }

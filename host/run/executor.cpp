@@ -12,7 +12,7 @@ Executor::Executor(const RunContext& context, std::unique_ptr<Runner> runner)
     : context_(context),
       runner_(std::move(runner)),
       buffers_(*context.plan.buffers),
-      bound_(context.plan.step_count) {
+      bindings_(context.plan.step_count) {
   buffers_.set_sharded_view(shared_view);
   const StepStream* step_stream = runner_->only_step_stream();
   if (step_stream != nullptr && context.mode == Mode::kernels &&
@@ -68,10 +68,10 @@ void Executor::run_only(std::span<const plan::PlannedStep> steps) {
 void Executor::run(const plan::PlannedStep& step, Replayer::Effects* effects) {
   if (context_.mode == Mode::references && !context_.plan.reference_steps.contains(&step)) return;
   if (!step.action) return run_repeat(step, effects);
-  const Bound& bound = bind(step);
+  const Binding& binding = bind(step);
   ++context_.outcome.steps[step.number].runs;
   if (effects != nullptr) effects->steps.push_back(step.number);
-  runner_->run(step, bound.work, bound.buffers, buffers_);
+  runner_->run(step, binding.bound, binding.buffers, buffers_);
 }
 
 void Executor::release_after(const plan::PlannedStep& step) {
@@ -132,17 +132,17 @@ void Executor::run_repeat(const plan::PlannedStep& step, Replayer::Effects* effe
   }
 }
 
-Executor::Bound& Executor::bind(const plan::PlannedStep& step) {
-  Bound& bound = bound_[step.number];
-  if (bound.work && !step.varies && bound.epoch == buffers_.epoch()) return bound;
+Executor::Binding& Executor::bind(const plan::PlannedStep& step) {
+  Binding& binding = bindings_[step.number];
+  if (binding.bound && !step.varies && binding.epoch == buffers_.epoch()) return binding;
   context_.observer.activity(step.label);
-  bound.work = step.action->bind(scope(step.action->mentions.elements), buffers_);
-  plan::shape_outputs(*bound.work, step.varies, buffers_);
-  bound.buffers.clear();
-  for (const launch::Operand& operand : bound.work->operands)
-    bound.buffers.push_back(&buffers_.get(operand.buffer, step.label));
-  bound.epoch = buffers_.epoch();
-  return bound;
+  binding.bound = step.action->bind(scope(step.action->mentions.elements), buffers_);
+  plan::shape_outputs(*binding.bound, step.varies, buffers_);
+  binding.buffers.clear();
+  for (const launch::Operand& operand : binding.bound->operands)
+    binding.buffers.push_back(&buffers_.get(operand.buffer, step.label));
+  binding.epoch = buffers_.epoch();
+  return binding;
 }
 
 }  // namespace kerndock::run

@@ -21,8 +21,8 @@ class Executor {
 
  private:
   /// A step's latest binding. It is reused until a buffer's type changes, unless the step varies.
-  struct Bound {
-    std::shared_ptr<launch::BoundStep> work;
+  struct Binding {
+    std::shared_ptr<launch::BoundStep> bound;
     /// The buffer of each operand.
     std::vector<steps::Buffer*> buffers;
     size_t epoch = 0;
@@ -35,7 +35,7 @@ class Executor {
   void swap_buffers(const plan::PlannedStep& step, Replayer::Effects* effects);
   void release_after(const plan::PlannedStep& step);
   RepeatGraphs* graphs_for(const plan::PlannedStep& step);
-  Bound& bind(const plan::PlannedStep& step);
+  Binding& bind(const plan::PlannedStep& step);
   /// Returns the current scope. With `looks_into_buffers` it first waits for the devices, so that
   /// expressions can read elements.
   steps::Scope scope(bool looks_into_buffers);
@@ -46,7 +46,7 @@ class Executor {
   steps::Locals locals_;
   /// The number of repeats around the current step.
   size_t depth_ = 0;
-  std::vector<Bound> bound_;
+  std::vector<Binding> bindings_;
   /// The recorder exists only if this run can use graphs.
   std::optional<Recorder> recorder_;
   std::map<const plan::PlannedStep*, RepeatGraphs> graphs_;

@@ -12,7 +12,7 @@ using Sinks = std::function<std::byte*(const std::string& buffer, const TensorTy
 struct PendingLaunches {
   struct Run {
     const plan::PlannedStep* step;
-    std::shared_ptr<launch::BoundStep> work;
+    std::shared_ptr<launch::BoundStep> bound;
     std::vector<std::byte*> addresses;
   };
 
@@ -26,9 +26,9 @@ class Runner {
  public:
   virtual ~Runner() = default;
 
-  /// Runs a bound step, now or later. `operands` are the buffers of `work`'s operands, and already
+  /// Runs a bound step, now or later. `operands` are the buffers of `bound`'s operands, and already
   /// have the types that it gives them.
-  virtual void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& work,
+  virtual void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& bound,
                    const std::vector<steps::Buffer*>& operands, steps::Buffers& buffers) = 0;
 
   /// Returns once every step so far has ended, and the buffers can be read.

@@ -25,42 +25,43 @@ StepStream::StepStream(device::Stream& stream, const RunContext& context)
       clock_(stream, context.plan.step_count, context.trace),
       has_run_(context.plan.step_count) {}
 
-std::map<size_t, int64_t> StepStream::run(const plan::PlannedStep& step, launch::BoundStep& work,
+std::map<size_t, int64_t> StepStream::run(const plan::PlannedStep& step, launch::BoundStep& bound,
                                           const std::vector<std::byte*>& addresses,
                                           const std::set<size_t>& copies) {
   context_.observer.activity(step.label);
   const device::NamedRange range(step.name);
   try {
-    return launch(step, work, addresses, copies);
+    return launch(step, bound, addresses, copies);
   } catch (const Error& error) {
     collect_findings(step);
     throw Error(error.kind(), fmt::format("{}: {}", step.label, error.what()));
   }
 }
 
-std::map<size_t, int64_t> StepStream::launch(const plan::PlannedStep& step, launch::BoundStep& work,
+std::map<size_t, int64_t> StepStream::launch(const plan::PlannedStep& step,
+                                             launch::BoundStep& bound,
                                              const std::vector<std::byte*>& addresses,
                                              const std::set<size_t>& copies) {
   // Waiting around the first run lets a fault name its step, and costs a loop nothing.
   const bool first_run = !has_run_[step.number];
   if (first_run && !unsettled_.empty()) settle();
   unsettled_.insert(step.number);
-  if (first_run) launcher_.prepare(stream_, work);
-  const launch::InputGuard guard(stream_, work, addresses, inputs_to_guard(step, work, copies));
+  if (first_run) launcher_.prepare(stream_, bound);
+  const launch::InputGuard guard(stream_, bound, addresses, inputs_to_guard(step, bound, copies));
   clock_.start();
-  launcher_.enqueue(stream_, work, addresses);
+  launcher_.enqueue(stream_, bound, addresses);
   clock_.stop(step.number, step.name);
 
-  const bool has_bounded_output = std::ranges::any_of(work.operands, &launch::Operand::bounded);
+  const bool has_bounded_output = std::ranges::any_of(bound.operands, &launch::Operand::bounded);
   if (first_run || has_bounded_output || context_.mode == Mode::sanitized) settle();
   collect_findings(step);
   for (const size_t operand : guard.changed())
-    report_changed_input(step, work, operand, copies.contains(operand));
-  warn_of(step, work);
+    report_changed_input(step, bound, operand, copies.contains(operand));
+  warn_of(step, bound);
 
   std::map<size_t, int64_t> extents;
-  for (size_t index = 0; index < work.operands.size(); ++index) {
-    if (work.operands[index].bounded) extents[index] = launcher_.read_extent(work, index);
+  for (size_t index = 0; index < bound.operands.size(); ++index) {
+    if (bound.operands[index].bounded) extents[index] = launcher_.read_extent(bound, index);
   }
   return extents;
 }
@@ -69,30 +70,30 @@ std::map<size_t, int64_t> StepStream::launch(const plan::PlannedStep& step, laun
 /// the kernel, so every input is worth it. On a GPU it costs two downloads, so a kernel's input is
 /// guarded only if the code may write it, and an op's input only in the op's first run.
 std::vector<size_t> StepStream::inputs_to_guard(const plan::PlannedStep& step,
-                                                const launch::BoundStep& work,
+                                                const launch::BoundStep& bound,
                                                 const std::set<size_t>& copies) const {
   const bool is_sanitized = context_.mode == Mode::sanitized;
   if (!is_sanitized && copies.empty()) return {};
   const auto is_worth_guarding = [&](size_t index) {
     if (device().info().kind == device::Kind::emu) return true;
-    if (work.module() != nullptr) return work.hidden_effects().may_write.contains(index);
+    if (bound.module() != nullptr) return bound.hidden_effects().may_write.contains(index);
     return !has_run_[step.number] &&
-           (is_sanitized || work.operands[index].type.bytes() <= largest_guarded_input);
+           (is_sanitized || bound.operands[index].type.bytes() <= largest_guarded_input);
   };
   std::vector<size_t> inputs;
-  for (size_t index = 0; index < work.operands.size(); ++index) {
-    if (work.writes_buffer_of(index)) continue;
+  for (size_t index = 0; index < bound.operands.size(); ++index) {
+    if (bound.writes_buffer_of(index)) continue;
     if ((is_sanitized || copies.contains(index)) && is_worth_guarding(index))
       inputs.push_back(index);
   }
   return inputs;
 }
 
-void StepStream::report_changed_input(const plan::PlannedStep& step, const launch::BoundStep& work,
+void StepStream::report_changed_input(const plan::PlannedStep& step, const launch::BoundStep& bound,
                                       size_t operand, bool is_copy) {
-  const bool is_op = work.module() == nullptr;
+  const bool is_op = bound.module() == nullptr;
   const std::string fault =
-      fmt::format("it writes to \"{}\", which is {}", work.operands[operand].buffer,
+      fmt::format("it writes to \"{}\", which is {}", bound.operands[operand].buffer,
                   is_op ? "one of the op's inputs" : "passed as const or listed under \"whole\"");
   if (context_.mode == Mode::sanitized) {
     findings_.push_back(
@@ -121,10 +122,10 @@ void StepStream::run_merged(std::span<const size_t> steps, const std::string& la
   });
 }
 
-void StepStream::warn_of(const plan::PlannedStep& step, const launch::BoundStep& work) {
+void StepStream::warn_of(const plan::PlannedStep& step, const launch::BoundStep& bound) {
   if (has_run_[step.number]) return;
   has_run_[step.number] = true;
-  const std::vector<std::string> keys = launch::ignored_launch_keys(work);
+  const std::vector<std::string> keys = launch::ignored_launch_keys(bound);
   if (keys.empty()) return;
   context_.observer.log(LogLevel::warning,
                         fmt::format("{}: the op does not use the launch's \"{}\"", step.label,

@@ -63,10 +63,10 @@ class StepStream {
   StepClock& clock() { return clock_; }
   launch::Launcher& launcher() { return launcher_; }
 
-  /// Enqueues `work` on the operands at `addresses`, and returns each bounded output's real first
+  /// Enqueues `bound` on the operands at `addresses`, and returns each bounded output's real first
   /// extent, by operand index. Errors name the step. `copies` are the operands whose memory is a
   /// copy that will be thrown away, so a write to one of them is an error.
-  std::map<size_t, int64_t> run(const plan::PlannedStep& step, launch::BoundStep& work,
+  std::map<size_t, int64_t> run(const plan::PlannedStep& step, launch::BoundStep& bound,
                                 const std::vector<std::byte*>& addresses,
                                 const std::set<size_t>& copies = {});
 
@@ -74,7 +74,7 @@ class StepStream {
   void run_merged(std::span<const size_t> steps, const std::string& label, const std::string& name,
                   const std::function<void()>& launch);
   /// Warns of the launch keys that an op has ignored, once for each step. The step must have run.
-  void warn_of(const plan::PlannedStep& step, const launch::BoundStep& work);
+  void warn_of(const plan::PlannedStep& step, const launch::BoundStep& bound);
 
   /// Waits for the device.
   void settle();
@@ -86,12 +86,12 @@ class StepStream {
   void report_times();
 
  private:
-  std::map<size_t, int64_t> launch(const plan::PlannedStep& step, launch::BoundStep& work,
+  std::map<size_t, int64_t> launch(const plan::PlannedStep& step, launch::BoundStep& bound,
                                    const std::vector<std::byte*>& addresses,
                                    const std::set<size_t>& copies);
-  std::vector<size_t> inputs_to_guard(const plan::PlannedStep& step, const launch::BoundStep& work,
+  std::vector<size_t> inputs_to_guard(const plan::PlannedStep& step, const launch::BoundStep& bound,
                                       const std::set<size_t>& copies) const;
-  void report_changed_input(const plan::PlannedStep& step, const launch::BoundStep& work,
+  void report_changed_input(const plan::PlannedStep& step, const launch::BoundStep& bound,
                             size_t operand, bool is_copy);
   void collect_findings(const plan::PlannedStep& step);
 

@@ -12,10 +12,10 @@ class WholeRunner final : public Runner {
   WholeRunner(const WholeRunner&) = delete;
   WholeRunner& operator=(const WholeRunner&) = delete;
 
-  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& work,
+  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& bound,
            const std::vector<steps::Buffer*>& buffers_of_operands,
            steps::Buffers& buffers) override {
-    const std::vector<launch::Operand>& operands = work->operands;
+    const std::vector<launch::Operand>& operands = bound->operands;
     std::vector<std::byte*> addresses(operands.size());
     // Inputs come first, because a buffer that is used in place needs its contents loaded.
     for (const bool inputs : {true, false}) {
@@ -27,8 +27,8 @@ class WholeRunner final : public Runner {
     for (size_t index = 0; index < operands.size(); ++index) {
       if (operands[index].written) buffers_of_operands[index]->initial.reset();
     }
-    if (backlog_ != nullptr) return backlog_->runs.push_back({&step, work, std::move(addresses)});
-    for (const auto& [index, extent] : step_stream_.run(step, *work, addresses)) {
+    if (backlog_ != nullptr) return backlog_->runs.push_back({&step, bound, std::move(addresses)});
+    for (const auto& [index, extent] : step_stream_.run(step, *bound, addresses)) {
       buffers.set_first_extent(operands[index].buffer, extent);
     }
   }

@@ -229,11 +229,11 @@ class KernelAction final : public Action {
       return std::make_unique<BoundKernel>(spec_, *entry_->module, kernel, scope, buffers);
     const size_t rows = split_rows(*spec_.split, buffers);
     const Scope whole = scope.with(buffers, split_locals(*spec_.split, 0, rows));
-    auto work = std::make_unique<BoundKernel>(spec_, *entry_->module, kernel, whole, buffers);
+    auto bound = std::make_unique<BoundKernel>(spec_, *entry_->module, kernel, whole, buffers);
     Mentions used = mentions;
-    for (const launch::Operand& operand : work->operands) used.names.insert(operand.buffer);
-    work->allow_parts(whole, buffers.snapshot(used), rows);
-    return work;
+    for (const launch::Operand& operand : bound->operands) used.names.insert(operand.buffer);
+    bound->allow_parts(whole, buffers.snapshot(used), rows);
+    return bound;
   }
 
   const void* state_holder() const override { return module(); }

@@ -29,14 +29,14 @@ std::optional<DType> dtype_from_ptx(const KernelParameter& parameter, const Numb
 class KernelArguments::Packer {
  public:
   Packer(KernelArguments& arguments, const KernelParameter& parameter, const loader::CppType* type,
-         const Scope& scope, const Buffers& buffers, launch::BoundStep& work)
+         const Scope& scope, const Buffers& buffers, launch::BoundStep& bound)
       : arguments_(arguments),
         bytes_(arguments.parameters_.emplace_back()),
         parameter_(parameter),
         type_(type),
         scope_(scope),
         buffers_(buffers),
-        work_(work) {}
+        bound_(bound) {}
 
   void pack(const job::KernelArg& arg) {
     const bool wants_pointer = type_ != nullptr && type_->is_pointer;
@@ -136,8 +136,8 @@ class KernelArguments::Packer {
     pad(pointer_size);
     if (arg.kind != ArgForm::null) {
       arguments_.addresses_.push_back(
-          {arguments_.parameters_.size() - 1, bytes_.size(), work_.operands.size()});
-      work_.operands.push_back({*text_of(arg), buffer_of(arg).type, true, !read_only});
+          {arguments_.parameters_.size() - 1, bytes_.size(), bound_.operands.size()});
+      bound_.operands.push_back({*text_of(arg), buffer_of(arg).type, true, !read_only});
     }
     bytes_.resize(bytes_.size() + pointer_size);
   }
@@ -193,15 +193,15 @@ class KernelArguments::Packer {
   const loader::CppType* type_;
   const Scope& scope_;
   const Buffers& buffers_;
-  launch::BoundStep& work_;
+  launch::BoundStep& bound_;
 };
 
 KernelArguments::KernelArguments(const std::vector<job::KernelArg>& args,
                                  const loader::Kernel& kernel, const Scope& scope,
-                                 const Buffers& buffers, launch::BoundStep& work) {
+                                 const Buffers& buffers, launch::BoundStep& bound) {
   for (size_t index = 0; index < args.size(); ++index) {
     const loader::CppType* type = kernel.types.empty() ? nullptr : &kernel.types[index];
-    Packer(*this, kernel.info.parameters[index], type, scope, buffers, work).pack(args[index]);
+    Packer(*this, kernel.info.parameters[index], type, scope, buffers, bound).pack(args[index]);
   }
   for (std::vector<std::byte>& parameter : parameters_) pointers_.push_back(parameter.data());
 }

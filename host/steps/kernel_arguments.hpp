@@ -9,9 +9,9 @@ namespace kerndock::steps {
 /// parameters' types.
 class KernelArguments {
  public:
-  /// Packs `args`, and adds each buffer among them to the operands of `work`.
+  /// Packs `args`, and adds each buffer among them to the operands of `bound`.
   KernelArguments(const std::vector<job::KernelArg>& args, const loader::Kernel& kernel,
-                  const Scope& scope, const Buffers& buffers, launch::BoundStep& work);
+                  const Scope& scope, const Buffers& buffers, launch::BoundStep& bound);
 
   /// Returns the arguments as cuLaunchKernel takes them, with the buffers' addresses filled in.
   void* const* pointers(launch::BoundStep::Addresses operands);

@@ -61,9 +61,9 @@ class OpAction final : public Action {
     });
     loader::LaunchRequest launch = evaluate(spec_.launch, scope, any_empty);
     at(place_, [&] { launch::apply_config(config_, op_, launch); });
-    auto work = std::make_unique<launch::BoundOp>(plugin_, op_, std::move(given), launch, place_);
-    work->guessed = guessed;
-    return work;
+    auto bound = std::make_unique<launch::BoundOp>(plugin_, op_, std::move(given), launch, place_);
+    bound->guessed = guessed;
+    return bound;
   }
 
   const void* state_holder() const override { return changes_state() ? &op_ : nullptr; }

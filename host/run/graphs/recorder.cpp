@@ -26,7 +26,8 @@ std::unique_ptr<device::Graph> Recorder::run(const StepRange& stretch,
   gather(backlog, run_steps);
   for (const PendingLaunches::Run& run : backlog.runs) {
     context_.observer.activity(run.step->label);
-    at(run.step->label, [&] { step_stream_.launcher().prepare(step_stream_.stream(), *run.work); });
+    at(run.step->label,
+       [&] { step_stream_.launcher().prepare(step_stream_.stream(), *run.bound); });
   }
   std::unique_ptr<device::Graph> graph = step_stream_.device().graph_recorder()->record(
       step_stream_.stream(),
@@ -36,7 +37,7 @@ std::unique_ptr<device::Graph> Recorder::run(const StepRange& stretch,
       std::move(old));
   if (!graph) {
     for (const PendingLaunches::Run& run : backlog.runs)
-      step_stream_.run(*run.step, *run.work, run.addresses);
+      step_stream_.run(*run.step, *run.bound, run.addresses);
     return nullptr;
   }
 
@@ -44,7 +45,7 @@ std::unique_ptr<device::Graph> Recorder::run(const StepRange& stretch,
   numbers.reserve(backlog.runs.size());
   for (const PendingLaunches::Run& run : backlog.runs) {
     numbers.push_back(run.step->number);
-    step_stream_.warn_of(*run.step, *run.work);
+    step_stream_.warn_of(*run.step, *run.bound);
   }
   step_stream_.run_merged(numbers, stretch.label, stretch.name, [&] { graph->launch(); });
   return graph;
@@ -64,7 +65,7 @@ void Recorder::gather(PendingLaunches& backlog, const std::function<void()>& run
 void Recorder::enqueue(device::Stream& captured, const PendingLaunches::Run& run) {
   context_.observer.activity(run.step->label);
   try {
-    step_stream_.launcher().enqueue(captured, *run.work, run.addresses);
+    step_stream_.launcher().enqueue(captured, *run.bound, run.addresses);
   } catch (const Error& error) {
     refused_.insert(run.step);
     context_.observer.log(LogLevel::debug,

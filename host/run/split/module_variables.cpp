@@ -5,10 +5,10 @@
 namespace kerndock::run {
 
 ModuleVariables::Snapshot ModuleVariables::snapshot_for(const plan::PlannedStep& step,
-                                                        const launch::BoundStep& work,
+                                                        const launch::BoundStep& bound,
                                                         const steps::Buffers& buffers,
                                                         const std::function<void()>& settle) {
-  loader::Module* module = work.module();
+  loader::Module* module = bound.module();
   if (module == nullptr) return {};
   const auto [entry, is_first_step] = current_.try_emplace(module);
   Snapshot& values = entry->second;
@@ -17,8 +17,8 @@ ModuleVariables::Snapshot ModuleVariables::snapshot_for(const plan::PlannedStep&
       values[name] =
           std::make_shared<std::string>(at(step.label, [&] { return download(*module, name); }));
   }
-  for (const auto& [name, index] : work.symbols()) {
-    const launch::Operand& operand = work.operands[index];
+  for (const auto& [name, index] : bound.symbols()) {
+    const launch::Operand& operand = bound.operands[index];
     const ShardedValuePtr value = sharded_value_of(*buffers.find(operand.buffer));
     if (value && !value->on_host) settle();
     std::string bytes = *values.at(name);  // A shorter buffer leaves the rest as it was.
@@ -30,10 +30,10 @@ ModuleVariables::Snapshot ModuleVariables::snapshot_for(const plan::PlannedStep&
   return values;
 }
 
-void ModuleVariables::install(const launch::BoundStep& work, const Snapshot& snapshot,
+void ModuleVariables::install(const launch::BoundStep& bound, const Snapshot& snapshot,
                               device::Stream& stream) {
   if (snapshot.empty()) return;
-  device::Module& instance = work.module()->on(stream);
+  device::Module& instance = bound.module()->on(stream);
   std::unique_lock lock(mutex_);
   Snapshot& installed = installed_[&instance];
   lock.unlock();
@@ -43,15 +43,15 @@ void ModuleVariables::install(const launch::BoundStep& work, const Snapshot& sna
     installed[name] = bytes;
   }
   // The run that follows changes these in ways that the snapshot does not show.
-  if (work.hidden_effects().writes_variables) installed.clear();
-  for (const auto& [name, index] : work.symbols()) {
-    if (work.operands[index].role != Role::whole) installed.erase(name);
+  if (bound.hidden_effects().writes_variables) installed.clear();
+  for (const auto& [name, index] : bound.symbols()) {
+    if (bound.operands[index].role != Role::whole) installed.erase(name);
   }
 }
 
-void ModuleVariables::read_back(const launch::BoundStep& work) {
-  for (auto& [name, bytes] : current_.at(work.module())) {
-    const std::string own = cluster_.rank == 0 ? download(*work.module(), name) : "";
+void ModuleVariables::read_back(const launch::BoundStep& bound) {
+  for (auto& [name, bytes] : current_.at(bound.module())) {
+    const std::string own = cluster_.rank == 0 ? download(*bound.module(), name) : "";
     bytes = std::make_shared<std::string>(std::move(cluster_.gather(own)[0]));
   }
 }

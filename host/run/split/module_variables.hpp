@@ -28,16 +28,16 @@ class ModuleVariables {
   /// Returns the values that a step's kernel must see, including those that its own `symbols` set.
   /// An op's snapshot is empty. Calls `settle` if a buffer in `symbols` is not on the host, because
   /// an earlier step may still have to compute it.
-  Snapshot snapshot_for(const plan::PlannedStep& step, const launch::BoundStep& work,
+  Snapshot snapshot_for(const plan::PlannedStep& step, const launch::BoundStep& bound,
                         const steps::Buffers& buffers, const std::function<void()>& settle);
 
   /// Enqueues the copies that bring the module's instance on `stream` up to `snapshot`. Several
   /// threads may call this at once for different streams.
-  void install(const launch::BoundStep& work, const Snapshot& snapshot, device::Stream& stream);
+  void install(const launch::BoundStep& bound, const Snapshot& snapshot, device::Stream& stream);
 
   /// Reads the true values back from rank 0's first stream, after a kernel that may write them has
   /// run there.
-  void read_back(const launch::BoundStep& work);
+  void read_back(const launch::BoundStep& bound);
 
  private:
   std::string download(loader::Module& module, const std::string& name);

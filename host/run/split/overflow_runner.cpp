@@ -18,28 +18,28 @@ class OverflowRunner final : public Runner {
         scratch_(std::move(scratch)),
         context_(context) {}
 
-  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& work,
+  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& bound,
            const std::vector<steps::Buffer*>& operands, steps::Buffers& buffers) override {
     // While steps are gathered for a graph, the earlier ones have not run yet, so the buffers
     // cannot be moved to the host.
-    if (streaming_ || is_gathering_) return current().run(step, work, operands, buffers);
+    if (streaming_ || is_gathering_) return current().run(step, bound, operands, buffers);
     std::vector<Contents> before;
     before.reserve(operands.size());
     for (const steps::Buffer* buffer : operands)
       before.push_back({buffer->initial, sharded_value_of(*buffer)});
     try {
-      return resident_->run(step, work, operands, buffers);
+      return resident_->run(step, bound, operands, buffers);
     } catch (const Error& error) {
-      if (!ran_out() || !can_run_again(step, *work, operands, before)) throw;
+      if (!ran_out() || !can_run_again(step, *bound, operands, before)) throw;
       context_.observer.log(LogLevel::debug, fmt::format("going on streamed: {}", error.what()));
     }
     resident_->settle();
     for (StepStream* step_stream : resident_->step_streams()) step_stream->report_findings();
-    restore(*work, operands, before);
+    restore(*bound, operands, before);
     before.clear();
     spill_to_host(buffers, scratch_, context_.pool);
     streaming_ = make_streaming_();
-    streaming_->run(step, work, operands, buffers);
+    streaming_->run(step, bound, operands, buffers);
   }
 
   void settle() override { current().settle(); }
@@ -76,17 +76,17 @@ class OverflowRunner final : public Runner {
 
   /// Whether a step that ran out of memory can start again. An op may have changed a buffer in
   /// place before its allocation failed.
-  static bool can_run_again(const plan::PlannedStep& step, const launch::BoundStep& work,
+  static bool can_run_again(const plan::PlannedStep& step, const launch::BoundStep& bound,
                             const std::vector<steps::Buffer*>& operands,
                             const std::vector<Contents>& before) {
     // The arguments of this kernel's parts would read elements from device memory that is gone.
-    if (work.module() != nullptr && work.rows && step.action->mentions.elements) return false;
+    if (bound.module() != nullptr && bound.rows && step.action->mentions.elements) return false;
     const auto was_taken = [](const Piece& piece) { return piece.own.size() > 0 && !piece.memory; };
     for (size_t index = 0; index < operands.size(); ++index) {
       const auto& [initial, sharded] = before[index];
-      if (!work.operands[index].read || initial) continue;
+      if (!bound.operands[index].read || initial) continue;
       if (sharded ? !sharded->on_host && std::ranges::any_of(sharded->pieces, was_taken)
-                  : has_begun(operands) && work.writes_buffer_of(index)) {
+                  : has_begun(operands) && bound.writes_buffer_of(index)) {
         return false;
       }
     }
@@ -94,13 +94,13 @@ class OverflowRunner final : public Runner {
   }
 
   /// Puts back what the operands held, and drops whatever the failed run has written.
-  static void restore(const launch::BoundStep& work, const std::vector<steps::Buffer*>& operands,
+  static void restore(const launch::BoundStep& bound, const std::vector<steps::Buffer*>& operands,
                       const std::vector<Contents>& before) {
     const bool begun = has_begun(operands);
     for (size_t index = 0; index < operands.size(); ++index) {
       steps::Buffer& buffer = *operands[index];
-      const bool is_read = work.reads_buffer_of(index);
-      if (!is_read || (begun && work.writes_buffer_of(index))) buffer.memory.reset();
+      const bool is_read = bound.reads_buffer_of(index);
+      if (!is_read || (begun && bound.writes_buffer_of(index))) buffer.memory.reset();
       buffer.initial = is_read ? before[index].initial : std::nullopt;
       buffer.sharded = is_read ? before[index].sharded : nullptr;
     }

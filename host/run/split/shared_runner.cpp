@@ -19,10 +19,10 @@ class SharedRunner final : public Runner {
   SharedRunner(const SharedRunner&) = delete;
   SharedRunner& operator=(const SharedRunner&) = delete;
 
-  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& work,
+  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& bound,
            const std::vector<steps::Buffer*>& operands, steps::Buffers& buffers) override {
-    auto snapshot = variables_.snapshot_for(step, *work, buffers, [this] { settle(); });
-    Task task(step, work, operands, context_, variables_, std::move(snapshot));
+    auto snapshot = variables_.snapshot_for(step, *bound, buffers, [this] { settle(); });
+    Task task(step, bound, operands, context_, variables_, std::move(snapshot));
     for (const Task::Use& use : task.uses()) {
       if (use.before) use.before->pieces.resize(step_streams_.size());
       if (use.after) use.after->pieces.resize(step_streams_.size());
@@ -38,7 +38,7 @@ class SharedRunner final : public Runner {
     for_each_part(task, [&](size_t gpu, Range own, Range window) {
       run_part(task, gpu, *works[gpu], own, window);
     });
-    if (task.writes_variables()) at(step.label, [&] { variables_.read_back(*work); });
+    if (task.writes_variables()) at(step.label, [&] { variables_.read_back(*bound); });
     task.end_reductions();
     task.apply_extents(buffers);
   }

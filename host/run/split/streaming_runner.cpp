@@ -31,21 +31,21 @@ class StreamingRunner final : public Runner {
   StreamingRunner(const StreamingRunner&) = delete;
   StreamingRunner& operator=(const StreamingRunner&) = delete;
 
-  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& work,
+  void run(const plan::PlannedStep& step, const std::shared_ptr<launch::BoundStep>& bound,
            const std::vector<steps::Buffer*>& operands, steps::Buffers& buffers) override {
     buffers_ = &buffers;
-    auto snapshot = variables_.snapshot_for(step, *work, buffers, [this] { settle(); });
-    Task task(step, work, operands, context_, variables_, std::move(snapshot));
+    auto snapshot = variables_.snapshot_for(step, *bound, buffers, [this] { settle(); });
+    Task task(step, bound, operands, context_, variables_, std::move(snapshot));
     const bool writes_variables = task.writes_variables();
     const size_t due = waiting_.empty() || can_join(task) ? 0 : waiting_.size();
     waiting_.push_back(std::move(task));
     run_first(due);
     // Later steps depend on the variables or extents that a step gives, so such a step runs at
     // once.
-    if (!writes_variables && std::ranges::none_of(work->operands, &launch::Operand::bounded))
+    if (!writes_variables && std::ranges::none_of(bound->operands, &launch::Operand::bounded))
       return;
     run_stage(waiting_);
-    if (writes_variables) variables_.read_back(*work);
+    if (writes_variables) variables_.read_back(*bound);
     waiting_.back().apply_extents(buffers);
     waiting_.clear();
   }

@@ -27,17 +27,17 @@ void Task::Use::load(const Piece& piece, Range elements, platform::ThreadPool& p
   before->mark_unwritten(piece, elements);
 }
 
-Task::Task(const plan::PlannedStep& step, std::shared_ptr<launch::BoundStep> work,
+Task::Task(const plan::PlannedStep& step, std::shared_ptr<launch::BoundStep> bound,
            const std::vector<steps::Buffer*>& operands, const RunContext& context,
            ModuleVariables& variables, ModuleVariables::Snapshot snapshot)
     : step_(&step),
       cluster_(&context.cluster),
       pool_(&context.pool),
-      work_(std::move(work)),
-      effects_(work_->hidden_effects()),
+      bound_(std::move(bound)),
+      effects_(bound_->hidden_effects()),
       variables_(&variables),
       snapshot_(std::move(snapshot)) {
-  if (work_->rows) find_obstacle();
+  if (bound_->rows) find_obstacle();
   add_uses(operands);
   const Cluster& cluster = context.cluster;
   for (const Use& use : uses_) {
@@ -51,7 +51,7 @@ Task::Task(const plan::PlannedStep& step, std::shared_ptr<launch::BoundStep> wor
 void Task::find_obstacle() {
   if (effects_.writes_variables) obstacle_ = "it may write a __device__ variable of its module";
   for (const size_t index : effects_.only_stores) {
-    const launch::Operand& operand = work_->operands[index];
+    const launch::Operand& operand = bound_->operands[index];
     if (is_reduction(operand.role) && !Reduction::can_be_unset(operand.type.dtype)) {
       obstacle_ = fmt::format("it stores to \"{}\", whose elements have under 4 bytes to combine",
                               operand.buffer);
@@ -61,7 +61,7 @@ void Task::find_obstacle() {
 
 void Task::add_uses(const std::vector<steps::Buffer*>& operands) {
   for (size_t index = 0; index < operands.size(); ++index) {
-    const launch::Operand& operand = work_->operands[index];
+    const launch::Operand& operand = bound_->operands[index];
     const Role role = splits() ? operand.role : Role::rows;
     auto use = std::ranges::find(uses_, operand.buffer, &Use::buffer);
     if (use == uses_.end()) {
@@ -106,8 +106,8 @@ void Task::borrow_inputs(size_t halo, const std::function<void()>& settle,
 }
 
 std::shared_ptr<launch::BoundStep> Task::part(Range window) const {
-  if (!splits()) return work_;
-  return work_->for_rows(window.first, window.size());
+  if (!splits()) return bound_;
+  return bound_->for_rows(window.first, window.size());
 }
 
 /// Gives a piece that is not loaded the contents that its part starts from.
@@ -140,13 +140,13 @@ void Task::run(StepStream& step_stream, launch::BoundStep& part, Range own, Rang
   std::vector<std::byte*> addresses;
   std::set<size_t> copies;
   for (size_t index = 0; index < use_of_operand_.size(); ++index) {
-    const launch::Operand& operand = work_->operands[index];
+    const launch::Operand& operand = bound_->operands[index];
     const bool by_rows = splits() && operand.role == Role::rows;
     addresses.push_back(pieces[use_of_operand_[index]]->at(
         by_rows ? window.first * (operand.type.size() / rows()) : 0));
     if (!uses_[use_of_operand_[index]].after) copies.insert(index);
   }
-  at(step_->label, [&] { variables_->install(*work_, snapshot_, stream); });
+  at(step_->label, [&] { variables_->install(*bound_, snapshot_, stream); });
   if (auto extents = step_stream.run(*step_, part, addresses, copies); !extents.empty())
     extents_ = std::move(extents);
 
@@ -176,10 +176,10 @@ void Task::end_reductions() {
 }
 
 void Task::apply_extents(steps::Buffers& buffers) {
-  for (size_t index = 0; index < work_->operands.size(); ++index) {
-    if (!work_->operands[index].bounded) continue;
+  for (size_t index = 0; index < bound_->operands.size(); ++index) {
+    if (!bound_->operands[index].bounded) continue;
     const int64_t extent = std::stoll(cluster_->gather(std::to_string(extents_[index]))[0]);
-    steps::Buffer& buffer = buffers.set_first_extent(work_->operands[index].buffer, extent);
+    steps::Buffer& buffer = buffers.set_first_extent(bound_->operands[index].buffer, extent);
     ShardedValue& longer = *sharded_value_of(buffer);
     auto shorter = std::make_shared<ShardedValue>(buffer.type);
     shorter->on_host = std::move(longer.on_host);

@@ -37,17 +37,17 @@ class Task {
 
   /// Gives each written buffer a new value, which the task fills when it runs. `snapshot` is the
   /// one that `variables` returned for this step.
-  Task(const plan::PlannedStep& step, std::shared_ptr<launch::BoundStep> work,
+  Task(const plan::PlannedStep& step, std::shared_ptr<launch::BoundStep> bound,
        const std::vector<steps::Buffer*>& operands, const RunContext& context,
        ModuleVariables& variables, ModuleVariables::Snapshot snapshot);
 
   const plan::PlannedStep& step() const { return *step_; }
-  bool splits() const { return work_->rows && obstacle_.empty(); }
+  bool splits() const { return bound_->rows && obstacle_.empty(); }
   /// Says why a step that asks to be split has to run whole. It is empty if nothing prevents the
   /// split.
   const std::string& obstacle() const { return obstacle_; }
-  size_t rows() const { return splits() ? *work_->rows : 1; }
-  size_t halo() const { return splits() ? work_->halo : 0; }
+  size_t rows() const { return splits() ? *bound_->rows : 1; }
+  size_t halo() const { return splits() ? bound_->halo : 0; }
   bool writes_variables() const { return effects_.writes_variables; }
   /// Whether the parts' results for some output are combined by a sum, a minimum or a maximum.
   bool reduces() const;
@@ -88,7 +88,7 @@ class Task {
   const plan::PlannedStep* step_;
   const Cluster* cluster_;
   platform::ThreadPool* pool_;
-  std::shared_ptr<launch::BoundStep> work_;
+  std::shared_ptr<launch::BoundStep> bound_;
   launch::HiddenEffects effects_;
   std::string obstacle_;
   ModuleVariables* variables_;

@@ -27,7 +27,11 @@ def as_listed(command: list[str], finished: Path) -> list[str]:
     folders = {str(Path.cwd()): str(finished), source_folder(Path.cwd()): source_folder(finished)}
     pattern = re.compile("|".join(map(re.escape, folders)))
     words = command[:start] + command[start + 5 :]
-    return [pattern.sub(lambda found: folders[found[0]], word) for word in words]
+    # A folder in a macro's value would end up in the object, so there it has to be the same.
+    return [
+        word if word.startswith("-D") else pattern.sub(lambda found: folders[found[0]], word)
+        for word in words
+    ]
 
 
 def has_same_command(command: list[str], output: str, finished: Path) -> bool:

@@ -38,11 +38,14 @@ WINDOWS_FLAGS = [
 
 
 def preprocessor_flags(command: str) -> list[str]:
-    """The part of a compiler's command that clang needs; it would refuse much of nvcc's."""
+    """The part of a compiler's command that clang needs; it would refuse much of nvcc's.
+
+    The precompiled header is left out, so that a file which depends on it fails.
+    """
     flags = []
     words = iter(shlex.split(command))
     for word in words:
-        if word in ("-isystem", "-include"):
+        if word == "-isystem":
             flags += [word, next(words)]
         elif word.startswith("-isystem="):
             flags += word.split("=", 1)
@@ -83,6 +86,7 @@ def main() -> int:
     batches = {file: sources_in(file) for file in commands if file.parent.name == "Unity"}
     commands |= {source: commands[batch] for batch in batches for source in batches[batch]}
     languages = language_flags()
+    os.environ["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # Huge pages spare clang a sixth.
 
     def check(file: Path) -> bool:
         command = commands.get(file)

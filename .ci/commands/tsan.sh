@@ -5,7 +5,7 @@ configure release
 cmake --build --preset release --target vector
 forget_unfit_toolkit build/tsan
 cmake --preset debug -B build/tsan --log-level=WARNING -DKERNDOCK_SANITIZERS=thread \
-  -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
+  -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
 cmake --build build/tsan --target api_threads_tests
 
 # The sanitizer cannot follow the GPU's driver, which is not built with it.

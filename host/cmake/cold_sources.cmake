@@ -1,9 +1,19 @@
 include_guard()
 
+# Sets `optimises` to whether this build compiles with -O3.
+macro(_kerndock_ask_optimisation)
+  set(optimises FALSE)
+  if(CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_FLAGS_RELEASE MATCHES -O3
+      AND NOT KERNDOCK_SANITIZERS)
+    set(optimises TRUE)
+  endif()
+endmacro()
+
 # kerndock_cold_library(NAME)
 # Compiles all of the library kerndock_NAME with -O1 in place of -O3, which halves its build time.
 function(kerndock_cold_library name)
-  if(CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_FLAGS_RELEASE MATCHES -O3)
+  _kerndock_ask_optimisation()
+  if(optimises)
     target_compile_options(kerndock_${name} PRIVATE -O1)
   endif()
 endfunction()
@@ -13,7 +23,8 @@ endfunction()
 # the build. It is for code that runs once for a job or a file, or that mostly waits for
 # the system. The files form a batch of their own, since a batch has one set of options.
 function(kerndock_cold_sources name)
-  if(NOT CMAKE_BUILD_TYPE STREQUAL Release OR NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -O3)
+  _kerndock_ask_optimisation()
+  if(NOT optimises)
     return()
   endif()
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "EXCEPT")

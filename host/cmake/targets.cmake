@@ -21,13 +21,37 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   # GCC 12 sees an overlap in "text" + std::string.
   target_compile_options(kerndock_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
 endif()
-# A target's own code is compiled without the sanitizers in its KERNDOCK_WITHOUT_SANITIZERS.
-foreach(sanitizer IN LISTS KERNDOCK_SANITIZERS)
-  set(wanted "$<NOT:$<IN_LIST:${sanitizer},$<TARGET_PROPERTY:KERNDOCK_WITHOUT_SANITIZERS>>>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC would otherwise spend a tenth of a batch's time on collecting its own garbage.
   target_compile_options(kerndock_warnings INTERFACE
-    "$<$<AND:$<COMPILE_LANGUAGE:C,CXX>,${wanted}>:-fsanitize=${sanitizer};-fno-sanitize-recover=all>")
+    "$<$<COMPILE_LANGUAGE:CXX>:--param=ggc-min-heapsize=393216>")
+endif()
+
+# Sanitized code gets these options on top of the build type's. A target that sets
+# KERNDOCK_WITHOUT_SANITIZERS is compiled exactly as it is in a build with no sanitizers.
+set(sanitizer_options -Og -g1 -UNDEBUG -fno-sanitize-recover=all)
+if("thread" IN_LIST KERNDOCK_SANITIZERS)  # whose tests are too short to repay optimising
+  list(APPEND sanitizer_options -O0)
+endif()
+foreach(sanitizer IN LISTS KERNDOCK_SANITIZERS)
+  list(APPEND sanitizer_options -fsanitize=${sanitizer})
   target_link_options(kerndock_warnings INTERFACE "$<HOST_LINK:-fsanitize=${sanitizer}>")
 endforeach()
+if("undefined" IN_LIST KERNDOCK_SANITIZERS)
+  # These checks are a third of the build's time, and a crash or AddressSanitizer shows nearly all
+  # that they would find.
+  list(APPEND sanitizer_options -fno-sanitize=null -fno-sanitize=object-size -fno-sanitize=vptr)
+endif()
+if(KERNDOCK_SANITIZERS)
+  set(wanted "$<NOT:$<BOOL:$<TARGET_PROPERTY:KERNDOCK_WITHOUT_SANITIZERS>>>")
+  target_compile_options(kerndock_warnings INTERFACE
+    "$<$<AND:$<COMPILE_LANGUAGE:C,CXX>,${wanted}>:${sanitizer_options}>")
+endif()
+if("address" IN_LIST KERNDOCK_SANITIZERS)
+  # The sanitizers' tables hold a million pointers, which would be relocated at every start.
+  target_link_options(kerndock_warnings INTERFACE
+    "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<HOST_LINK:-no-pie>>")
+endif()
 
 # Has TARGET look for shared libraries in FOLDER, which is relative to its own. The build folder
 # gets the same search path as an installed tree, since the NuGet package is made from either.

@@ -14,5 +14,3 @@ target_link_libraries(kept_application PRIVATE Kerndock::host kerndock_warnings)
 
 kerndock_add_tests(compatibility LIBRARIES kerndock_command_support)
 add_dependencies(compatibility_tests abi_layout kept kept_application vector)
-target_compile_definitions(compatibility_tests PRIVATE
-  "KERNDOCK_FIXTURES=\"${CMAKE_CURRENT_BINARY_DIR}\"" "KERNDOCK_NVCC=\"${CMAKE_CUDA_COMPILER}\"")

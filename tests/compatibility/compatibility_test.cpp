@@ -12,7 +12,8 @@ class Version1 : public DeviceTest {
   }
 
   Outcome on_kept(std::vector<std::string> words) const {
-    words.insert(words.end(), {"--json", "--device", device(), "--plugin-dir", KERNDOCK_FIXTURES});
+    words.insert(words.end(),
+                 {"--json", "--device", device(), "--plugin-dir", built("tests/compatibility")});
     return kerndock(std::move(words));
   }
 };
@@ -29,9 +30,9 @@ TEST_P(Version1, ItsPluginStillKeepsTheRules) {
 }
 
 TEST_P(Version1, ItsApplicationRuns) {
-  EXPECT_THAT(
-      run_program({KERNDOCK_FIXTURES "/kept_application", device(), KERNDOCK_FIXTURES, "job.json"}),
-      passes("5 10 15\n", R"("status":"passed")"));
+  EXPECT_THAT(run_program({built("tests/compatibility/kept_application"), device(),
+                           built("tests/compatibility"), "job.json"}),
+              passes("5 10 15\n", R"("status":"passed")"));
 }
 
 TEST_P(Version1, ItsTuningResultIsUsedOnTheDeviceThatItIsFor) {

@@ -28,13 +28,13 @@ add_library(differential_cases STATIC ${sources})
 add_dependencies(differential_cases differential_ptx)
 target_include_directories(differential_cases PUBLIC .)
 target_include_directories(differential_cases SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(differential_cases PUBLIC kerndock_platform ${CMAKE_DL_LIBS})
+target_link_libraries(differential_cases PUBLIC kerndock_test_support ${CMAKE_DL_LIBS})
 target_compile_definitions(differential_cases
-  PRIVATE KERNDOCK_COMPILED_PTX="${CMAKE_CURRENT_BINARY_DIR}"
   INTERFACE KERNDOCK_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-target_compile_options(differential_cases PUBLIC -O0)
+kerndock_test_code(differential_cases)
 
 add_executable(differential_recorder recorder/main.cpp recorder/workers.cpp)
 target_link_libraries(differential_recorder PRIVATE differential_cases)
+kerndock_test_code(differential_recorder)
 
 kerndock_add_tests(differential LIBRARIES differential_cases kerndock_ptx)

@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "fuzz/targets.hpp"
 #include "platform/input_file.hpp"
+#include "support/built.hpp"
 
 // A short run of `./dev fuzz`, the same every time. The emulator's tests do this for PTX and
 // fatbins.
@@ -82,7 +83,7 @@ TEST(Mutated, TablesThatAreReadCanBeWrittenAndReadAgain) {
 }
 
 TEST(Mutated, LibrariesAreInspectedOrRefused) {
-  expect_mutations_survived(fuzz_library, KERNDOCK_SEED_LIBRARY);
+  expect_mutations_survived(fuzz_library, test::built("tests/fuzz/libseed_library.so"));
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ nlohmann::json Outcome::json() const {
   return std::move(parsed[0]);
 }
 
-fs::path build_folder() { return KERNDOCK_BUILD_FOLDER; }
+fs::path build_folder() { return built(""); }
 fs::path source_folder() { return KERNDOCK_SOURCE_FOLDER; }
 fs::path command_path() { return build_folder() / "bin" / "kerndock"; }
 fs::path bundled_plugin_folder() { return build_folder() / "lib" / "kerndock" / "plugins"; }

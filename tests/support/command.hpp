@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/built.hpp"
 #include "support/errors.hpp"
 #include "support/process.hpp"
 #include "support/scratch.hpp"

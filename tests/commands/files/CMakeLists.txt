@@ -3,6 +3,4 @@ kerndock_add_tests(files LIBRARIES kerndock_command_support ZLIB::ZLIB)
 
 add_library(accidents MODULE accidents.c)
 target_link_libraries(accidents PRIVATE ${CMAKE_DL_LIBS})
-target_compile_definitions(files_tests PRIVATE
-  "KERNDOCK_ACCIDENTS=\"$<TARGET_FILE:accidents>\"" "KERNDOCK_NVCC=\"${CMAKE_CUDA_COMPILER}\"")
 add_dependencies(files_tests accidents vector)

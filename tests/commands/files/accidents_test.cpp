@@ -52,7 +52,7 @@ class Accident : public CommandTest {
     for (int moment = 1;; ++moment) {
       SCOPED_TRACE(fmt::format("{} at call {}", accident, moment));
       environment["ACCIDENT_AT"] = std::to_string(moment);
-      environment["LD_PRELOAD"] = KERNDOCK_ACCIDENTS;
+      environment["LD_PRELOAD"] = built("tests/commands/files/libaccidents.so");
       const Outcome outcome = attempt();
       environment.erase("LD_PRELOAD");
       if (!fs::remove(scratch / "accident")) {

@@ -17,11 +17,8 @@ std::string times(size_t count, std::string_view text) {
 class Limit : public CommandTest {
  protected:
   Outcome run_capped() const {
-#ifdef __SANITIZE_ADDRESS__
-    const std::string memory;  // the sanitizer itself reserves terabytes
-#else
-    const std::string memory = "ulimit -d 524288 && ";
-#endif
+    // AddressSanitizer itself reserves terabytes.
+    const std::string memory = sanitizer_flags().empty() ? "ulimit -d 524288 && " : "";
     return run_program({"sh", "-c", memory + R"(ulimit -t 20 && exec "$@")", "sh", command_path(),
                         "run", "job.json", "--device", "emu"});
   }
@@ -126,9 +123,8 @@ TEST_F(Limit, OfACompressedArrayIsTestedBeforeItIsUnpacked) {
                   true);
   };
   EXPECT_THAT(with_file("a.npz", claiming(uint64_t{1} << 40)), is_refused(2, "limit is 8.0 GiB"));
-#ifndef __SANITIZE_ADDRESS__
+  if (!sanitizer_flags().empty()) return;  // The command then has no limit on its memory.
   EXPECT_THAT(with_file("a.npz", claiming(uint64_t{1} << 32)), is_refused(2, "no memory"));
-#endif
 }
 
 TEST_F(Limit, OfAPictureIsTestedBeforeItIsDecoded) {

@@ -120,7 +120,7 @@ TEST_F(BuildFolder, ServesAnApplicationAsAnInstalledTreeDoes) {
       run_program({KERNDOCK_CMAKE, "-S", source_folder() / "sdk/examples", "-B", "examples", "-G",
                    KERNDOCK_GENERATOR, std::string("-DCMAKE_MAKE_PROGRAM=") + KERNDOCK_MAKE_PROGRAM,
                    "-DCMAKE_PREFIX_PATH=" + build_folder().string(),
-                   std::string("-DCMAKE_EXE_LINKER_FLAGS=") + KERNDOCK_SANITIZER_FLAGS}),
+                   "-DCMAKE_EXE_LINKER_FLAGS=" + sanitizer_flags()}),
       passes());
   ASSERT_THAT(run_program({KERNDOCK_CMAKE, "--build", "examples", "--target", "add", "iterate"}),
               passes());

@@ -12,7 +12,7 @@ using Json = nlohmann::json;
 using Words = std::vector<std::string>;
 
 inline fs::path fixture(const std::string& name) {
-  return fs::path(KERNDOCK_FIXTURES) / (name + ".so");
+  return built("tests/commands/plugins/fixtures/" + name + ".so");
 }
 
 inline std::string bytes_of(const std::string& name) { return platform::read_file(fixture(name)); }

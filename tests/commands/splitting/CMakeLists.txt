@@ -8,8 +8,6 @@ foreach(amount 1 2)
   target_include_directories(claims_${amount} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 endforeach()
 add_dependencies(splitting_tests kerndock_all waits claims_1 claims_2)
-target_compile_definitions(splitting_tests PRIVATE
-  "KERNDOCK_FIXTURES=\"${CMAKE_CURRENT_BINARY_DIR}\"" "KERNDOCK_NVCC=\"${CMAKE_CUDA_COMPILER}\"")
 if(TARGET kerndock_mpi)
   target_compile_definitions(splitting_tests PRIVATE KERNDOCK_HAS_MPI)
 endif()

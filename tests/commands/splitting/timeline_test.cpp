@@ -32,8 +32,13 @@ class Progress : public CommandTest {
       {"op": "waits.sleeps", "args": {"x": "u", "milliseconds": 110, "out": "v"}}]}]})");
   }
 
-  std::vector<std::string> words{command_path(), "run",          "job.json",       "--device",
-                                 "emu",          "--plugin-dir", KERNDOCK_FIXTURES};
+  std::vector<std::string> words{command_path(),
+                                 "run",
+                                 "job.json",
+                                 "--device",
+                                 "emu",
+                                 "--plugin-dir",
+                                 built("tests/commands/splitting")};
 };
 
 TEST_F(Progress, OnATerminalABarGrowsBesideTheStepAndIsGoneBeforeTheReport) {

@@ -19,7 +19,8 @@ class TuningTest : public DeviceTest {
 
   /// Builds differ in a byte after the library's end.
   void install_knobs(int build) const {
-    scratch.write("plugins/knobs.so", read(KERNDOCK_FIXTURES "/knobs.so") + std::to_string(build));
+    scratch.write("plugins/knobs.so",
+                  read(built("tests/commands/tuning/knobs.so")) + std::to_string(build));
   }
 
   /// Of job.json, on the test's device, with --json.

@@ -6,7 +6,7 @@ namespace {
 class SplitVerdicts : public WayTest {
  protected:
   SplitVerdicts() {
-    environment["KERNDOCK_PLUGIN_PATH"] = KERNDOCK_FIXTURES;
+    environment["KERNDOCK_PLUGIN_PATH"] = built("tests/commands/verdicts");
     scratch.write("x.bin", zeros);
   }
 

@@ -8,7 +8,7 @@ namespace {
 class StandIns : public DeviceTest {
  protected:
   StandIns() {
-    environment["KERNDOCK_PLUGIN_PATH"] = KERNDOCK_FIXTURES;
+    environment["KERNDOCK_PLUGIN_PATH"] = built("tests/commands/verdicts");
     environment["CUDACXX"] = KERNDOCK_NVCC;
   }
 

@@ -5,6 +5,7 @@
 #include "cases/operands.hpp"
 #include "core/text.hpp"
 #include "platform/input_file.hpp"
+#include "support/built.hpp"
 
 namespace kerndock::differential {
 namespace {
@@ -32,7 +33,7 @@ std::vector<Column> result_columns(std::string_view text, const Type& operand_ty
 }
 
 Case make_case(const Kernel& kernel, std::string_view file, std::string_view build) {
-  const std::string path = fmt::format("{}/{}.{}.ptx", KERNDOCK_COMPILED_PTX, file, build);
+  const std::string path = test::built(fmt::format("tests/differential/{}.{}.ptx", file, build));
   Case test{.name = fmt::format("{}, {}", kernel.name, build),
             .ptx = platform::read_file(path),
             .kernel = std::string(kernel.name),

@@ -72,7 +72,7 @@ struct Domain {
   uint64_t (*restrict)(const Operand&);
 };
 
-constexpr Domain domains[] = {
+constexpr Domain named_domains[] = {
     {"divisor", divisor},
     {"moderate", moderate},
     {"normal", not_subnormal},
@@ -98,9 +98,9 @@ constexpr Domain domains[] = {
 }  // namespace
 
 void restrict_operand(Case& test, size_t column, std::string_view domain, Random& random) {
-  const Domain* found = std::find_if(std::begin(domains), std::end(domains),
+  const Domain* found = std::find_if(std::begin(named_domains), std::end(named_domains),
                                      [&](const Domain& row) { return row.name == domain; });
-  if (found == std::end(domains)) throw input_error("unknown domain \"{}\"", domain);
+  if (found == std::end(named_domains)) throw input_error("unknown domain \"{}\"", domain);
   const Type& type = *test.operands[column].type;
   const size_t rows = test.rows();
   for (size_t row = 0; row < rows; ++row) {

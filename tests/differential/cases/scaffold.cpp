@@ -42,12 +42,12 @@ mad.wide.u32 %cells, %row, 8, %cells;
 }}
 )";
 
-struct Space {
+struct ScaffoldSpace {
   std::string_view address;
   std::string_view setup;
 };
 
-constexpr Space spaces[] = {
+constexpr ScaffoldSpace spaces[] = {
     {"%global",
      "ld.param.u64 %global, [scratch];\ncvta.to.global.u64 %global, %global;\n"
      "mad.wide.u32 %global, %block, 16384, %global;\n"},
@@ -106,7 +106,7 @@ void wrap_in_kernel(Case& test, std::string_view body, std::string_view function
     for (int n = 0; n < 8; ++n) test.by_value.push_back(random.next());
   }
   std::string addresses;
-  for (const Space& space : spaces) {
+  for (const ScaffoldSpace& space : spaces) {
     if (uses(space.address))
       addresses += fmt::format(".reg .b64 {};\n{}", space.address, space.setup);
   }

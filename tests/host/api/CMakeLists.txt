@@ -11,21 +11,14 @@ kerndock_add_static_plugin(static_adder
 target_compile_definitions(static_adder PRIVATE AMOUNT=3)
 
 set(static_if_any Kerndock::host)
-set(libraries "\"$<TARGET_FILE:Kerndock::host>\"")
 if(TARGET Kerndock::host_static)
   set(static_if_any Kerndock::host_static)
-  string(APPEND libraries ",\"$<TARGET_FILE:Kerndock::host_static>\"")
 endif()
 
 kerndock_add_tests(api
   LIBRARIES Kerndock::host kerndock_command_support example static_linked static_adder)
 add_dependencies(api_tests vector sdk_features fixture_add_1 fixture_add_2 fixture_openmp knobs)
-target_compile_definitions(api_tests PRIVATE
-  "KERNDOCK_FEATURES=\"$<TARGET_FILE:sdk_features>\""
-  "KERNDOCK_ADD_1=\"$<TARGET_FILE:fixture_add_1>\"" "KERNDOCK_ADD_2=\"$<TARGET_FILE:fixture_add_2>\""
-  "KERNDOCK_OPENMP=\"$<TARGET_FILE:fixture_openmp>\""
-  "KERNDOCK_STATIC_EXAMPLE=\"$<TARGET_FILE:example>\"" "KERNDOCK_LIBRARIES=${libraries}"
-  "KERNDOCK_KNOBS=\"$<TARGET_FILE:knobs>\"" "KERNDOCK_NM=\"${CMAKE_NM}\"")
+target_compile_definitions(api_tests PRIVATE "KERNDOCK_NM=\"${CMAKE_NM}\"")
 
 # A program for the tests to run. Building it also shows that the headers are strict C99 and C++17.
 function(api_program name source)
@@ -33,8 +26,6 @@ function(api_program name source)
   target_link_libraries(api_${name} PRIVATE kerndock_warnings ${ARGN})
   target_compile_options(api_${name} PRIVATE -O0 -pedantic-errors -Werror)
   set_target_properties(api_${name} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF CXX_STANDARD 17)
-  string(TOUPPER ${name} macro)
-  target_compile_definitions(api_tests PRIVATE "KERNDOCK_${macro}=\"$<TARGET_FILE:api_${name}>\"")
   add_dependencies(api_tests api_${name})
 endfunction()
 api_program(leaver programs/leaver.cpp Kerndock::host)

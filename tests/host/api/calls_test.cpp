@@ -12,7 +12,7 @@ using testing::ElementsAre;
 class Calls : public HostTest {
  protected:
   embed::Call feature(const std::string& op) const {
-    host->load(KERNDOCK_FEATURES);
+    host->load(features_plugin());
     return host->call("sdk_features." + op);
   }
 };

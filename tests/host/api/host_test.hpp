@@ -10,6 +10,9 @@ namespace kerndock::test {
 using Floats = std::vector<float>;
 using Ints = std::vector<int32_t>;
 
+/// Returns the path of the plugin that uses every feature of the SDK.
+inline std::string features_plugin() { return built("tests/sdk/sdk_features.so"); }
+
 /// first, first + 1, ...
 template <class T>
 std::vector<T> counting(size_t count, T first = 0) {

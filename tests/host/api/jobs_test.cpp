@@ -47,7 +47,7 @@ TEST_P(EmbeddedJobs, GiveAReportAndAReasonWhenACheckFails) {
 }
 
 TEST_P(EmbeddedJobs, AreUnverifiedAndKeepTheirInputWhenACheckRestsOnAStandIn) {
-  install(KERNDOCK_FEATURES, "sdk_features");
+  install(features_plugin(), "sdk_features");
   const std::string old(4, '7');
   scratch.write("x.bin", old);
   const std::string file = scratch.write("job.json", R"({

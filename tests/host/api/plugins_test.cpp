@@ -49,10 +49,10 @@ TEST_P(EmbeddedPlugins, DescribeTheirOps) {
 }
 
 TEST_P(EmbeddedPlugins, ChangeOnlyWhenReloadedAndOnlyForNewCalls) {
-  install(KERNDOCK_ADD_1, "mine");
+  install(built("tests/commands/plugins/fixtures/add_1.so"), "mine");
   const auto old = host->call("mine.add");
   EXPECT_EQ(added_by(old), 1);
-  install(KERNDOCK_ADD_2, "mine");
+  install(built("tests/commands/plugins/fixtures/add_2.so"), "mine");
   EXPECT_EQ(added_by(host->call("mine.add")), 1);
   host->load("mine");
   EXPECT_EQ(added_by(host->call("mine.add")), 2);
@@ -60,7 +60,7 @@ TEST_P(EmbeddedPlugins, ChangeOnlyWhenReloadedAndOnlyForNewCalls) {
 }
 
 TEST_P(EmbeddedPlugins, LeaveOpenMpsRuntimeToItsThreadsWhenTheirHostCloses) {
-  install(KERNDOCK_OPENMP, "parallel");
+  install(built("tests/commands/plugins/fixtures/openmp.so"), "parallel");
   EXPECT_EQ(added_by(host->call("parallel.add")), 10);
   host.reset();
   std::ostringstream mapped;
@@ -70,25 +70,25 @@ TEST_P(EmbeddedPlugins, LeaveOpenMpsRuntimeToItsThreadsWhenTheirHostCloses) {
 }
 
 TEST_P(EmbeddedPlugins, KeepTheLastGoodVersionOfABrokenFile) {
-  install(KERNDOCK_ADD_1, "mine");
+  install(built("tests/commands/plugins/fixtures/add_1.so"), "mine");
   host->load("mine");
   std::filesystem::resize_file(scratch / "mine.so", 2000);
   EXPECT_THAT([&] { host->load("mine"); }, refuses(KERNDOCK_PLUGIN_ERROR, "mine.so", "last good"));
   EXPECT_EQ(added_by(host->call("mine.add")), 1);
-  install(KERNDOCK_ADD_2, "mine");
+  install(built("tests/commands/plugins/fixtures/add_2.so"), "mine");
   host->load("mine");
   EXPECT_EQ(added_by(host->call("mine.add")), 2);
 }
 
 TEST_P(EmbeddedPlugins, LoadByPathUnderTheFilesStem) {
-  host->load(KERNDOCK_ADD_2);
+  host->load(built("tests/commands/plugins/fixtures/add_2.so"));
   EXPECT_EQ(added_by(host->call("add_2.add")), 2);
-  EXPECT_EQ(listed().at("add_2"), KERNDOCK_ADD_2);
+  EXPECT_EQ(listed().at("add_2"), built("tests/commands/plugins/fixtures/add_2.so"));
   EXPECT_THAT([&] { host->load(scratch / "none.so"); }, refuses(KERNDOCK_PLUGIN_ERROR, "none.so"));
 }
 
 TEST_P(EmbeddedPlugins, CanBeStaticSeveralAtOnceAndHideFilesOfTheirNames) {
-  install(KERNDOCK_ADD_1, "fixture");
+  install(built("tests/commands/plugins/fixtures/add_1.so"), "fixture");
   for (const auto entry :
        {kerndock_entry_example, kerndock_entry_static_linked, kerndock_entry_static_adder}) {
     host->add_static(entry);

@@ -10,7 +10,7 @@ namespace {
 class Application : public DeviceTest {
  protected:
   Outcome leave(const std::string& way) const {
-    return run_program({KERNDOCK_LEAVER, way, device(), KERNDOCK_FEATURES});
+    return run_program({built("tests/host/api/api_leaver"), way, device(), features_plugin()});
   }
   bool left_files() const { return !std::filesystem::is_empty(scratch / ".tmp"); }
 };
@@ -35,17 +35,19 @@ TEST_P(Application, HearsNothingAndKeepsItsSignalsAndEnvironment) {
 class Guide : public CommandTest {};
 
 TEST_F(Guide, ExampleInCAdds) {
-  const Outcome outcome = run_program({KERNDOCK_ADD_EXAMPLE});
+  const Outcome outcome = run_program({built("tests/host/api/api_add_example")});
   EXPECT_EQ(outcome.out + outcome.err, "11 22 33\n");
 }
 
 TEST_F(Guide, ExampleInCppFindsTheFixedPointWithTheBlockItIsGiven) {
-  EXPECT_THAT(run_program({KERNDOCK_ITERATE_EXAMPLE, "64"}), passes("settles at 0.6;"));  // 1 - 1/r
-  EXPECT_THAT(run_program({KERNDOCK_ITERATE_EXAMPLE, "4096"}), is_refused(1, "4096 threads"));
+  EXPECT_THAT(run_program({built("tests/host/api/api_iterate_example"), "64"}),
+              passes("settles at 0.6;"));  // 1 - 1/r
+  EXPECT_THAT(run_program({built("tests/host/api/api_iterate_example"), "4096"}),
+              is_refused(1, "4096 threads"));
 }
 
 TEST_F(Guide, ExampleWithAStaticPluginScales) {
-  EXPECT_THAT(run_program({KERNDOCK_ONE_FILE_EXAMPLE}), passes("5 10 15"));
+  EXPECT_THAT(run_program({built("tests/host/api/api_one_file_example")}), passes("5 10 15"));
 }
 
 TEST_F(Guide, ShowsTheExamplesAsTheyAre) {
@@ -78,13 +80,16 @@ TEST_F(Symbols, OfEachLibraryAreThoseThatTheHeaderDeclares) {
     declared.push_back(header.substr(start, end - start));
   }
   ASSERT_THAT(declared, testing::Contains("kerndock_call_launch"));
-  for (const char* library : {KERNDOCK_LIBRARIES}) {
+  std::vector<std::string> libraries{built("lib/libkerndock.so")};
+  if (sanitizer_flags().empty()) libraries.push_back(built("lib/libkerndock_static.a"));
+  for (const std::string& library : libraries) {
     EXPECT_THAT(global_in(library), testing::UnorderedElementsAreArray(declared)) << library;
   }
 }
 
 TEST_F(Symbols, OfAStaticPluginAreItsEntryAlone) {
-  EXPECT_THAT(global_in(KERNDOCK_STATIC_EXAMPLE), testing::ElementsAre("kerndock_entry_example"));
+  EXPECT_THAT(global_in(built("tests/host/api/libexample.a")),
+              testing::ElementsAre("kerndock_entry_example"));
 }
 
 }  // namespace

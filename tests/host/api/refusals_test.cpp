@@ -111,7 +111,7 @@ TEST_P(Refusals, CoverOutputsThatAreReadOnlyOrOverlap) {
   add().bind("a", head).bind("b", tail).bind("out", embed::Tensor(out.data(), {5})).run();
   EXPECT_EQ(out, Floats({1, 3, 5, 7, 9, -1}));
 
-  host->load(KERNDOCK_FEATURES);
+  host->load(features_plugin());
   Ints x(2);
   Ints other(2);
   auto above = host->call("sdk_features.above").set("limit", 0).bind("x", x);

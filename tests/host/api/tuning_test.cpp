@@ -24,7 +24,7 @@ class EmbeddedTuning : public HostTest {
 KERNDOCK_ON_EVERY_DEVICE(EmbeddedTuning);
 
 TEST_P(EmbeddedTuning, TheCallerChoosesATunableFromItsValues) {
-  install(KERNDOCK_KNOBS, "knobs");
+  install(built("tests/commands/tuning/knobs.so"), "knobs");
   const Floats x{4};
   Floats out{0};
   auto moody = host->call("knobs.moody").bind("x", x).bind("out", out);
@@ -39,7 +39,7 @@ TEST_P(EmbeddedTuning, TheCallerChoosesATunableFromItsValues) {
 }
 
 TEST_P(EmbeddedTuning, ACallUsesTheStoredBestAndSaysSo) {
-  install(KERNDOCK_FEATURES, "features");
+  install(features_plugin(), "features");
   std::vector<uint32_t> seen(7);
   const auto call = [&] { return host->call("features.report_launch").bind("out", seen); };
   EXPECT_EQ(call().run().configuration(), is("{}", false));
@@ -57,7 +57,7 @@ TEST_P(EmbeddedTuning, ACallUsesTheStoredBestAndSaysSo) {
 }
 
 TEST_P(EmbeddedTuning, AStoredResultHoldsForItsShapeAlone) {
-  install(KERNDOCK_KNOBS, "knobs");
+  install(built("tests/commands/tuning/knobs.so"), "knobs");
   tune(R"({"buffers": {"x": {"dtype": "float32", "shape": [4], "fill": "i"}},
            "steps": [{"op": "knobs.geared", "args": {"x": "x", "out": "y"}}]})");
   const Floats four(4);

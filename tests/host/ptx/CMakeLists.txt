@@ -1,7 +1,5 @@
 kerndock_add_tests(ptx LIBRARIES kerndock_ptx)
-target_compile_definitions(ptx_tests PRIVATE
-  KERNDOCK_PTX_BUILT="${CMAKE_CURRENT_BINARY_DIR}"
-  KERNDOCK_PTX_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
+target_compile_definitions(ptx_tests PRIVATE KERNDOCK_PTX_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
 
 # Has nvcc make OUTPUT of kernels/SOURCE with the remaining arguments.
 function(compile_for_emu output source)

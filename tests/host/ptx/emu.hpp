@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "ptx/module.hpp"
+#include "support/built.hpp"
 #include "support/errors.hpp"
 
 namespace kerndock::ptx {
@@ -30,7 +31,7 @@ using kerndock::test::mentions;
 
 /// A file that the build made of one in kernels/.
 inline std::string built_file(const std::string& name) {
-  const std::ifstream file(KERNDOCK_PTX_BUILT "/" + name, std::ios::binary);
+  const std::ifstream file(kerndock::test::built("tests/host/ptx/" + name), std::ios::binary);
   std::ostringstream content;
   content << file.rdbuf();
   return content.str();

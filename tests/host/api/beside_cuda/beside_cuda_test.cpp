@@ -96,7 +96,7 @@ TEST_P(BesideCuda, KernelsThatStartEarlyStillSeeTheResultsBeforeThem) {
 
 /// Each of these ops gives 2 * x + 5, and counts on CUDA's order around the default stream.
 TEST_P(BesideCuda, OpsThatUseOtherStreamsKeepTheirPlaceInTheCallersStream) {
-  const std::filesystem::path fixtures = std::filesystem::path(KERNDOCK_FEATURES).parent_path();
+  const std::filesystem::path fixtures = built("tests/sdk");
   std::vector<std::string> ops{"stream_order.there_and_back", "stream_order.aside"};
   install(fixtures / "stream_order.so", "stream_order");
   if (exists(fixtures / "vendor_order.so")) {
@@ -152,7 +152,7 @@ TEST_P(BesideCuda, HostArraysWaitForTheStream) {
 }
 
 TEST_P(BesideCuda, CallsGoIntoTheCallersGraphWithTheirScratchMemory) {
-  host->load(KERNDOCK_FEATURES);
+  host->load(features_plugin());
   const auto row = buffer_of(Ints{1, 2, 3});
   auto reverse = host->call("sdk_features.reverse").bind("x", row).bind("out", row).prepare();
   Floats on_host(1);

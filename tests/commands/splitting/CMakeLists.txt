@@ -7,6 +7,9 @@ foreach(amount 1 2)
   target_compile_definitions(claims_${amount} PRIVATE AMOUNT=${amount})
   target_include_directories(claims_${amount} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 endforeach()
+# The tests install these as they do the fixtures of tests/commands/plugins.
+set_target_properties(waits claims_1 claims_2 PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/commands/plugins/fixtures")
 add_dependencies(splitting_tests kerndock_all waits claims_1 claims_2)
 if(TARGET kerndock_mpi)
   target_compile_definitions(splitting_tests PRIVATE KERNDOCK_HAS_MPI)

@@ -38,7 +38,7 @@ class Progress : public CommandTest {
                                  "--device",
                                  "emu",
                                  "--plugin-dir",
-                                 built("tests/commands/splitting")};
+                                 built("tests/commands/plugins/fixtures")};
 };
 
 TEST_F(Progress, OnATerminalABarGrowsBesideTheStepAndIsGoneBeforeTheReport) {

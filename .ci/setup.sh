@@ -9,13 +9,16 @@ libraries=(
   boost/version.hpp:libboost-dev
   CLI/CLI.hpp:libcli11-dev
   csv.h:libcsv-dev
+  ffi.h:libffi-dev
   fmt/core.h:libfmt-dev
   jpeglib.h:libjpeg-dev
+  lz4.h:liblz4-dev
   minizip/unzip.h:libminizip-dev
   nlohmann/json.hpp:nlohmann-json3-dev
   png.h:libpng-dev
   spdlog/spdlog.h:libspdlog-dev
   zlib.h:zlib1g-dev
+  zstd.h:libzstd-dev
 )
 
 missing_packages=()

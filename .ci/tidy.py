@@ -49,6 +49,8 @@ def preprocessor_flags(command: str) -> list[str]:
             flags += [word, next(words)]
         elif word.startswith("-isystem="):
             flags += word.split("=", 1)
+        elif word == "-rdc=true":
+            flags.append("-fgpu-rdc")
         elif word.startswith(("-I", "-D", "-U", "-m")):
             flags.append(word)
     return flags

@@ -4,6 +4,7 @@ set(KERNDOCK_HOST_ROWS
   "platform"
   "expr formats ptx"
   "job device store"
+  "cuda_api"
   "loader"
   "launch"
   "steps"
@@ -12,7 +13,7 @@ set(KERNDOCK_HOST_ROWS
   "engine"
   "measure conformance"
   "protocol"
-  "worker cluster api"
+  "worker cluster api exec"
   "tuning pages"
   "cli bindings")
 # The embedding library's package lists what all the folders link.

@@ -37,12 +37,12 @@ keep_license() {
   cat "${@:2}" >"$windows_libraries/Library/share/$1/copyright"
 }
 
-# conda-forge has Windows builds of the libraries for pictures. The two small ones are compiled from
+# conda-forge has Windows builds of most libraries. minizip and libcsv are compiled from
 # the system's source packages, and those in C++ are used as headers.
 install_windows_libraries() {
   local prefix=$windows_libraries/Library sources=$windows_libraries/sources
   local texts=$windows_libraries/licenses
-  conda_install "$windows_libraries" --platform win-64 zlib libpng libjpeg-turbo
+  conda_install "$windows_libraries" --platform win-64 zlib libpng libjpeg-turbo libffi lz4-c zstd
   update_package_lists minizip libcsv
   unpack_sources "$sources" minizip libcsv
   build_small_libraries "$prefix" "$sources"
@@ -51,10 +51,13 @@ install_windows_libraries() {
   keep_license libjpeg-turbo "$texts/libjpeg-turbo/LICENSE.md" \
     "$prefix/share/doc/libjpeg-turbo/README.ijg"
   keep_license libpng "$texts/libpng/LICENSE"
+  keep_license libffi "$texts/libffi/LICENSE"
+  keep_license lz4 "$texts/lz4-c/lib/LICENSE"
+  keep_license zstd "$texts/zstd/LICENSE"
   keep_license vcruntime "$texts/vc14_runtime/LICENSE.TXT"
   keep_license zlib "$texts/zlib/LICENSE"
   rm -rf "$sources"
-  ln -s /usr/include/{boost,CLI,fmt,nlohmann,spdlog} "$prefix/include"
+  ln -sf /usr/include/{boost,CLI,fmt,nlohmann,spdlog} "$prefix/include"
 }
 
 install_windows_nvrtc() {
@@ -71,7 +74,7 @@ set_up_windows() {
   need_file /usr/lib/wine/wine64 wine64
   need_program dpkg-source dpkg-dev
   set_up_build
-  [[ -e $windows_libraries/Library/include/spdlog && -e $windows_libraries/licenses ]] ||
+  [[ -e $windows_libraries/Library/include/spdlog && -e $windows_libraries/licenses/zstd ]] ||
     install_windows_libraries
   [[ -e $windows_libraries/cuda ]] || install_windows_nvrtc
 }

@@ -7,6 +7,8 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <set>
+#include <span>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -57,6 +59,12 @@ uint64_t read_bytes(const std::string& text) {
   const double bytes = std::round(quantity(text, units));
   if (bytes >= 1 && bytes < 0x1p63) return static_cast<uint64_t>(bytes);
   throw input_error("give a size of at least one byte, such as 1000000, 800MB or 1.5GiB");
+}
+
+int read_architecture(const std::string& text) {
+  if (text == "sm_80") return 80;
+  if (text == "sm_90") return 90;
+  throw input_error("give sm_80 or sm_90");
 }
 
 /// Adds a flag that may be repeated. Each use takes one value, so that a job's name may follow it.
@@ -162,6 +170,35 @@ void add_job_options(CLI::App& app, Arguments& arguments) {
                "The most of a device's memory to use, such as 512MiB");
 }
 
+void add_exec(CLI::App& app, Arguments& arguments) {
+  CLI::App& exec =
+      *app.add_subcommand("exec", "Run a CUDA program on emu: kerndock exec -- PROGRAM [ARG...]");
+  exec.preparse_callback([&arguments](size_t /*words*/) { arguments.command = "exec"; });
+  exec.add_flag("--sanitize", arguments.sanitize,
+                "Look for races, bad accesses and unwritten memory");
+  add_timeout(exec, arguments, "Stop a program that takes longer");
+  exec.add_option("--gpus", arguments.gpus, "The number of emulated GPUs")
+      ->check(CLI::Range(1, 16).description(""))
+      ->type_name("N")
+      ->capture_default_str();
+  add_quantity(exec, "--arch", arguments.capability, read_architecture, "sm_80|sm_90",
+               "What they present; by default sm_80, unless the program's code needs sm_90");
+  exec.add_option("--report", arguments.report, "Write the findings as JSON")->type_name("FILE");
+}
+
+/// Returns the number of words before the program of `exec`, or all of them for another command.
+/// The program's words never reach the parser, which would read meanings into some of them.
+int count_own_words(std::span<const char* const> words) {
+  const std::set<std::string_view> flags_with_values{"--timeout", "--gpus", "--arch", "--report"};
+  if (words.size() < 2 || std::string_view(words[1]) != "exec")
+    return static_cast<int>(words.size());
+  size_t count = 2;
+  while (count < words.size() && words[count][0] == '-' && std::string_view(words[count]) != "--") {
+    count += flags_with_values.contains(words[count]) ? 2 : 1;
+  }
+  return static_cast<int>(std::min(count, words.size()));
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
   const auto command = [&](const std::string& name, const std::string& help) -> CLI::App& {
     CLI::App& added = *app.add_subcommand(name, help);
@@ -189,6 +226,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
   add_job_options(command("serve", "Answer each line of standard input with a job's report"),
                   arguments);
+  add_exec(app, arguments);
   add_bench(command("bench", "Time each step of a job carefully"), arguments);
   add_compare(command("compare", "Say which steps got faster or slower"), arguments);
   add_tune(command("tune", "Find and store each step's fastest configuration"), arguments);
@@ -235,13 +273,19 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   Arguments arguments;
   add_common(app, arguments);
   add_commands(app, arguments);
+  const int own_count = count_own_words({words, static_cast<size_t>(count)});
   try {
-    app.parse(count, words);
+    app.parse(own_count, words);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     throw usage_error(app, arguments, error);
+  }
+  const bool has_separator = own_count < count && std::string_view(words[own_count]) == "--";
+  arguments.program.assign(words + own_count + (has_separator ? 1 : 0), words + count);
+  if (arguments.command == "exec" && arguments.program.empty()) {
+    throw input_error("give a program to run, as in `kerndock exec -- ./a.out`");
   }
   return arguments;
 }

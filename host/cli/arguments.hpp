@@ -43,6 +43,11 @@ struct Arguments {
   bool count = false;
   std::string replay;
   std::string t4;
+
+  std::vector<std::string> program;  // with its arguments
+  std::string report;
+  int gpus = 1;
+  int capability = 0;
 };
 
 /// Returns nullopt after printing the help or the version, if the command line asks for either.

@@ -16,6 +16,8 @@ int devices(Session& session);
 int doctor(Session& session);
 int validate(Session& session);
 int create_project(Session& session);
+/// It has no Session, since the program takes the place of the worker and of the log.
+int exec_program(const Arguments& arguments);
 
 /// How long a plugin may take to load before it counts as hung, unless --timeout says.
 inline constexpr double load_timeout_seconds = 10;

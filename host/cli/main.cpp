@@ -18,6 +18,7 @@ int dispatch(std::span<const char* const> words) {
   const auto arguments = parse_arguments(static_cast<int>(words.size()), words.data());
   if (!arguments) return 0;
   refuse_overwriting(*arguments);
+  if (arguments->command == "exec") return exec_program(*arguments);
   const std::map<std::string, int (*)(Session&)> commands{
       {"run", run},         {"watch", watch},     {"serve", serve},       {"plugins", plugins},
       {"devices", devices}, {"doctor", doctor},   {"validate", validate}, {"new", create_project},
@@ -27,7 +28,8 @@ int dispatch(std::span<const char* const> words) {
 }
 
 int report_error(const Error& error, std::span<const char* const> words) {
-  if (std::ranges::count(words, std::string_view("--json")) > 0) {
+  const bool is_exec = words.size() > 1 && std::string_view(words[1]) == "exec";
+  if (!is_exec && std::ranges::count(words, std::string_view("--json")) > 0) {
     fmt::print("{}\n", protocol::to_json(protocol::error_report(error)));
   }
   print_error(error.what());

@@ -39,7 +39,8 @@ std::vector<FlagFile> flag_files(const Arguments& arguments) {
   std::vector<FlagFile> files{{"--out", arguments.out},
                               {"--t4", arguments.t4},
                               {"--html", arguments.html},
-                              {"--trace", arguments.trace}};
+                              {"--trace", arguments.trace},
+                              {"--report", arguments.report}};
   std::erase_if(files, [](const FlagFile& file) { return file.path.empty(); });
   return files;
 }
@@ -50,6 +51,10 @@ void refuse_overwriting(const Arguments& arguments) {
   std::map<platform::FileIdentity, std::string> uses;
   if (!arguments.replay.empty()) uses[platform::file_identity(arguments.replay)] = "the record";
   for (const std::string& job : arguments.jobs) uses[platform::file_identity(job)] = "the job";
+  for (const std::string& word : arguments.program) {
+    if (platform::stamp_of(word))
+      uses[platform::file_identity(word)] = "a file that the program is given";
+  }
   for (const auto& [flag, path] : files) {
     const auto [use, is_free] =
         uses.emplace(platform::file_identity(path), fmt::format("the file of {}", flag));

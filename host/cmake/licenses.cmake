@@ -60,6 +60,9 @@ kerndock_copy_library_license(spdlog spdlog/spdlog.h libspdlog-dev)
 if(SKBUILD OR WIN32)
   kerndock_copy_library_license(libjpeg-turbo jpeglib.h "libjpeg*-turbo*-dev")
   kerndock_copy_library_license(libpng png.h libpng-dev)
+  kerndock_copy_library_license(libffi ffi.h libffi-dev)
+  kerndock_copy_library_license(lz4 lz4.h liblz4-dev)
+  kerndock_copy_library_license(zstd zstd.h libzstd-dev)
 endif()
 
 # Several notices only name their licence.

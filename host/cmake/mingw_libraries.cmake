@@ -48,7 +48,7 @@ kerndock_offer_package(CLI11 CLI11::CLI11)
 kerndock_offer_package(nlohmann_json nlohmann_json::nlohmann_json)
 set(CMAKE_DISABLE_FIND_PACKAGE_MPI ON)
 
-set(dlls zlib.dll libpng16.dll jpeg8.dll vcruntime140.dll)
+set(dlls zlib.dll libpng16.dll jpeg8.dll ffi-8.dll lz4.dll zstd.dll vcruntime140.dll)
 list(TRANSFORM dlls PREPEND "${KERNDOCK_WINDOWS_LIBRARIES}/bin/")
 file(COPY ${dlls} DESTINATION "${PROJECT_BINARY_DIR}/bin")
 install(FILES ${dlls} DESTINATION bin)

@@ -53,6 +53,19 @@ if("address" IN_LIST KERNDOCK_SANITIZERS)
     "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<HOST_LINK:-no-pie>>")
 endif()
 
+# kerndock_find_library(NAME HEADER FILES name... [LINK target...])
+# Makes the target NAME::NAME for a small C library that has no CMake package.
+function(kerndock_find_library name header)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "FILES;LINK")
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY NAMES ${arg_FILES} REQUIRED)
+  add_library(${name}::${name} UNKNOWN IMPORTED GLOBAL)
+  set_target_properties(${name}::${name} PROPERTIES
+    IMPORTED_LOCATION "${${name}_LIBRARY}"
+    INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}"
+    INTERFACE_LINK_LIBRARIES "${arg_LINK}")
+endfunction()
+
 # Has TARGET look for shared libraries in FOLDER, which is relative to its own. The build folder
 # gets the same search path as an installed tree, since the NuGet package is made from either.
 function(kerndock_look_for_libraries target folder)
@@ -69,11 +82,11 @@ function(kerndock_add_subdirectories)
   endforeach()
 endfunction()
 
-# kerndock_host_library(NAME [DEPENDS folder...] [LIBRARIES target...])
-# Makes host/NAME the library kerndock_NAME. DEPENDS must stand in earlier rows of
+# kerndock_host_library(NAME [DEPENDS folder...] [LIBRARIES target...] [EXCEPT subfolder])
+# Makes host/NAME the library kerndock_NAME, without the subfolder. DEPENDS must stand in earlier rows of
 # KERNDOCK_HOST_ROWS, and the build fails if a file includes from any other folder.
 function(kerndock_host_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCEPT" "DEPENDS;LIBRARIES")
   set(above "")
   foreach(row IN LISTS KERNDOCK_HOST_ROWS)
     separate_arguments(row)
@@ -106,6 +119,9 @@ function(kerndock_host_library name)
   # As part of the library, the check would make its files wait for every library that it links.
   add_custom_target(kerndock_${name}_includes DEPENDS includes.checked)
 
+  if(arg_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX "/${name}/${arg_EXCEPT}/[^/]+$")
+  endif()
   add_library(kerndock_${name} STATIC ${sources})
   add_dependencies(kerndock_${name} kerndock_${name}_includes)
   # Most of a file's compile time goes into headers and their templates, which a batch shares.

@@ -14,4 +14,9 @@ struct Dim3 {
   bool operator==(const Dim3&) const = default;
 };
 
+/// Whether each extent is from 1 to its limit.
+inline bool is_within(const Dim3& extents, const Dim3& limit) {
+  return extents.x - 1 < limit.x && extents.y - 1 < limit.y && extents.z - 1 < limit.z;
+}
+
 }  // namespace kerndock

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/round_up.hpp"
+
 namespace kerndock {
 
 /// One parameter of a kernel, as its compiled code declares it.
@@ -28,5 +30,17 @@ struct KernelInfo {
   /// The architecture of its PTX, such as 80 for sm_80.
   int target = 0;
 };
+
+/// Returns where each parameter starts when a kernel's arguments are packed into one buffer, and
+/// then where the last one ends.
+inline std::vector<size_t> parameter_offsets(const KernelInfo& kernel) {
+  std::vector<size_t> offsets{0};
+  offsets.reserve(kernel.parameters.size() + 1);
+  for (const KernelParameter& parameter : kernel.parameters) {
+    offsets.back() = round_up(offsets.back(), parameter.alignment);
+    offsets.push_back(offsets.back() + parameter.size);
+  }
+  return offsets;
+}
 
 }  // namespace kerndock

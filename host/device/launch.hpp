@@ -13,6 +13,8 @@ struct Launch {
   Dim3 grid;
   Dim3 block;
   size_t shared = 0;  // dynamic, in bytes
+  /// Whether all the blocks run at once, so that they can meet in `grid.sync()`.
+  bool cooperative = false;
 };
 
 /// These two functions turn one to three extents into a grid or a block. They refuse extents beyond

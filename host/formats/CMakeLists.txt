@@ -2,19 +2,6 @@ find_package(PNG 1.6 REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# kerndock_find_library(NAME HEADER FILES name... [LINK target...])
-# Makes the target NAME::NAME for a small C library that has no CMake package.
-function(kerndock_find_library name header)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "FILES;LINK")
-  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
-  find_library(${name}_LIBRARY NAMES ${arg_FILES} REQUIRED)
-  add_library(${name}::${name} UNKNOWN IMPORTED GLOBAL)
-  set_target_properties(${name}::${name} PROPERTIES
-    IMPORTED_LOCATION "${${name}_LIBRARY}"
-    INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}"
-    INTERFACE_LINK_LIBRARIES "${arg_LINK}")
-endfunction()
-
 # The archive is preferred, so that no minizip has to travel with an installed Kerndock.
 # libzip would spare some code, but the system's build is a shared library that brings OpenSSL into
 # every process that embeds Kerndock. Nor does it tell where a stored entry lies in the file, which

@@ -80,6 +80,7 @@ struct Launch {
   std::vector<Value> grid;  // empty if not given
   std::vector<Value> block;
   std::optional<Value> shared;
+  bool cooperative = false;
 };
 
 /// A step that calls an op of a plugin.
@@ -90,8 +91,8 @@ struct OpStep {
   Launch launch;
 };
 
-/// One of the "args" of a kernel. Its kinds are written null, "x", {"buffer": "x", "as": "uint8"},
-/// {"float32": 0.5} and {"struct": [...]}.
+/// One of the "args" of a kernel or of a library's function. Its kinds are written null, "x",
+/// {"buffer": "x", "as": "uint8"}, {"float32": 0.5} and {"struct": [...]}.
 struct KernelArg {
   enum class Kind { null, term, buffer_as, typed, structure };
 
@@ -99,6 +100,14 @@ struct KernelArg {
   Term term;
   DType dtype = DType::uint8;  // of buffer_as and typed
   std::vector<KernelArg> fields;
+  /// Whether a function gets the buffer in device memory, as a kernel always does.
+  bool is_on_device = false;
+};
+
+/// The "flops" and "bytes" of one run of a step, for bench.
+struct Amounts {
+  std::optional<Value> flops;
+  std::optional<Value> bytes;
 };
 
 /// The "defines", "include_dirs" and "options" of the job or of a step.
@@ -129,8 +138,16 @@ struct ModuleStep {
   CompileOptions compile;
   Launch launch;
   std::optional<Split> split;
-  std::optional<Value> flops;  // of one run, for bench
-  std::optional<Value> bytes;
+  Amounts amounts;
+};
+
+/// A step that calls a C function of a shared library.
+struct LibraryStep {
+  Text library;
+  Text function;  // its C declaration
+  std::vector<KernelArg> args;
+  std::optional<Text> result;  // the buffer that receives it
+  Amounts amounts;
 };
 
 /// The "tune" of a step: the values of each parameter, and the conditions that they must meet.
@@ -154,8 +171,8 @@ struct Repeat {
 
 struct Step {
   std::string place;
-  std::string name;  // the job's, or else the op's or the kernel's
-  std::variant<OpStep, ModuleStep, Repeat> action;
+  std::string name;  // the job's, or else the op's, the kernel's or the function's
+  std::variant<OpStep, ModuleStep, LibraryStep, Repeat> action;
   std::optional<Tune> tune;
 };
 

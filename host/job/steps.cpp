@@ -8,10 +8,13 @@
 namespace kerndock::job {
 namespace {
 
-Launch parse_launch(const std::optional<Node>& node) {
+Launch parse_launch(const std::optional<Node>& node, bool is_of_kernel) {
   Launch launch;
   if (!node) return launch;
-  node->allow({"grid", "block", "shared"});
+  std::vector<std::string> keys{"grid", "block", "shared"};
+  if (is_of_kernel) keys.emplace_back("cooperative");
+  node->allow(keys);
+  if (const auto cooperative = node->find("cooperative")) launch.cooperative = cooperative->flag();
   if (const auto grid = node->find("grid")) launch.grid = grid->values(1, 3);
   if (const auto block = node->find("block")) launch.block = block->values(1, 3);
   if (const auto shared = node->find("shared")) launch.shared = shared->value();
@@ -25,26 +28,38 @@ OpStep parse_op(const Node& node) {
   if (dot == name.npos || dot == 0 || dot + 1 == name.size()) {
     throw node.get("op").expected("PLUGIN.OP, such as \"vector.add\"");
   }
-  OpStep step{name.substr(0, dot), name.substr(dot + 1), {}, parse_launch(node.find("launch"))};
+  OpStep step{
+      name.substr(0, dot), name.substr(dot + 1), {}, parse_launch(node.find("launch"), false)};
   if (const auto args = node.find("args")) {
     for (const auto& [key, value] : args->members()) step.args.emplace(key, value.term());
   }
   return step;
 }
 
-KernelArg parse_kernel_arg(const Node& node) {
+/// Reads {"buffer": "x"}, with its "as" and, for a library's function, its "on".
+KernelArg parse_buffer_arg(const Node& node, bool is_of_function) {
+  std::vector<std::string> keys{"buffer", "as"};
+  if (is_of_function) keys.emplace_back("on");
+  node.allow(keys);
+  KernelArg arg{KernelArg::Kind::term, {node.place(), node.get("buffer").string()}};
+  if (const auto as = node.find("as")) {
+    const std::string dtype = as->string();
+    arg.kind = KernelArg::Kind::buffer_as;
+    arg.dtype = at(as->place(), [&] { return parse_dtype(dtype); });
+  }
+  if (const auto on = node.find("on")) {
+    arg.is_on_device = on->string() == "device";
+    if (!arg.is_on_device && on->string() != "host") throw on->expected("\"host\" or \"device\"");
+  }
+  return arg;
+}
+
+KernelArg parse_kernel_arg(const Node& node, bool is_of_function = false) {
   using Kind = KernelArg::Kind;
   if (node.is_null()) return {Kind::null, {node.place()}};
   if (node.is_list()) throw node.expected("one argument; a struct is written {\"struct\": [...]}");
   if (!node.is_object()) return {Kind::term, node.term()};
-  if (const auto buffer = node.find("buffer")) {
-    node.allow({"buffer", "as"});
-    const Term name{node.place(), buffer->string()};
-    const auto as = node.find("as");
-    if (!as) return {Kind::term, name};
-    const std::string dtype = as->string();
-    return {Kind::buffer_as, name, at(as->place(), [&] { return parse_dtype(dtype); })};
-  }
+  if (node.find("buffer")) return parse_buffer_arg(node, is_of_function);
   if (const auto fields = node.find("struct")) {
     node.allow({"struct"});
     KernelArg arg{Kind::structure, {node.place()}};
@@ -87,6 +102,13 @@ Split parse_split(const Node& node) {
   return split;
 }
 
+Amounts parse_amounts(const Node& step) {
+  Amounts amounts;
+  if (const auto flops = step.find("flops")) amounts.flops = flops->value();
+  if (const auto bytes = step.find("bytes")) amounts.bytes = bytes->value();
+  return amounts;
+}
+
 ModuleStep parse_module(const Node& node) {
   node.allow({"module", "kernel", "args", "launch", "symbols", "split", "defines", "include_dirs",
               "options", "tune", "flops", "bytes", "name", "description"});
@@ -99,12 +121,23 @@ ModuleStep parse_module(const Node& node) {
   }
   step.compile = parse_compile_options(node);
   if (const auto split = node.find("split")) step.split = parse_split(*split);
-  if (const auto flops = node.find("flops")) step.flops = flops->value();
-  if (const auto bytes = node.find("bytes")) step.bytes = bytes->value();
-  step.launch = parse_launch(node.find("launch"));
+  step.amounts = parse_amounts(node);
+  step.launch = parse_launch(node.find("launch"), true);
   if (step.launch.grid.empty() || step.launch.block.empty()) {
     throw node.error("a kernel needs \"launch\": {\"grid\": ..., \"block\": ...}");
   }
+  return step;
+}
+
+LibraryStep parse_library(const Node& node) {
+  node.allow(
+      {"library", "function", "args", "result", "tune", "flops", "bytes", "name", "description"});
+  LibraryStep step{node.get("library").path(), node.get("function").text()};
+  if (const auto args = node.find("args")) {
+    for (const Node& arg : args->items()) step.args.push_back(parse_kernel_arg(arg, true));
+  }
+  if (const auto result = node.find("result")) step.result = result->text();
+  step.amounts = parse_amounts(node);
   return step;
 }
 
@@ -143,10 +176,12 @@ class StepParser {
     if (++count_ > max_steps) {
       throw node.error(fmt::format("a job may have {} steps; use \"repeat\"", max_steps));
     }
-    const auto kind = node.is_object() ? node.one_of({"op", "module", "repeat"}) : std::nullopt;
+    const auto kind =
+        node.is_object() ? node.one_of({"op", "module", "library", "repeat"}) : std::nullopt;
     if (!kind) {
-      node.allow({"op", "module", "repeat", "args", "kernel", "launch", "steps", "name"});
-      throw node.error("a step needs \"op\", \"module\" or \"repeat\"");
+      node.allow({"op", "module", "library", "repeat", "args", "kernel", "function", "launch",
+                  "steps", "name"});
+      throw node.error("a step needs \"op\", \"module\", \"library\" or \"repeat\"");
     }
     Step step{node.place(), "repeat"};
     if (*kind == "op") {
@@ -155,6 +190,9 @@ class StepParser {
     } else if (*kind == "module") {
       step.action = parse_module(node);
       step.name = node.get("kernel").string();
+    } else if (*kind == "library") {
+      step.action = parse_library(node);
+      step.name = node.get("function").string();
     } else {
       step.action = repeat(node);
     }

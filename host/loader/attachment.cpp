@@ -5,7 +5,32 @@
 
 namespace kerndock::loader {
 
-Attachment::Attachment(const Table& table, device::Stream& home) : home_(home) {
+namespace {
+
+/// Throws what has gone wrong in an op's CUDA calls on emu. An error code that the op has left says
+/// less than a reason that the op gives itself.
+void throw_trouble(const EmuSession::Trouble& trouble, kerndock_status status) {
+  if (trouble.failure && trouble.failure->kind() == ErrorKind::plugin) {
+    throw plugin_error("{}; declare the op .gpu_only()", trouble.failure->what());
+  }
+  if (trouble.failure) throw Error(*trouble.failure);
+  if (trouble.refused_launch) throw Error(*trouble.refused_launch);
+  if (trouble.last_error && (status == KERNDOCK_OK || status == KERNDOCK_FAILED)) {
+    throw Error(*trouble.last_error);
+  }
+}
+
+}  // namespace
+
+Attachment::Attachment(const Table& table, const PrivateCopy* library, device::Stream& home)
+    : home_(home) {
+  if (home.device().info().kind == device::Kind::emu) {
+    emu_session_ = std::make_unique<EmuSession>(home);
+    if (library != nullptr) {
+      const std::vector<platform::LoadedFile> files = library->with_dependencies();
+      if (!files.empty()) emu_session_->take_over(std::span(files).subspan(1), false);
+    }
+  }
   if (table.attach == nullptr) return;
   CallFrame(*this, home).invoke(table.attach);
   home.synchronize();  // Later work may come on a borrowed stream.
@@ -78,13 +103,23 @@ CallFrame::CallFrame(Attachment& on, device::Stream& work_stream) : CallFrame() 
 }
 
 void CallFrame::invoke(kerndock_function function) {
+  if (attachment != nullptr && attachment->emu_session() != nullptr) {
+    emu_call.emplace(*attachment->emu_session(), *queue);
+  }
   kerndock_status status = KERNDOCK_OK;
   try {
     status = function(this);
   } catch (const std::exception& thrown) {
-    throw device_error("it threw an exception: {}", thrown.what());
+    service_failure =
+        std::make_exception_ptr(device_error("it threw an exception: {}", thrown.what()));
   } catch (...) {
-    throw device_error("it threw an exception that is no std::exception");
+    service_failure =
+        std::make_exception_ptr(device_error("it threw an exception that is no std::exception"));
+  }
+  if (emu_call) {
+    const EmuSession::Trouble trouble = emu_call->finish();
+    emu_call.reset();
+    if (!service_failure) throw_trouble(trouble, status);
   }
   if (service_failure) std::rethrow_exception(service_failure);
   if (status == KERNDOCK_OK) return;

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "loader/emu_session.hpp"
+#include "loader/private_copy.hpp"
 #include "loader/table.hpp"
 
 namespace kerndock::loader {
@@ -16,14 +18,17 @@ namespace kerndock::loader {
 /// own allocations.
 class Attachment {
  public:
-  /// Calls the plugin's `attach` function, if it has one, and waits for its work.
-  Attachment(const Table& table, device::Stream& home);
+  /// Calls the plugin's `attach` function, if it has one, and waits for its work. `library` is null
+  /// for a plugin that is built in.
+  Attachment(const Table& table, const PrivateCopy* library, device::Stream& home);
   /// Waits for the device, so that no code is unloaded while it runs, and destroys the ops' state.
   ~Attachment();
   Attachment(const Attachment&) = delete;
   Attachment& operator=(const Attachment&) = delete;
 
   device::Stream& home() const { return home_; }
+  /// Returns null on a GPU.
+  EmuSession* emu_session() const { return emu_session_.get(); }
 
   /// Returns an op's state, or null if it has none. The first call creates the state, in the order
   /// of `stream`.
@@ -37,6 +42,7 @@ class Attachment {
 
  private:
   device::Stream& home_;
+  std::unique_ptr<EmuSession> emu_session_;
   std::map<const Op*, void*> states_;
   std::map<const void*, std::unique_ptr<device::Module>> modules_;
   std::map<const void*, device::Memory> allocations_;
@@ -60,6 +66,8 @@ struct CallFrame : kerndock_call {
   device::Stream* queue = nullptr;
   std::vector<device::Memory> scratch;
   std::exception_ptr service_failure;
+  /// Set on emu, during invoke().
+  std::optional<EmuSession::Call> emu_call;
   std::array<char, 1024> message;
 };
 

@@ -95,8 +95,9 @@ Attachment& Plugin::on(device::Stream& stream) {
   Attachment* attachment = latest_;
   if (attachment != nullptr && &attachment->home() == &home) return *attachment;
   const std::scoped_lock lock(mutex_);
-  attachment = at(file_.empty() ? name_ : file_.string(),
-                  [&] { return &attachments_.try_emplace(&home, table_, home).first->second; });
+  attachment = at(file_.empty() ? name_ : file_.string(), [&] {
+    return &attachments_.try_emplace(&home, table_, copy(), home).first->second;
+  });
   latest_ = attachment;
   return *attachment;
 }
@@ -105,7 +106,7 @@ void Plugin::follow(Plugin& other) {
   const std::scoped_lock lock(mutex_, other.mutex_);
   for (const auto& [home, attachment] : other.attachments_) {
     home->device().activate();
-    attachments_.try_emplace(home, table_, *home);
+    attachments_.try_emplace(home, table_, copy(), *home);
   }
 }
 

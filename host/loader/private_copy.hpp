@@ -28,6 +28,9 @@ class PrivateCopy {
   /// Returns a hash that identifies this build of the library. The first call reads the whole file.
   const std::string& digest() const;
   void* find(const char* symbol) const { return library_->find(symbol); }
+  std::vector<platform::LoadedFile> with_dependencies() const {
+    return library_->with_dependencies();
+  }
 
  private:
   /// Loads the libraries that `file` needs and that lie in `folder` or in the file's own search

@@ -83,6 +83,12 @@ void locate(CallFrame& frame, const void* address, int32_t* inside) {
   *inside = device_of(frame).holds(address) ? 1 : 0;
 }
 
+void* cuda_function(kerndock_call* call, const char* symbol, int32_t runtime_version) noexcept {
+  const std::optional<EmuSession::Call>& on_emu = static_cast<CallFrame*>(call)->emu_call;
+  return cuda_api::find_function(symbol, runtime_version)
+      .select(on_emu ? &on_emu->session() : nullptr);
+}
+
 }  // namespace
 
 const kerndock_host services{
@@ -99,6 +105,7 @@ const kerndock_host services{
     .kernel_attribute = Service<kernel_attribute>::call,
     .device_memory = Service<device_memory>::call,
     .locate = Service<locate>::call,
+    .cuda_function = cuda_function,
 };
 
 }  // namespace kerndock::loader

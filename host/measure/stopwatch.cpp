@@ -53,6 +53,11 @@ class Elapsed {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
+/// emu names a cache only for the sake of programs that ask, and has none to clear.
+size_t l2_bytes(device::Device& device) {
+  return device.info().kind == device::Kind::cuda ? device.attribute(l2_size_attribute) : 0;
+}
+
 void summarise(Timing& timing, size_t rounds) {
   std::vector<double> sorted = timing.samples;
   std::ranges::sort(sorted);
@@ -72,8 +77,7 @@ void summarise(Timing& timing, size_t rounds) {
 }  // namespace
 
 Stopwatch::Stopwatch(device::Device& device)
-    : stream_(device.stream()),
-      filler_(stream_.allocate(device.attribute(l2_size_attribute), {"L2 filler"})) {
+    : stream_(device.stream()), filler_(stream_.allocate(l2_bytes(device), {"L2 filler"})) {
   if (device.info().kind == device::Kind::cuda) {
     delay_ = device.load(std::as_bytes(std::span(delay_ptx)));
   }

@@ -44,6 +44,8 @@ class FileLister {
         plugins.insert(op->plugin);
       } else if (const auto* kernel = std::get_if<job::ModuleStep>(&step.action)) {
         if (modules_.insert(kernel->module.text).second) add(FileRole::module, kernel->module);
+      } else if (const auto* call = std::get_if<job::LibraryStep>(&step.action)) {
+        if (modules_.insert(call->library.text).second) add(FileRole::library, call->library);
       } else {
         add_modules(std::get<job::Repeat>(step.action).steps, plugins);
       }
@@ -120,8 +122,8 @@ void plan_replacing_input(const std::vector<PlannedOutput*>& sharers, const Read
 
 std::string_view describe(FileRole role) {
   constexpr auto descriptions = std::to_array<std::string_view>(
-      {"the job", "a plugin", "a module", "a module's source or header", "a check's expected file",
-       "an input", "an output"});
+      {"the job", "a plugin", "a library", "a module", "a module's source or header",
+       "a check's expected file", "an input", "an output"});
   return descriptions.at(static_cast<size_t>(role));
 }
 

@@ -9,7 +9,7 @@ namespace kerndock::plan {
 struct JobFile {
   /// An output may replace an input, but no other file that the job reads. A header is any file
   /// that a module includes.
-  enum class Role { job, plugin, module, header, expected, input, output };
+  enum class Role { job, plugin, library, module, header, expected, input, output };
 
   Role role = Role::input;
   std::filesystem::path path;

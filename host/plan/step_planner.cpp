@@ -5,6 +5,7 @@
 #include "plan/plan.hpp"
 #include "plan/tunable.hpp"
 #include "steps/kernel_text.hpp"
+#include "steps/library_action.hpp"
 #include "steps/op_action.hpp"
 
 namespace kerndock::plan {
@@ -155,6 +156,31 @@ loader::PluginPtr StepPlanner::plugin_of(const job::Step& step) {
   return plugin;
 }
 
+loader::LibraryPtr StepPlanner::library_of(const job::Step& step, const steps::Buffers& buffers) {
+  const auto* call = std::get_if<job::LibraryStep>(&step.action);
+  if (call == nullptr) return nullptr;
+  std::filesystem::path file = steps::Scope(variables_, buffers).path(call->library);
+  loader::LibraryPtr& library = libraries_[std::filesystem::weakly_canonical(file)];
+  if (!library) {
+    context_.observer.depends_on(file);
+    library = at(call->library.place, [&] {
+      return std::make_shared<loader::Library>(std::move(file), context_.modules.place.scratch);
+    });
+  }
+  return library;
+}
+
+std::unique_ptr<steps::Action> StepPlanner::untuned_action(const job::Step& step,
+                                                           const steps::Scope& scope,
+                                                           const steps::Buffers& buffers) {
+  if (loader::PluginPtr plugin = plugin_of(step))
+    return steps::make_op_action(step, std::move(plugin), variables_);
+  if (loader::LibraryPtr library = library_of(step, buffers)) {
+    return steps::make_library_action(step, std::move(library), variables_);
+  }
+  return modules_.add(step, job_, variables_, scope);
+}
+
 void StepPlanner::set_action(PlannedStep& step, std::unique_ptr<steps::Action> action,
                              const steps::Scope& scope) const {
   if (any_is_local(action->compiled_from)) throw steps::compiled_too_early(*step.spec);
@@ -162,6 +188,9 @@ void StepPlanner::set_action(PlannedStep& step, std::unique_ptr<steps::Action> a
   const auto* kernel = std::get_if<job::ModuleStep>(&step.spec->action);
   if (kernel != nullptr && kernel->kernel.text == step.spec->name)
     step.name = scope.text(steps::with_tuned_vars(kernel->kernel, step.config));
+  const auto* call = std::get_if<job::LibraryStep>(&step.spec->action);
+  if (call != nullptr && call->function.text == step.spec->name)
+    step.name = loader::parse_c_declaration(call->function.text).name();
   step.label = fmt::format("{} ({})", step.spec->place, step.action->title);
   step.reads = step.action->mentions.names;
 }
@@ -176,8 +205,9 @@ void StepPlanner::tune(PlannedStep& step, const steps::Buffers& buffers) {
     if (is_new) known->second = store::has_tunings(known->first);
     if (!known->second && !context_.is_tuning) return;
   }
-  step.tunable = std::make_shared<Tunable>(Tunable::Origin{*step.spec, job_, variables_, plugin},
-                                           buffers, locals_, context_.modules.target());
+  step.tunable = std::make_shared<Tunable>(
+      Tunable::Origin{*step.spec, job_, variables_, plugin, library_of(*step.spec, buffers)},
+      buffers, locals_, context_.modules.target());
   const steps::Scope scope(variables_, buffers, locals_);
   configure(step, scope, buffers, context_);
   set_action(step, step.tunable->action(step.config, modules_), scope);
@@ -203,13 +233,10 @@ std::vector<PlannedStep> StepPlanner::prepare(const std::vector<job::Step>& step
     } else {
       step.number = step_count_++;
       declare_split_names(spec, buffers);
-      loader::PluginPtr plugin = plugin_of(spec);
+      plugin_of(spec);  // A missing plugin is reported before any module is compiled.
       if (spec.tune) continue;
       const steps::Scope scope(variables_, buffers, locals_);
-      set_action(step,
-                 plugin ? steps::make_op_action(spec, std::move(plugin), variables_)
-                        : modules_.add(spec, job_, variables_, scope),
-                 scope);
+      set_action(step, untuned_action(spec, scope, buffers), scope);
     }
   }
   return planned;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "loader/libraries/library.hpp"
 #include "plan/plan.hpp"
 #include "steps/kernel_action.hpp"
 
@@ -26,7 +27,11 @@ class StepPlanner {
   std::vector<PlannedStep> prepare(const std::vector<job::Step>& steps,
                                    const steps::Buffers& buffers);
   void declare_split_names(const job::Step& step, const steps::Buffers& buffers);
+  /// These two functions return null for a step of another kind.
   loader::PluginPtr plugin_of(const job::Step& step);
+  loader::LibraryPtr library_of(const job::Step& step, const steps::Buffers& buffers);
+  std::unique_ptr<steps::Action> untuned_action(const job::Step& step, const steps::Scope& scope,
+                                                const steps::Buffers& buffers);
   void set_action(PlannedStep& step, std::unique_ptr<steps::Action> action,
                   const steps::Scope& scope) const;
   void tune(PlannedStep& step, const steps::Buffers& buffers);
@@ -45,6 +50,8 @@ class StepPlanner {
   loader::SearchPath search_path_;
   /// The plugins by name, so that the whole job uses one version of each.
   std::map<std::string, loader::PluginPtr> plugins_;
+  /// The libraries by path, so that the steps that call one share its variables.
+  std::map<std::filesystem::path, loader::LibraryPtr> libraries_;
   steps::Modules modules_;
   steps::Locals locals_;
   steps::Locals all_indexes_;

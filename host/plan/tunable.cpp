@@ -8,6 +8,7 @@
 #include "job/space.hpp"
 #include "launch/tuned_call.hpp"
 #include "steps/action.hpp"
+#include "steps/library_action.hpp"
 #include "steps/op_action.hpp"
 #include "store/tunings.hpp"
 
@@ -80,25 +81,31 @@ store::TuningKey tuned_step_key(const job::Step& step, const steps::Action& acti
                                 const device::Info& device) {
   const auto* op = std::get_if<job::OpStep>(&step.action);
   const auto* kernel = std::get_if<job::ModuleStep>(&step.action);
-  const job::Launch& launch = op != nullptr ? op->launch : kernel->launch;
+  job::Launch launch;
+  std::string name = action.title;
   std::vector<std::string> sizes;
   if (op != nullptr) {
-    for (const auto& [name, term] : op->args)
-      sizes.push_back(name + "=" + size_of_term(term, scope));
-  } else {
+    launch = op->launch;
+    for (const auto& [key, term] : op->args) sizes.push_back(key + "=" + size_of_term(term, scope));
+  } else if (kernel != nullptr) {
+    launch = kernel->launch;
+    name = *action.module_request()->kernels.begin();
     add_sizes(kernel->args, scope, sizes);
+  } else {
+    const auto& call = std::get<job::LibraryStep>(step.action);
+    name = loader::parse_c_declaration(call.function.text).name();
+    add_sizes(call.args, scope, sizes);
   }
   steps::Mentions shaping;
   collect(launch, variables, shaping);
   for (const job::Value& condition : step.tune->where)
     variables.collect(condition.expression, shaping);
-  for (const std::string& name : shaping.names) {
-    sizes.push_back(name + "=" + size_of_term({step.place, name}, scope));
+  for (const std::string& used : shaping.names) {
+    sizes.push_back(used + "=" + size_of_term({step.place, used}, scope));
   }
-  const loader::ModuleRequest* module = action.module_request();
-  return {module != nullptr ? *module->kernels.begin() : action.title, std::move(code),
-          options_key(launch, *step.tune, parameters, module), launch::device_key(device),
-          join(sizes)};
+  return {std::move(name), std::move(code),
+          options_key(launch, *step.tune, parameters, action.module_request()),
+          launch::device_key(device), join(sizes)};
 }
 
 /// An action whose values see the tuned parameters as variables.
@@ -277,8 +284,12 @@ steps::Locals Tunable::locals_for(const Config& config) const {
 
 std::unique_ptr<steps::Action> Tunable::action(const Config& config,
                                                steps::Modules& modules) const {
-  const auto& [step, job, variables, plugin] = origin_;
+  const auto& [step, job, variables, plugin, library] = origin_;
   const steps::Locals parameters = locals_for(config);
+  if (library) {
+    return std::make_unique<ConfiguredAction>(steps::make_library_action(step, library, variables),
+                                              parameters);
+  }
   return std::make_unique<ConfiguredAction>(
       plugin ? steps::make_op_action(step, plugin, variables, config)
              : modules.add(step, job, variables, scope().with(buffers_, parameters), config),
@@ -287,6 +298,7 @@ std::unique_ptr<steps::Action> Tunable::action(const Config& config,
 
 std::string Tunable::code_digest() const {
   if (origin_.plugin) return launch::build_of(*origin_.plugin);
+  if (origin_.library) return origin_.library->digest();
   const auto request_for = [&](const Config& config) {
     steps::Modules unloaded;
     return *action(config, unloaded)->module_request();

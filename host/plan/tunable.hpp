@@ -1,6 +1,7 @@
 #pragma once
 
 #include "job/space.hpp"
+#include "loader/libraries/library.hpp"
 #include "steps/kernel_action.hpp"
 #include "store/tunings.hpp"
 
@@ -10,13 +11,14 @@ namespace kerndock::plan {
 /// the step's action for any choice.
 class Tunable {
  public:
-  /// The step and its surroundings, all of which must outlast the Tunable. `plugin` is null for a
-  /// kernel.
+  /// The step and its surroundings, all of which must outlast the Tunable. An op has a `plugin`,
+  /// and a function a `library`.
   struct Origin {
     const job::Step& step;
     const job::Job& job;
     const steps::Variables& variables;
     loader::PluginPtr plugin;
+    loader::LibraryPtr library;
   };
 
   /// `buffers` and `locals` are as they are when the step first runs.
@@ -26,8 +28,8 @@ class Tunable {
   const store::TuningKey& key() const { return key_; }
   const Config& defaults() const { return defaults_; }
 
-  /// Returns a digest of the plugin, or of the module's current sources, including the headers that
-  /// any value of a parameter brings in.
+  /// Returns a digest of the plugin or the library, or of the module's current sources, including
+  /// the headers that any value of a parameter brings in.
   std::string code_digest() const;
 
   /// For a kernel, throws if `config` has a value that the step does not list.

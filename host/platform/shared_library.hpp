@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "platform/diversion.hpp"
 #include "platform/system.hpp"
 
 namespace kerndock::platform {
@@ -22,6 +23,10 @@ class SharedLibrary {
   /// Returns the address of a symbol, or null if the library has no such symbol.
   void* find(const char* symbol) const;
 
+  /// Returns this library and then all that it needs, directly or not. The list is empty on
+  /// Windows.
+  std::vector<LoadedFile> with_dependencies() const;
+
   /// Leaves the library loaded for the life of the process.
   void keep_forever();
 
@@ -33,6 +38,20 @@ class SharedLibrary {
     void operator()(void* handle) const;
   };
   std::unique_ptr<void, Close> handle_;
+};
+
+/// The static constructors of a library, which loading it is not to run.
+class PostponedConstructors {
+ public:
+  /// Changes the bytes of the library's file, which inspect_library() must have accepted.
+  explicit PostponedConstructors(std::string& bytes);
+
+  /// Runs them in the library that was loaded from those bytes.
+  void run(const LoadedFile& library) const;
+
+ private:
+  uint64_t offset_ = 0;
+  size_t count_ = 0;
 };
 
 /// The libraries that a library's file needs, and the symbols that it exports.

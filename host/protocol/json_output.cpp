@@ -312,6 +312,16 @@ std::string to_json(const ValidationResult& result) {
                                                     {"tests", render(result.tests)}}));
 }
 
+std::string to_json(const ExecReport& report) {
+  return to_line({{"command", report.command},
+                  {"exit_status", report.exit_status},
+                  {"program_status", or_null(report.program_status)},
+                  {"timed_out", report.timed_out},
+                  {"findings", render(report.findings)},
+                  {"unsupported", report.unsupported},
+                  {"errors", report.errors}});
+}
+
 std::string to_json(const NewProject& project) {
   return to_line(with_status(0, {{"folder", project.folder}, {"files", project.files}}));
 }

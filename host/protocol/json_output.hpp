@@ -20,6 +20,7 @@ std::string plugin_files_json(const std::map<std::string, std::filesystem::path>
 std::string to_json(const DoctorResult& result);
 std::string to_json(const ValidationResult& result);
 std::string to_json(const NewProject& project);
+std::string to_json(const ExecReport& report);
 
 std::string to_json(const BenchResult& result);
 std::string to_json(const Comparison& comparison);

@@ -120,4 +120,18 @@ struct NewProject {
   std::vector<std::filesystem::path> files;
 };
 
+/// What `kerndock exec` has seen of a program and all its processes.
+struct ExecReport {
+  std::vector<std::string> command;
+  /// The program's own status. It has none if it was stopped at the timeout.
+  std::optional<int> program_status;
+  bool timed_out = false;
+  int exit_status = 0;
+  std::vector<Finding> findings;
+  /// The calls and instructions that emu lacks.
+  std::vector<std::string> unsupported;
+  /// The launches that were refused, and the kernels that stopped with no bad access.
+  std::vector<std::string> errors;
+};
+
 }  // namespace kerndock::protocol

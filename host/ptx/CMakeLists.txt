@@ -1,4 +1,6 @@
-kerndock_host_library(ptx DEPENDS core platform)
+kerndock_find_library(zstd zstd.h FILES zstd)
+kerndock_find_library(lz4 lz4.h FILES lz4 liblz4)
+kerndock_host_library(ptx DEPENDS core platform LIBRARIES zstd::zstd lz4::lz4)
 
 # Files are batched by folder, and isa/ in three parts so that several cores can share it.
 set_target_properties(kerndock_ptx PROPERTIES UNITY_BUILD_MODE GROUP)

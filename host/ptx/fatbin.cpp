@@ -1,11 +1,17 @@
 #include "ptx/fatbin.hpp"
 
+#include <lz4.h>
+#include <zstd.h>
+
 #include <algorithm>
+#include <charconv>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <set>
 
 #include "core/error.hpp"
+#include "core/round_up.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -14,7 +20,8 @@ using Bytes = std::span<const std::byte>;
 
 constexpr std::string_view fatbin_magic = "\x50\xed\x55\xba";
 constexpr std::string_view elf_magic = "\177ELF";
-constexpr uint32_t preferred_target = 80;
+constexpr std::string_view target_directive = ".target sm_";
+constexpr uint64_t max_unit_bytes = uint64_t{400} << 20;
 
 struct FatbinHeader {
   uint32_t magic;
@@ -27,6 +34,8 @@ struct EntryHeader {
   static constexpr uint16_t ptx = 1;
   static constexpr uint16_t cubin = 2;
   static constexpr uint64_t compression_flags = 0xf000;
+  static constexpr uint64_t lz4 = 0x2000;
+  static constexpr uint64_t zstd = 0x8000;
 
   uint16_t kind;
   uint16_t version;
@@ -39,6 +48,8 @@ struct EntryHeader {
   uint32_t name_offset;
   uint32_t name_size;
   uint64_t flags;
+  uint64_t reserved;
+  uint64_t unpacked_size;
 };
 
 struct ElfHeader {
@@ -57,8 +68,8 @@ struct ElfHeader {
 };
 
 struct Candidate {
-  uint32_t target;
-  std::string_view text;
+  EntryHeader header;
+  Bytes payload;
 };
 
 std::string_view as_text(Bytes bytes) {
@@ -87,33 +98,60 @@ std::pair<Header, Bytes> take(Bytes& bytes) {
   return {header, payload};
 }
 
-/// Ranks a candidate text by its target. The lowest rank is chosen.
-uint64_t rank(const Candidate& candidate) {
-  return candidate.target <= preferred_target ? preferred_target - candidate.target
-                                              : candidate.target;
-}
-
-std::vector<Candidate> best_ptx(Bytes entries, bool& saw_compressed) {
+/// Returns the PTX entries of one fatbin that have the target which find_ptx() prefers.
+std::vector<Candidate> best_ptx(Bytes entries, uint32_t capability) {
   std::vector<Candidate> found;
   while (!entries.empty()) {
     const auto [entry, payload] = take<EntryHeader>(entries);
-    if (entry.kind != EntryHeader::ptx) continue;
-    if ((entry.flags & EntryHeader::compression_flags) != 0) {
-      saw_compressed = true;
-    } else {
-      found.push_back({entry.target, as_text(payload)});
-    }
+    if (entry.kind == EntryHeader::ptx) found.push_back({entry, payload});
   }
   if (found.empty()) return found;
-  const uint32_t best = std::ranges::min(found, {}, rank).target;
-  std::erase_if(found, [&](const Candidate& candidate) { return candidate.target != best; });
+  const auto distance = [&](const Candidate& candidate) {
+    const uint32_t target = candidate.header.target;
+    return target <= capability ? capability - target : target;
+  };
+  const uint32_t best = std::ranges::min(found, {}, distance).header.target;
+  std::erase_if(found, [&](const Candidate& candidate) { return candidate.header.target != best; });
   return found;
+}
+
+std::string unpacked_text(const Candidate& candidate) {
+  const auto& [header, payload] = candidate;
+  const uint64_t method = header.flags & EntryHeader::compression_flags;
+  if (method == 0) return std::string(as_text(payload));
+  if (method != EntryHeader::zstd && method != EntryHeader::lz4) {
+    throw plugin_error(
+        "the image's PTX is compressed in a way that emu does not know; rebuild it with nvcc "
+        "--no-compress");
+  }
+  if (header.compressed_size > payload.size() || header.unpacked_size > max_unit_bytes) {
+    throw plugin_error("the fatbin is corrupt: its PTX claims {} bytes, and {} unpacked",
+                       header.compressed_size, header.unpacked_size);
+  }
+  const auto* packed = reinterpret_cast<const char*>(payload.data());
+  const auto text = std::make_unique_for_overwrite<char[]>(header.unpacked_size);
+  const size_t size =
+      method == EntryHeader::zstd
+          ? ZSTD_decompress(text.get(), header.unpacked_size, packed, header.compressed_size)
+          : LZ4_decompress_safe(packed, text.get(), static_cast<int>(header.compressed_size),
+                                static_cast<int>(header.unpacked_size));
+  // Both libraries report an error as a small negative number.
+  if (size != header.unpacked_size) {
+    throw plugin_error("the fatbin is corrupt: its PTX cannot be unpacked");
+  }
+  return std::string(as_text(std::as_bytes(std::span(text.get(), size))));
+}
+
+/// Whether a text defines the functions that nvcc links in for dynamic parallelism.
+bool is_device_runtime(std::string_view text) {
+  const size_t name = text.find("__cudaCDP2LaunchDeviceV2");
+  return name != text.npos && text.substr(text.rfind('\n', name) + 1).starts_with(".visible");
 }
 
 Error machine_code_only() {
   return plugin_error(
-      "the image holds machine code only, and emu runs PTX; rebuild it with nvcc -ptx, or with "
-      "-fatbin -gencode arch=compute_80,code=compute_80 --no-compress");
+      "the image holds machine code only, and emu runs PTX; rebuild it with nvcc -ptx, or add "
+      "-gencode arch=compute_80,code=compute_80");
 }
 
 /// Returns the entries of each of the fatbins that lie one after another in an image.
@@ -132,15 +170,20 @@ std::vector<Bytes> split_fatbins(Bytes image) {
   return fatbins;
 }
 
-std::vector<std::string_view> ptx_of_fatbins(Bytes image) {
-  std::vector<std::string_view> units;
-  bool saw_compressed = false;
+std::vector<std::string> ptx_of_fatbins(Bytes image, uint32_t capability) {
+  std::vector<std::string> units;
   for (const Bytes entries : split_fatbins(image)) {
-    for (const Candidate& unit : best_ptx(entries, saw_compressed)) units.push_back(unit.text);
+    for (const Candidate& unit : best_ptx(entries, capability))
+      units.push_back(unpacked_text(unit));
   }
-  if (!units.empty()) return units;
-  if (!saw_compressed) throw machine_code_only();
-  throw plugin_error("the image's PTX is compressed; rebuild it with nvcc --no-compress");
+  std::erase_if(units, is_device_runtime);
+  if (units.empty()) throw machine_code_only();
+  return units;
+}
+
+template <class Header>
+void append_header(std::string& image, const Header& header) {
+  image.append(reinterpret_cast<const char*>(&header), sizeof header);
 }
 
 std::vector<std::string> targets_of_fatbins(Bytes image) {
@@ -162,14 +205,31 @@ std::vector<std::string> targets_of_fatbins(Bytes image) {
 
 }  // namespace
 
-std::vector<std::string_view> find_ptx(std::span<const std::byte> image) {
+std::vector<std::string> find_ptx(std::span<const std::byte> image, int capability) {
   const std::string_view text = as_text(image);
-  if (text.starts_with(fatbin_magic)) return ptx_of_fatbins(image);
+  if (text.starts_with(fatbin_magic)) return ptx_of_fatbins(image, capability);
   if (text.starts_with(elf_magic)) throw machine_code_only();
   if (text.find(".version") == std::string_view::npos) {
     throw plugin_error("the image is not PTX, a cubin or a fatbin");
   }
-  return {text};
+  return {std::string(text)};
+}
+
+std::string make_fatbin(std::span<const std::string> units) {
+  std::string entries;
+  for (const std::string& unit : units) {
+    const size_t padded = round_up(unit.size() + 1, 8);
+    append_header(entries, EntryHeader{.kind = EntryHeader::ptx,
+                                       .header_size = sizeof(EntryHeader),
+                                       .payload_size = padded});
+    entries += unit;
+    entries.append(padded - unit.size(), '\0');
+  }
+  FatbinHeader header{0, 1, sizeof(FatbinHeader), entries.size()};
+  std::memcpy(&header.magic, fatbin_magic.data(), sizeof header.magic);
+  std::string image;
+  append_header(image, header);
+  return image + entries;
 }
 
 std::vector<std::string> targets_of(std::span<const std::byte> image) {
@@ -179,11 +239,18 @@ std::vector<std::string> targets_of(std::span<const std::byte> image) {
     std::memcpy(&elf, image.data(), sizeof elf);
     return {fmt::format("sm_{}", (elf.abi_version < 8 ? elf.flags : elf.flags >> 8) & 0xff)};
   }
-  constexpr std::string_view directive = ".target sm_";
-  const size_t found = text.find(directive);
+  const size_t found = text.find(target_directive);
   if (found == text.npos) return {};
-  const std::string_view rest = text.substr(found + directive.size());
+  const std::string_view rest = text.substr(found + target_directive.size());
   return {fmt::format("compute_{}", rest.substr(0, rest.find_first_of(", \t\r\n")))};
+}
+
+int target_of(std::string_view text) {
+  const size_t found = text.find(target_directive);
+  if (found == text.npos) return 0;
+  int target = 0;
+  std::from_chars(text.data() + found + target_directive.size(), text.data() + text.size(), target);
+  return target;
 }
 
 size_t fatbin_size(const void* header) {

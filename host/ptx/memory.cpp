@@ -44,6 +44,7 @@ struct Memory::Record : Allocation {
   }
 
   bool is_near(uintptr_t address) const {
+    if (!pages) return address - number(data) < bytes + page_bytes;
     return address - number(pages.get()) < pages.get_deleter().bytes;
   }
 
@@ -78,6 +79,21 @@ std::byte* Memory::add(size_t bytes, size_t gap, std::string label, size_t eleme
   const std::unique_lock lock(mutex_);
   records_.emplace(number(data), std::move(record));
   return data;
+}
+
+bool Memory::adopt(std::byte* address, size_t bytes, std::string label) {
+  auto record = std::make_shared<Record>();
+  record->data = address;
+  record->bytes = bytes;
+  record->label = std::move(label);
+  record->element_size = untyped;
+  const std::unique_lock lock(mutex_);
+  return records_.emplace(number(address), std::move(record)).second;
+}
+
+void Memory::map_on(const void* address, DeviceSet devices) {
+  const std::shared_lock lock(mutex_);
+  records_.at(number(address))->devices = devices;
 }
 
 void Memory::release(std::byte* address) {

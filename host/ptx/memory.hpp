@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -10,10 +11,16 @@
 
 namespace kerndock::ptx {
 
+/// A set of emulated devices, with one bit for each.
+using DeviceSet = uint32_t;
+inline constexpr DeviceSet every_device = ~DeviceSet{0};
+
 /// One block of device memory. Its pages last as long as anyone holds it.
 struct Allocation {
   std::byte* data = nullptr;
   size_t bytes = 0;
+  /// The devices on which it is mapped.
+  std::atomic<DeviceSet> devices = every_device;
 };
 
 /// The emulated device's memory, whose addresses are host addresses. Thread-safe.
@@ -35,8 +42,15 @@ class Memory {
   /// often.
   std::byte* allocate_packed(size_t bytes, std::string label);
 
-  /// Takes an address that `allocate` gave, or null.
+  /// Lets kernels use memory that somebody else owns, until it is released. `address` must be
+  /// aligned to 32 bytes. Returns false if an allocation starts there already.
+  bool adopt(std::byte* address, size_t bytes, std::string label);
+
+  /// Takes an address that `allocate` gave or `adopt` was given, or null.
   void release(std::byte* address);
+
+  /// Maps the allocation that starts at `address` on these devices alone.
+  void map_on(const void* address, DeviceSet devices);
 
   /// Renames the allocation that holds `address`.
   void relabel(const void* address, std::string label, size_t element_size = 1);

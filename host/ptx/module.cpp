@@ -36,7 +36,7 @@ std::string describe_extents(const Dim3& extents) {
 }
 
 void check_extents(std::string_view noun, const Dim3& extents, const Dim3& limit) {
-  if (extents.x - 1 < limit.x && extents.y - 1 < limit.y && extents.z - 1 < limit.z) return;
+  if (is_within(extents, limit)) return;
   throw device_error("cannot launch a {} of {}: it must be from 1 x 1 x 1 to {}", noun,
                      describe_extents(extents), describe_extents(limit));
 }
@@ -59,6 +59,10 @@ void check_launch(const Function& function, const KernelInfo& info, const Launch
         "limit is {} in all",
         info.static_shared, launch.dynamic_shared, max_shared_bytes);
   }
+  if (launch.cooperative && launch.grid.count() > max_resident_blocks) {
+    throw device_error("cannot launch {} blocks cooperatively: the limit is {}",
+                       launch.grid.count(), max_resident_blocks);
+  }
   if (!launch.arguments && !info.parameters.empty()) {
     throw device_error("the launch gives no arguments for {}",
                        plural(info.parameters.size(), "parameter"));
@@ -71,6 +75,15 @@ std::vector<WarpStorage> pack_arguments(const Program& program, void* const* arg
     std::memcpy(reinterpret_cast<std::byte*>(packed.data()) + offset, *arguments++, bytes);
   }
   return packed;
+}
+
+bool has_loop(const DecodedFunction& function) {
+  for (size_t index = 0; index < function.instructions.size(); ++index) {
+    for (const uint32_t target : function.instructions[index].targets) {
+      if (target <= index) return true;
+    }
+  }
+  return false;
 }
 
 bool is_kernel(const Symbol& symbol) { return symbol.function && symbol.function->is_kernel; }
@@ -100,13 +113,14 @@ struct Module::State {
     Reach reach;
     std::optional<KernelInfo> info;
     std::optional<Program> program;
+    bool may_poll = false;
   };
 
-  State(std::span<const std::string_view> units, Memory& device_memory)
-      : texts(units.begin(), units.end()),
+  State(std::vector<std::string> units, Memory& device_memory, const Globals* original = nullptr)
+      : texts(std::move(units)),
         memory(device_memory),
         linker(std::vector<std::string_view>(texts.begin(), texts.end())),
-        globals(linker, memory),
+        globals(linker, memory, original),
         heap(memory) {
     for (const Symbol& symbol : linker.definitions()) {
       if (is_kernel(symbol)) kernels.try_emplace(symbol.name(), Kernel{symbol});
@@ -131,9 +145,43 @@ struct Module::State {
 
   const Program& decoded(Kernel& kernel) {
     const std::scoped_lock lock(mutex);
-    if (!kernel.program)
+    if (!kernel.program) {
       kernel.program = build_program(linker, globals, kernel.symbol, kernel.reach);
+      kernel.may_poll =
+          kernel.program->communicates && std::ranges::any_of(kernel.program->functions, has_loop);
+    }
     return *kernel.program;
+  }
+
+  const KernelInfo* kernel_at(uint64_t address) {
+    for (const auto& [name, kernel] : kernels) {
+      if (linker.address_of(kernel.symbol) == address) return &*described(name).info;
+    }
+    return nullptr;
+  }
+
+  /// Runs one grid, and stacks the children that it asks for so that the first to run is on top.
+  void run(std::string_view name, const Launch& launch, platform::ThreadPool& pool,
+           std::vector<Child>& stack) {
+    Kernel& kernel = described(name);
+    check_launch(*kernel.symbol.function, *kernel.info, launch);
+    const Program& program = decoded(kernel);
+    ChildWork work{[this](uint64_t address) { return kernel_at(address); }};
+    Grid grid{program, launch,
+              memory,  launch.heap != nullptr ? *launch.heap : heap,
+              work,    pack_arguments(program, launch.arguments)};
+    if (program.syncs_grid && launch.cooperative) {
+      grid.workspace = {memory.allocate(8, "the grid's barrier", 4), {&memory}};
+    }
+    std::optional<LaunchSanitizer> sanitizer;
+    if (launch.sanitizer) grid.observer = &sanitizer.emplace(launch.sanitizer->state());
+    run_grid(grid, pool);
+    std::ranges::reverse(work.children);
+    for (const bool tail : {true, false}) {
+      for (Child& child : work.children) {
+        if (child.is_tail == tail) stack.push_back(std::move(child));
+      }
+    }
   }
 
   const std::vector<std::string> texts;
@@ -147,7 +195,17 @@ struct Module::State {
 };
 
 Module::Module(std::span<const std::string_view> units, Memory& memory)
-    : state_(std::make_unique<State>(units, memory)) {}
+    : Module(
+          std::make_unique<State>(std::vector<std::string>(units.begin(), units.end()), memory)) {}
+
+Module::Module(std::span<const std::string> units, Memory& memory)
+    : Module(std::make_unique<State>(std::vector(units.begin(), units.end()), memory)) {}
+
+Module::Module(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Module Module::another_instance() const {
+  return Module(std::make_unique<State>(state_->texts, state_->memory, &state_->globals));
+}
 
 Module::~Module() = default;
 Module::Module(Module&&) noexcept = default;
@@ -166,16 +224,51 @@ std::span<std::byte> Module::symbol(std::string_view name) {
   return state_->globals.bytes_of(*found->second);
 }
 
-void Module::launch(std::string_view kernel, const Launch& launch, platform::ThreadPool& pool) {
+bool Module::has_kernel(std::string_view mangled) const {
+  return state_->kernels.contains(mangled);
+}
+bool Module::has_symbol(std::string_view mangled) const {
+  return state_->variables.contains(mangled);
+}
+bool Module::is_managed(std::string_view symbol) const {
+  return has_symbol(symbol) && state_->variables.at(symbol)->is_managed;
+}
+
+void Module::check(std::string_view kernel, const Launch& launch) {
   State::Kernel& found = state_->described(kernel);
   check_launch(*found.symbol.function, *found.info, launch);
-  const Program& program = state_->decoded(found);
-  Memory& memory = state_->memory;
-  Grid grid{program, launch, memory, state_->heap, pack_arguments(program, launch.arguments)};
-  if (program.syncs_grid) grid.workspace = {memory.allocate(8, "the grid's barrier", 4), {&memory}};
-  std::optional<LaunchSanitizer> sanitizer;
-  if (launch.sanitizer) grid.observer = &sanitizer.emplace(launch.sanitizer->state());
-  run_grid(grid, pool);
+  state_->decoded(found);
+}
+
+bool Module::may_poll(std::string_view kernel) {
+  State::Kernel& found = state_->described(kernel);
+  state_->decoded(found);
+  return found.may_poll;
+}
+
+void Module::launch(std::string_view kernel, const Launch& launch, platform::ThreadPool& pool) {
+  // The next child to run is the last one here.
+  std::vector<Child> waiting;
+  state_->run(kernel, launch, pool, waiting);
+  while (!waiting.empty()) {
+    Child child = std::move(waiting.back());
+    waiting.pop_back();
+    if (child.kernel == nullptr) {
+      child.move_bytes();
+      continue;
+    }
+    std::vector<void*> arguments;
+    for (const size_t offset : parameter_offsets(*child.kernel)) {
+      arguments.push_back(child.arguments.data() + offset);
+    }
+    Launch nested = launch;
+    nested.grid = child.grid;
+    nested.block = child.block;
+    nested.dynamic_shared = child.dynamic_shared;
+    nested.arguments = arguments.data();
+    nested.cooperative = false;
+    state_->run(child.kernel->name, nested, pool, waiting);
+  }
 }
 
 }  // namespace kerndock::ptx

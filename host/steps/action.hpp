@@ -6,11 +6,12 @@
 #include "launch/bound_step.hpp"
 #include "steps/buffers.hpp"
 
-// The common interface of the two kinds of step: a plugin's op and a module's kernel.
+// The common interface of the kinds of step: a plugin's op, a module's kernel and a library's
+// function.
 namespace kerndock::steps {
 
-/// The op or kernel that a step runs, before its values and shapes are known. bind() turns it into
-/// a BoundStep.
+/// The op, kernel or function that a step runs, before its values and shapes are known. bind()
+/// turns it into a BoundStep.
 class Action {
  public:
   virtual ~Action() = default;
@@ -40,7 +41,7 @@ class Action {
   /// Return a kernel's module and the request that it is loaded from, or null for an op.
   virtual const loader::Module* module() const { return nullptr; }
   virtual const loader::ModuleRequest* module_request() const { return nullptr; }
-  /// Returns a digest of the plugin's file, or of the module's sources.
+  /// Returns a digest of the plugin's or the library's file, or of the module's sources.
   virtual std::string build() const = 0;
 };
 

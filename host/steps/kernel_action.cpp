@@ -83,11 +83,14 @@ class BoundKernel final : public launch::BoundStep {
       : spec_(spec),
         module_(module),
         kernel_(kernel),
-        arguments_(spec.args, kernel, scope, buffers, *this) {
+        arguments_(spec.args, kernel, "kernel", scope, buffers, *this) {
     const bool any_empty = std::ranges::any_of(
         operands, [](const launch::Operand& one) { return one.type.size() == 0; });
     const loader::LaunchRequest request = evaluate(spec.launch, scope, any_empty);
-    if (request.grid) launch_ = {*request.grid, *request.block, request.shared.value_or(0)};
+    if (request.grid) {
+      launch_ = {*request.grid, *request.block, request.shared.value_or(0),
+                 spec.launch.cooperative};
+    }
     if (request.block->count() > kernel.info.max_threads) {
       throw input_error("{}: a block of {} threads is too large; this kernel allows {}",
                         spec.launch.block[0].place, request.block->count(),
@@ -95,8 +98,7 @@ class BoundKernel final : public launch::BoundStep {
     }
     for (const auto& [name, buffer] : spec.symbols) add_symbol(name, buffer, buffers);
     if (spec.split) assign_roles(*spec.split, operands);
-    flops_ = amount(spec.flops, scope);
-    bytes_ = amount(spec.bytes, scope);
+    amounts_ = amounts_of(spec.amounts, operands, scope);
   }
 
   /// Lets the step be split. It keeps the scope and buffers from which a part's arguments are
@@ -153,25 +155,9 @@ class BoundKernel final : public launch::BoundStep {
     if (launch_) code.launch(stream, kernel_.info.name, *launch_, arguments_.pointers(addresses));
   }
 
-  /// A pointer does not tell whether it is both read and written, so each buffer counts once.
-  loader::Amounts amounts() const override {
-    std::map<std::string, double> sizes;
-    for (const launch::Operand& one : operands)
-      sizes[one.buffer] = static_cast<double>(one.type.bytes());
-    double total = 0;
-    for (const auto& [name, size] : sizes) total += size;
-    return {bytes_.value_or(total), flops_};
-  }
+  loader::Amounts amounts() const override { return amounts_; }
 
  private:
-  static std::optional<double> amount(const std::optional<job::Value>& value, const Scope& scope) {
-    if (!value) return std::nullopt;
-    const auto number = if_known([&] { return to_double(scope.number(*value)); });
-    if (number && !(*number >= 0))
-      throw input_error("{}: {} is no amount; give 0 or more", value->place, *number);
-    return number;
-  }
-
   void add_symbol(const std::string& name, const job::Text& buffer, const Buffers& buffers) {
     const TensorType& type = buffers.get(buffer.text, buffer.place).type;
     const loader::CppType& wanted = module_.variable(name).address_type;
@@ -190,8 +176,7 @@ class BoundKernel final : public launch::BoundStep {
   /// The launch is nullopt if the grid is empty.
   std::optional<device::Launch> launch_;
   std::vector<std::pair<std::string, size_t>> symbols_;
-  std::optional<double> flops_;
-  std::optional<double> bytes_;
+  loader::Amounts amounts_;
   std::optional<Buffers> buffers_;
   std::optional<Scope> scope_;
 };
@@ -209,22 +194,13 @@ class KernelAction final : public Action {
     for (const job::KernelArg& arg : spec_.args) collect(arg, variables, mentions);
     collect(spec_.launch, variables, mentions);
     if (spec_.split) variables.collect(spec_.split->halo.expression, mentions);
-    for (const auto* amount : {&spec_.flops, &spec_.bytes}) {
-      if (*amount) variables.collect((*amount)->expression, mentions);
-    }
+    collect(spec_.amounts, variables, mentions);
   }
 
   std::unique_ptr<launch::BoundStep> bind(const Scope& scope,
                                           const Buffers& buffers) const override {
     const loader::Kernel& kernel = entry_->module->kernel(kernel_);
-    if (spec_.args.size() != kernel.info.parameters.size()) {
-      std::vector<std::string> types;
-      types.reserve(kernel.types.size());
-      for (const loader::CppType& type : kernel.types) types.push_back(type.text);
-      throw input_error("{}.args: {} takes {}{}, but is given {}", place_, kernel_,
-                        plural(kernel.info.parameters.size(), "argument"),
-                        types.empty() ? "" : " (" + join(types) + ")", spec_.args.size());
-    }
+    check_argument_count(place_, kernel_, kernel, spec_.args.size());
     if (!spec_.split)
       return std::make_unique<BoundKernel>(spec_, *entry_->module, kernel, scope, buffers);
     const size_t rows = split_rows(*spec_.split, buffers);

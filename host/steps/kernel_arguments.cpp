@@ -23,6 +23,14 @@ std::optional<DType> dtype_from_ptx(const KernelParameter& parameter, const Numb
       parameter.size);
 }
 
+std::optional<double> amount(const std::optional<job::Value>& value, const Scope& scope) {
+  if (!value) return std::nullopt;
+  const auto number = if_known([&] { return to_double(scope.number(*value)); });
+  if (number && !(*number >= 0))
+    throw input_error("{}: {} is no amount; give 0 or more", value->place, *number);
+  return number;
+}
+
 }  // namespace
 
 /// Packs one argument into the bytes of its parameter.
@@ -54,8 +62,8 @@ class KernelArguments::Packer {
       add_number(arg, value, dtype_of(arg, value));
     }
     if (bytes_.size() != parameter_.size) {
-      throw input_error("{}: this is {}, but the kernel takes {} there", arg.term.place,
-                        plural(bytes_.size(), "byte"), wanted(true));
+      throw input_error("{}: this is {}, but the {} takes {} there", arg.term.place,
+                        plural(bytes_.size(), "byte"), arguments_.callee_, wanted(true));
     }
   }
 
@@ -68,7 +76,8 @@ class KernelArguments::Packer {
   }
 
   Error mismatch(const job::KernelArg& arg, std::string_view problem) const {
-    return input_error("{}: the kernel takes {} there, and {}", arg.term.place, wanted(), problem);
+    return input_error("{}: the {} takes {} there, and {}", arg.term.place, arguments_.callee_,
+                       wanted(), problem);
   }
 
   static const std::string* text_of(const job::KernelArg& arg) {
@@ -90,7 +99,8 @@ class KernelArguments::Packer {
     try {
       return buffers_.get(*text_of(arg), arg.term.place);
     } catch (const Error& error) {
-      throw input_error("{}\nA kernel makes no buffer: declare it under \"buffers\"", error.what());
+      throw input_error("{}\nA {} makes no buffer: declare it under \"buffers\"", error.what(),
+                        arguments_.callee_);
     }
   }
 
@@ -197,8 +207,10 @@ class KernelArguments::Packer {
 };
 
 KernelArguments::KernelArguments(const std::vector<job::KernelArg>& args,
-                                 const loader::Kernel& kernel, const Scope& scope,
-                                 const Buffers& buffers, launch::BoundStep& bound) {
+                                 const loader::Kernel& kernel, std::string_view callee,
+                                 const Scope& scope, const Buffers& buffers,
+                                 launch::BoundStep& bound)
+    : callee_(callee) {
   for (size_t index = 0; index < args.size(); ++index) {
     const loader::CppType* type = kernel.types.empty() ? nullptr : &kernel.types[index];
     Packer(*this, kernel.info.parameters[index], type, scope, buffers, bound).pack(args[index]);
@@ -217,6 +229,34 @@ void* const* KernelArguments::pointers(launch::BoundStep::Addresses operands) {
 std::optional<size_t> KernelArguments::parameter_of(size_t operand) const {
   const auto address = std::ranges::find(addresses_, operand, &Address::operand);
   return address != addresses_.end() ? std::optional(address->parameter) : std::nullopt;
+}
+
+void check_argument_count(const std::string& place, const std::string& name,
+                          const loader::Kernel& kernel, size_t given) {
+  if (given == kernel.info.parameters.size()) return;
+  std::vector<std::string> types;
+  types.reserve(kernel.types.size());
+  for (const loader::CppType& type : kernel.types) types.push_back(type.text);
+  throw input_error("{}.args: {} takes {}{}, but is given {}", place, name,
+                    plural(kernel.info.parameters.size(), "argument"),
+                    types.empty() ? "" : " (" + join(types) + ")", given);
+}
+
+loader::Amounts amounts_of(const job::Amounts& stated, const std::vector<launch::Operand>& operands,
+                           const Scope& scope) {
+  double total = 0;
+  for (auto operand = operands.begin(); operand != operands.end(); ++operand) {
+    const bool is_first =
+        std::ranges::find(operands, operand->buffer, &launch::Operand::buffer) == operand;
+    if (is_first) total += static_cast<double>(operand->type.bytes());
+  }
+  const std::optional<double> flops = amount(stated.flops, scope);
+  return {amount(stated.bytes, scope).value_or(total), flops};
+}
+
+void collect(const job::Amounts& amounts, const Variables& variables, Mentions& into) {
+  if (amounts.flops) variables.collect(amounts.flops->expression, into);
+  if (amounts.bytes) variables.collect(amounts.bytes->expression, into);
 }
 
 void collect(const job::KernelArg& arg, const Variables& variables, Mentions& into) {

@@ -5,13 +5,15 @@
 
 namespace kerndock::steps {
 
-/// A kernel's arguments, packed as bytes and checked against whatever its module says about the
-/// parameters' types.
+/// The arguments of a kernel or of a library's function, packed as bytes and checked against
+/// whatever is known about the parameters' types.
 class KernelArguments {
  public:
-  /// Packs `args`, and adds each buffer among them to the operands of `bound`.
+  /// Packs `args`, and adds each buffer among them to the operands of `bound`. `callee` is "kernel"
+  /// or "function", for messages.
   KernelArguments(const std::vector<job::KernelArg>& args, const loader::Kernel& kernel,
-                  const Scope& scope, const Buffers& buffers, launch::BoundStep& bound);
+                  std::string_view callee, const Scope& scope, const Buffers& buffers,
+                  launch::BoundStep& bound);
 
   /// Returns the arguments as cuLaunchKernel takes them, with the buffers' addresses filled in.
   void* const* pointers(launch::BoundStep::Addresses operands);
@@ -29,12 +31,23 @@ class KernelArguments {
     size_t operand;
   };
 
+  std::string_view callee_;
   std::vector<std::vector<std::byte>> parameters_;
   std::vector<Address> addresses_;
   std::vector<void*> pointers_;
 };
 
-/// Adds the names that an argument's expressions use to `into`.
+/// Refuses the step at `place` unless it gives `name` as many arguments as that takes.
+void check_argument_count(const std::string& place, const std::string& name,
+                          const loader::Kernel& kernel, size_t given);
+
+/// Returns what one run moves and computes. Unless the step says otherwise, each buffer moves once,
+/// since a pointer does not tell whether it is both read and written.
+loader::Amounts amounts_of(const job::Amounts& stated, const std::vector<launch::Operand>& operands,
+                           const Scope& scope);
+
+/// These two functions add the names that the expressions use to `into`.
 void collect(const job::KernelArg& arg, const Variables& variables, Mentions& into);
+void collect(const job::Amounts& amounts, const Variables& variables, Mentions& into);
 
 }  // namespace kerndock::steps

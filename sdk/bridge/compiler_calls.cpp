@@ -54,7 +54,7 @@ void __wrap___cudaRegisterFunction(void** handle, const char* host_function, cha
 void __wrap___cudaRegisterVar(void** handle, char* host_variable, char* device_address,
                               const char* name, int external, size_t size, int constant,
                               int global) {
-  registry().add_variable(handle, host_variable, name);
+  registry().add_name("__cudaRegisterVar", handle, host_variable, name);
   __real___cudaRegisterVar(handle, host_variable, device_address, name, external, size, constant,
                            global);
 }
@@ -62,23 +62,15 @@ void __wrap___cudaRegisterVar(void** handle, char* host_variable, char* device_a
 void __wrap___cudaRegisterManagedVar(void** handle, void** pointer, char* device_address,
                                      const char* name, int external, size_t size, int constant,
                                      int global) {
-  registry().add_managed(handle, pointer, name);
+  registry().add_name("__cudaRegisterManagedVar", handle, static_cast<void*>(pointer), name);
   __real___cudaRegisterManagedVar(handle, pointer, device_address, name, external, size, constant,
                                   global);
 }
 
 /// Called before host code first touches a __managed__ variable.
 char __wrap___cudaInitModule(void** handle) {
-  using namespace kerndock::bridge;
-  if (use_runtime()) return __real___cudaInitModule(handle);
-  if (current().call == nullptr || current().call->host == nullptr) return 0;
-  for (const auto& [pointer, entry] : registry().managed(handle)) {
-    uint64_t bytes = 0;
-    if (ask_host(&kerndock_host::symbol, entry.image, entry.name, pointer, &bytes) != cudaSuccess) {
-      return 0;
-    }
-  }
-  return 1;
+  return kerndock::bridge::use_runtime() ? __real___cudaInitModule(handle)
+                                         : registry().initialize_on_emu(handle);
 }
 
 unsigned __wrap___cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared,
@@ -114,7 +106,7 @@ cudaError_t __wrap___cudaLaunchKernel(const void* handle, dim3 grid, dim3 block,
                                       size_t shared, cudaStream_t stream) {
   const cudaError_t status = cudaLaunchKernel(handle, grid, block, arguments, shared, stream);
   // Later, this status could not be told from that of any other call with a wrong argument.
-  if (status == cudaErrorInvalidValue) {
+  if (status == cudaErrorInvalidValue && kerndock::bridge::current().used_runtime) {
     kerndock::bridge::fail(
         KERNDOCK_INVALID,
         "the GPU refused a launch; check the grid, the block and the shared memory");

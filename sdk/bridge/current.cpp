@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "blocking_streams.hpp"
+#include "emu_calls.hpp"
 #include "registry.hpp"
 
 namespace kerndock::bridge {
@@ -50,7 +51,8 @@ void check_code_for_gpu(int device, const char* targets) {
 
 void run(kerndock_call& call, Body body) {
   try {
-    body(call);
+    const EmuCall on_emu(call);
+    if (stray_call_problem() == nullptr) body(call);
   } catch (const std::invalid_argument& error) {
     fail(KERNDOCK_INVALID, error.what());
   } catch (const std::exception& error) {
@@ -58,13 +60,11 @@ void run(kerndock_call& call, Body body) {
   } catch (...) {
     fail(KERNDOCK_FAILED, "it threw an exception that is no std::exception");
   }
-  if (call.host == nullptr) return;
-  const bool on_gpu = call.device_kind == KERNDOCK_DEVICE_CUDA;
-#ifdef _MSC_VER
-  if (!on_gpu) return;  // nothing is diverted there, so the real runtime would answer
-#else
+  if (const char* problem = stray_call_problem()) fail(KERNDOCK_UNSUPPORTED, problem);
+  if (call.host == nullptr || call.device_kind != KERNDOCK_DEVICE_CUDA) return;
+#ifndef _MSC_VER
   if (this_thread.used_streams != nullptr) join_blocking_streams();
-  if (on_gpu && !this_thread.used_runtime) return;
+  if (!this_thread.used_runtime) return;
 #endif
   // Each plugin has its own runtime, so only the plugin can see this error.
   const cudaError_t status = cudaGetLastError();
@@ -82,8 +82,8 @@ Current& current() { return this_thread; }
 
 bool use_runtime() {
   Current& now = this_thread;
-  now.used_runtime =
-      now.call != nullptr ? now.call->device_kind == KERNDOCK_DEVICE_CUDA : attached_to_gpu.load();
+  now.used_runtime = now.call != nullptr ? now.call->device_kind == KERNDOCK_DEVICE_CUDA
+                                         : attached_to_gpu && !any_call_is_on_emu();
   return now.used_runtime;
 }
 
@@ -94,18 +94,6 @@ void fail(kerndock_status status, std::string_view message) {
   now.call->error[message.copy(now.call->error, now.call->error_size - 1)] = '\0';
 }
 
-cudaError_t refuse(std::string_view function) {
-  const std::string start = "it calls " + std::string(function);
-  if (function == "cudaDeviceReset") {
-    fail(KERNDOCK_FAILED, start + ", which would reset the device under the host; remove the call");
-  } else if (this_thread.call != nullptr && this_thread.call->host == nullptr) {
-    fail(KERNDOCK_FAILED, start + " in its plan or reference, where there is no device");
-  } else {
-    fail(KERNDOCK_UNSUPPORTED, start + ", which emu does not offer; declare the op .gpu_only()");
-  }
-  return this_thread.last_error = cudaErrorNotSupported;
-}
-
 cudaStream_t call_stream(cudaStream_t stream) {
   const bool is_default =
       stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
@@ -114,14 +102,13 @@ cudaStream_t call_stream(cudaStream_t stream) {
 }
 
 kerndock_status enter(kerndock_call* call, Body body) noexcept {
-  const Current outer =
-      std::exchange(this_thread, {call, KERNDOCK_OK, cudaSuccess, false, nullptr});
+  const Current outer = std::exchange(this_thread, {call, KERNDOCK_OK, false, nullptr});
   run(*call, body);
   return std::exchange(this_thread, outer).status;
 }
 
 void attach(kerndock_call& call, const char* targets) {
-  if (call.device_kind != KERNDOCK_DEVICE_CUDA) return;
+  if (call.device_kind != KERNDOCK_DEVICE_CUDA) return registry().register_with_emu();
   attached_to_gpu = true;
   check_code_for_gpu(call.device_index, targets);
 }

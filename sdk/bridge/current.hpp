@@ -14,8 +14,7 @@ class UsedStreams;
 struct Current {
   kerndock_call* call;
   kerndock_status status;     // of the first failure, whose text is in the call
-  cudaError_t last_error;     // the real runtime keeps its own
-  bool used_runtime;          // so it may have one
+  bool used_runtime;          // so the real runtime may have a last error
   UsedStreams* used_streams;  // null unless the call has used a blocking stream of its own
 };
 
@@ -27,18 +26,7 @@ bool use_runtime();
 /// Fails the current call, unless it has failed already.
 void fail(kerndock_status status, std::string_view message);
 
-/// Fails the current call for using a function that is not offered here.
-cudaError_t refuse(std::string_view function);
-
 /// On a GPU, makes the default streams mean the call's.
 cudaStream_t call_stream(cudaStream_t stream);
-
-/// Calls one of the host's services on the emulator.
-template <class Service, class... Args>
-cudaError_t ask_host(Service kerndock_host::* service, Args... args) {
-  Current& now = current();
-  if ((now.call->host->*service)(now.call, args...) == KERNDOCK_OK) return cudaSuccess;
-  return now.last_error = cudaErrorUnknown;
-}
 
 }  // namespace kerndock::bridge

@@ -4,34 +4,24 @@
 
 #include <array>
 #include <atomic>
-#include <mutex>
-#include <optional>
 #include <unordered_map>
 #include <vector>
 
 namespace kerndock::bridge {
 
-/// The kernels and variables that nvcc's code registers when the library loads, by the host
-/// address that stands for each. Nothing is added after that.
+/// The kernels and variables that nvcc's code registers when the library loads. The real runtime
+/// hears of them then, and emu whenever the plugin attaches to it. Nothing is added after loading.
 class Registry {
  public:
-  struct Entry {
-    kerndock_image image;
-    const char* name;
-  };
-
-  struct Managed {
-    void** pointer;
-    Entry entry;
-  };
-
-  void add_binary(void** handle, const void* wrapper);
+  /// Each `symbol` is the runtime's function that registers the thing, such as __cudaRegisterVar.
+  void add_binary(void** handle, void* wrapper);
+  void add_name(const char* symbol, void** handle, const void* host_address, const char* name);
   void add_kernel(void** handle, const void* host_function, const char* name);
-  void add_variable(void** handle, const void* host_variable, const char* name);
-  void add_managed(void** handle, void** pointer, const char* name);
 
-  std::optional<Entry> find(const void* host_address);
-  std::vector<Managed> managed(void** handle);
+  /// Registers everything with the emu of the current call.
+  void register_with_emu();
+  /// Points the host's names of a binary's `__managed__` variables at the current call's emu.
+  char initialize_on_emu(void** handle);
 
   /// What has been found out about a kernel on one GPU; zero until then.
   struct KernelOnGpu {
@@ -46,17 +36,20 @@ class Registry {
   const void* any_kernel() const { return first_kernel_; }
 
  private:
-  struct Binary {
-    const void* wrapper = nullptr;
-    std::once_flag joined;
-    std::vector<char> units;  // with -rdc, the fatbins of all the linked files
-    std::vector<std::pair<void**, const char*>> managed;
-
-    kerndock_image image();
+  struct Name {
+    const char* symbol;
+    const void* host_address;
+    const char* name;
   };
 
+  struct Binary {
+    void* wrapper = nullptr;
+    std::vector<Name> names;
+  };
+
+  static void* register_binary(const Binary& binary);
+
   std::unordered_map<void**, Binary> binaries_;
-  std::unordered_map<const void*, std::pair<Binary*, const char*>> entries_;
   std::unordered_map<const void*, std::array<KernelOnGpu, 16>> functions_;
   const void* first_kernel_ = nullptr;
 };

@@ -6,7 +6,7 @@
 #include "blocking_streams.hpp"
 #include "current.hpp"
 #include "direct_launch.hpp"
-#include "emulated.hpp"
+#include "emu_calls.hpp"
 
 namespace kerndock::bridge {
 namespace {
@@ -60,10 +60,11 @@ cudaError_t in_order(Real real, Args... args) {
 template <class Result>
 constexpr bool is_pure = !std::is_same_v<Result, cudaError_t>;
 
-/// Releasing from a static destructor is harmless: the host has taken the memory back.
-cudaError_t outside_a_call(std::string_view name) {
+/// What a function returns when there is no device. Releasing from a static destructor is harmless,
+/// since the host has taken the memory back.
+constexpr cudaError_t result_without_a_device(std::string_view name) {
   const bool releases = name.starts_with("cudaFree") || name.ends_with("Destroy");
-  return releases || name == "cudaGetLastError" ? cudaSuccess : refuse(name);
+  return releases || name == "cudaGetLastError" ? cudaSuccess : cudaErrorNotSupported;
 }
 
 template <class T>
@@ -87,8 +88,8 @@ void note_creation(cudaStream_t* stream, unsigned flags = 0, int /*priority*/ = 
   note_stream_created(*stream, flags);
 }
 
-/// Sends one call to the real runtime or to emu. `Function` has the function's `name`, `real`, and
-/// `emulated` if emu offers it.
+/// Sends one call to the real runtime or to emu. `Function` has the function's `name`, its
+/// `symbol` and the `real` one.
 template <class Function, class... Args>
 cudaError_t dispatch(Args... args) {
   constexpr std::string_view name = Function::name;
@@ -96,12 +97,10 @@ cudaError_t dispatch(Args... args) {
     if (launch_directly(args...)) return cudaSuccess;
   }
   if (!use_runtime()) {
-    if (current().call == nullptr || current().call->host == nullptr) return outside_a_call(name);
-    if constexpr (requires { Function::emulated(args...); }) {
-      return Function::emulated(args...);
-    } else {
-      return refuse(name);
-    }
+    const auto emulated =
+        reinterpret_cast<cudaError_t (*)(Args...)>(emu_function(Function::symbol));
+    constexpr cudaError_t otherwise = result_without_a_device(name);
+    return emulated != nullptr ? emulated(args...) : otherwise;
   }
   if constexpr (uses_default_stream<Args...>(name)) {
     return in_order(Function::real, args...);
@@ -127,7 +126,9 @@ Result wrap(Args... args) {
   if constexpr (is_pure<Result>) {
     return Function::real(args...);
   } else if constexpr (name == "cudaDeviceReset") {
-    return refuse(name);
+    fail(KERNDOCK_FAILED,
+         "it calls cudaDeviceReset, which would reset the device under the host; remove the call");
+    return cudaErrorNotSupported;
   } else if constexpr ((names_a_stream<Args> || ...)) {
     const StreamOrder order(stream_among(args...));
     if constexpr (name == "cudaLaunchKernelExC") {
@@ -144,25 +145,22 @@ Result wrap(Args... args) {
 }  // namespace kerndock::bridge
 
 // A friend defined in a template is how a function gets the parameter list of another without
-// spelling it out. `symbol` may be the per-thread-stream twin of `function`.
-#define KERNDOCK_WRAP_AS(symbol, function, Type)                             \
-  extern "C" Type __real_##symbol, __wrap_##symbol;                          \
-  template <class Signature>                                                 \
-  struct Wrap_##symbol;                                                      \
-  template <class Result, class... Args>                                     \
-  struct Wrap_##symbol<Result(Args...)> {                                    \
-    static constexpr std::string_view name = #function;                      \
-    static constexpr auto* real = &__real_##symbol;                          \
-    template <class Emu = kerndock::bridge::Emulated>                        \
-    static auto emulated(Args... args) -> decltype(Emu::function(args...)) { \
-      return Emu::function(args...);                                         \
-    }                                                                        \
-    friend Result __wrap_##symbol(Args... args) {                            \
-      return kerndock::bridge::wrap<Wrap_##symbol, Result>(args...);         \
-    }                                                                        \
-  };                                                                         \
-  template struct Wrap_##symbol<Type>;                                       \
-  [[gnu::used]] static const auto keep_##symbol = &__wrap_##symbol;
+// spelling it out. `linker_name` may be the per-thread-stream twin of `function`.
+#define KERNDOCK_WRAP_AS(linker_name, function, Type)                     \
+  extern "C" Type __real_##linker_name, __wrap_##linker_name;             \
+  template <class Signature>                                              \
+  struct Wrap_##linker_name;                                              \
+  template <class Result, class... Args>                                  \
+  struct Wrap_##linker_name<Result(Args...)> {                            \
+    static constexpr std::string_view name = #function;                   \
+    static constexpr auto* real = &__real_##linker_name;                  \
+    static constexpr const char* symbol = #linker_name;                   \
+    friend Result __wrap_##linker_name(Args... args) {                    \
+      return kerndock::bridge::wrap<Wrap_##linker_name, Result>(args...); \
+    }                                                                     \
+  };                                                                      \
+  template struct Wrap_##linker_name<Type>;                               \
+  [[gnu::used]] static const auto keep_##linker_name = &__wrap_##linker_name;
 
 #define KERNDOCK_WRAP(symbol, function) KERNDOCK_WRAP_AS(symbol, function, decltype(function))
 

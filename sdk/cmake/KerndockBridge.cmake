@@ -54,7 +54,7 @@ function(_kerndock_add_bridge)
   set(generated "${CMAKE_BINARY_DIR}/kerndock_bridge")
   get_target_property(folder Kerndock::sdk KERNDOCK_BRIDGE_DIR)
   if(MSVC)  # whose linker has no --wrap
-    set(sources "${folder}/current.cpp" "${folder}/registry.cpp")
+    set(sources "${folder}/current.cpp" "${folder}/emu_calls.cpp" "${folder}/registry.cpp")
   else()
     file(GLOB sources "${folder}/*.cpp")
   endif()

@@ -62,7 +62,7 @@ SIZE(kerndock_image, 16);
 AT(kerndock_image, data, 0);
 AT(kerndock_image, size, 8);
 
-SIZE(kerndock_host, 104);
+SIZE(kerndock_host, 112);
 AT(kerndock_host, struct_size, 0);
 AT(kerndock_host, launch, 8);
 AT(kerndock_host, scratch, 16);
@@ -76,6 +76,7 @@ AT(kerndock_host, device_attribute, 72);
 AT(kerndock_host, kernel_attribute, 80);
 AT(kerndock_host, device_memory, 88);
 AT(kerndock_host, locate, 96);
+AT(kerndock_host, cuda_function, 104);
 
 SIZE(kerndock_arg_info, 88);
 AT(kerndock_arg_info, struct_size, 0);

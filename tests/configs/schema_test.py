@@ -68,12 +68,13 @@ class JobSchema(unittest.TestCase):
                 self.assertTrue({"description", "$ref", "allOf"} & rule.keys(), key)
 
     def test_every_example_names_it_and_passes_it(self):
-        examples = set(CONFIGS.glob("*.json")) - {CONFIGS / "job.schema.json"}
+        examples = set(CONFIGS.rglob("*.json")) - {CONFIGS / "job.schema.json"}
         self.assertGreater(len(examples), 5)
         for example in examples:
             with self.subTest(example.name):
                 job = json.loads(re.sub(r"(?m)^\s*//.*", "", example.read_text()))
-                self.assertEqual(job.get("$schema"), "job.schema.json")
+                named = (example.parent / job["$schema"]).resolve()
+                self.assertEqual(named, CONFIGS / "job.schema.json")
                 VALIDATOR.validate(job)
 
     def test_each_object_has_the_keys_that_the_parser_lists(self):

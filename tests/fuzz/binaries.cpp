@@ -7,11 +7,8 @@ namespace kerndock::fuzz {
 void fuzz_fatbin(std::string_view bytes) {
   ptx::fatbin_size((std::string(bytes) + std::string(64, '\0')).data());  // room for any header
   ptx::targets_of(std::as_bytes(std::span(bytes)));
-  for (const std::string_view unit : ptx::find_ptx(std::as_bytes(std::span(bytes)))) {
-    require(unit.empty() || (unit.data() >= bytes.data() &&
-                             unit.data() + unit.size() <= bytes.data() + bytes.size()),
-            "a unit lies outside its image");
-  }
+  const std::vector<std::string> units = ptx::find_ptx(std::as_bytes(std::span(bytes)));
+  require(!units.empty(), "an image without PTX is not refused");
 }
 
 void fuzz_library(std::string_view bytes) { platform::inspect_library(bytes); }

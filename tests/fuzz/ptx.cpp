@@ -64,7 +64,9 @@ void run_kernel(ptx::Program program, ptx::Memory& memory, size_t choice) {
   ptx::Sanitizer sanitizer;
   ptx::Heap heap(memory);
   const ptx::Launch launch{{2}, block_shapes.at(choice % 3), 1024, nullptr, nullptr, [](auto) {}};
-  ptx::Grid grid{program, launch, memory, heap, arguments_for(program, memory, sanitizer)};
+  ptx::ChildWork children{[](uint64_t /*address*/) { return nullptr; }};
+  ptx::Grid grid{program, launch,   memory,
+                 heap,    children, arguments_for(program, memory, sanitizer)};
   ptx::LaunchSanitizer observer(sanitizer.state());
   if (choice % 2 == 0) grid.observer = &observer;
   ptx::Scheduler scheduler(grid);

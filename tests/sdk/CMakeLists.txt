@@ -6,6 +6,13 @@ set_source_files_properties(fixtures/per_thread.cu PROPERTIES
 # With machine code, as only then does nvcc link the files' device code itself.
 kerndock_add_plugin(sdk_linked fixtures/linked.cu fixtures/linked_library.cu
   SEPARABLE ARCHITECTURES 90)
+kerndock_add_plugin(sdk_detours fixtures/detours.cu ARCHITECTURES)
+kerndock_add_plugin(sdk_early fixtures/early.cu ARCHITECTURES)
+kerndock_add_plugin(sdk_helped fixtures/helped.cu ARCHITECTURES)
+add_library(sdk_helper SHARED fixtures/helper.cu)
+set_target_properties(sdk_helper PROPERTIES CUDA_ARCHITECTURES 75-virtual CUDA_RUNTIME_LIBRARY Static
+  LIBRARY_OUTPUT_DIRECTORY helper)
+target_link_libraries(sdk_helped PRIVATE sdk_helper)
 kerndock_add_plugin(stream_order fixtures/stream_order.cu ARCHITECTURES)
 kerndock_add_plugin(stream_order_90 fixtures/stream_order.cu ARCHITECTURES 90)
 if(TARGET CUDA::cublas)
@@ -28,4 +35,5 @@ endif()
 
 kerndock_add_tests(sdk LIBRARIES kerndock_command_support)
 add_dependencies(sdk_tests
+  sdk_detours sdk_early sdk_helped
   sdk_features sdk_managed sdk_tutorial sdk_linked sdk_strict_header stream_order stream_order_90 vector)

@@ -62,8 +62,9 @@ TEST_P(Bridge, SendsHostAndDevicePrintingToStandardError) {
 }
 
 TEST_P(Bridge, NamesACallThatEmuDoesNotOfferEvenIfThePluginIgnoresTheError) {
-  EXPECT_THAT(run_steps(R"({"op": "sdk_tutorial.make_graph"})"),
-              on_emu() ? is_refused(3, "steps[0]", "cudaGraphCreate", ".gpu_only()") : passes());
+  EXPECT_THAT(
+      run_steps(R"({"op": "sdk_tutorial.share_event"})"),
+      on_emu() ? is_refused(3, "steps[0]", "cudaIpcGetEventHandle", ".gpu_only()") : passes());
 }
 
 TEST_P(Bridge, RefusesToResetTheDevice) {
@@ -81,6 +82,31 @@ TEST_P(Bridge, RunsDeviceCodeThatIsLinkedAcrossFiles) {
   ASSERT_THAT(run_steps(R"({"op": "sdk_linked.apply", "args": {"x": "x", "offset": 100}})"),
               passes());
   EXPECT_THAT(result(), ElementsAre(-125, -101, -149, -109));
+}
+
+TEST_P(Bridge, RunsALaunchFromAThreadOfTheOps) {
+  ASSERT_THAT(run_steps(R"({"op": "sdk_detours.from_thread", "args": {"x": "x"}})"), passes());
+  EXPECT_THAT(result(), ElementsAre(-5, -1, -7, -3));
+}
+
+TEST_P(Bridge, RunsALaunchFromALibraryWithItsOwnRuntime) {
+  const Outcome outcome = run_steps(R"({"op": "sdk_helped.apply", "args": {"x": "x"}})");
+  if (on_emu() && has_gpu()) {
+    EXPECT_THAT(outcome, is_refused(3, "sdk_helper", "reach a GPU"));
+    return;
+  }
+  ASSERT_THAT(outcome, passes());
+  EXPECT_THAT(result(), ElementsAre(50, 10, 70, 30));
+}
+
+TEST_P(Bridge, NamesACallFromAStaticConstructor) {
+  EXPECT_THAT(run_steps(R"({"op": "sdk_early.apply", "args": {"x": "x"}})"),
+              on_emu() ? exits_with(3, {"cudaMemcpyToSymbol", "being loaded"}) : passes());
+}
+
+TEST_P(Bridge, RefusesLargeSharedMemoryWithoutOptingIn) {
+  EXPECT_THAT(run_steps(R"({"op": "sdk_detours.greedy", "args": {"x": "x"}})"),
+              exits_with(on_emu() ? 2 : 4, {"steps[0]"}));
 }
 
 using BridgeOnEmu = FixtureTest;

@@ -106,11 +106,21 @@ void CudaModule::launch(Stream& stream, const std::string& kernel, const Launch&
                         void* const* arguments) {
   const Function& function = find(kernel);
   if (launch.shared > function.allowed_shared) allow_shared(kernel, launch.shared);
-  const auto& [grid, block, shared] = launch;
-  const CUresult result = driver().cuLaunchKernel(
-      function.handle, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared,
-      static_cast<CUstream>(stream.handle()), const_cast<void**>(arguments), nullptr);
+  const auto& [grid, block, shared, cooperative] = launch;
+  auto* const queue = static_cast<CUstream>(stream.handle());
+  auto** const pointers = const_cast<void**>(arguments);
+  const CUresult result =
+      cooperative
+          ? driver().cuLaunchCooperativeKernel(function.handle, grid.x, grid.y, grid.z, block.x,
+                                               block.y, block.z, shared, queue, pointers)
+          : driver().cuLaunchKernel(function.handle, grid.x, grid.y, grid.z, block.x, block.y,
+                                    block.z, shared, queue, pointers, nullptr);
   if (result == CUDA_SUCCESS) return;
+  if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) {
+    throw input_error(
+        "{} cannot hold {} blocks of this kernel at once, as a cooperative launch needs",
+        device_.info().id(), grid.count());
+  }
   check_limits(launch);
   const int most_threads = attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   if (block.count() > static_cast<uint64_t>(most_threads)) {

@@ -72,6 +72,7 @@
   X(cuFuncGetName, 12030)                 \
   X(cuFuncGetParamInfo, 12040)            \
   X(cuFuncSetAttribute, 9000)             \
+  X(cuLaunchCooperativeKernel, 9000)      \
   X(cuLaunchKernel, 4000)
 
 namespace kerndock::device {

@@ -1,11 +1,10 @@
 #include "device/emu/emu_device.hpp"
 
-#include <cuda.h>
-
 #include <algorithm>
 #include <cstdio>
 
 #include "core/error.hpp"
+#include "device/emu/attributes.hpp"
 #include "device/emu/emu_stream.hpp"
 #include "platform/pages.hpp"
 #include "ptx/fatbin.hpp"
@@ -13,35 +12,6 @@
 
 namespace kerndock::device {
 namespace {
-
-constexpr int capability = 80;
-/// Libraries size their grids by this count, and the order of a float sum follows from the grid.
-/// Using the number of cores would therefore make results differ between machines.
-constexpr int multiprocessors = 16;
-
-/// The device attributes of emu. Any other is zero, which says that the feature is absent.
-constexpr std::pair<CUdevice_attribute, int> attributes[] = {
-    {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability / 10},
-    {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, multiprocessors},
-    {CU_DEVICE_ATTRIBUTE_WARP_SIZE, ptx::warp_size},
-    {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, ptx::max_block_threads},
-    {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
-    {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 32},
-    {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, ptx::max_block.x},
-    {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, ptx::max_block.y},
-    {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, ptx::max_block.z},
-    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, ptx::max_grid.x},
-    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, ptx::max_grid.y},
-    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, ptx::max_grid.z},
-    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
-    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, ptx::max_shared_bytes},
-    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, ptx::max_shared_bytes + 1024},
-    {CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 64 << 10},
-    {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 64 << 10},
-    {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 64 << 10},
-    {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1},
-    {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1},
-};
 
 void print(std::string_view text) {
   std::ignore = std::fwrite(text.data(), 1, text.size(), stdout);
@@ -63,6 +33,7 @@ class EmuModule final : public Module {
               void* const* arguments) override {
     check_limits(launch);
     check_shared(device_, kernel, launch.shared);
+    if (launch.cooperative) check_all_resident(kernel, launch);
     if (!stream.is_captured()) return run(kernel, launch, arguments);
     // A graph needs the arguments' bytes after the caller's have gone.
     std::vector<std::string> copies;
@@ -79,30 +50,31 @@ class EmuModule final : public Module {
   std::span<std::byte> symbol(const std::string& name) override { return module_.symbol(name); }
 
   int attribute(const std::string& kernel, int attribute) override {
-    const KernelInfo& info = module_.kernel(kernel);
-    switch (attribute) {
-      case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
-        return static_cast<int>(info.max_threads);
-      case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
-        return static_cast<int>(info.static_shared);
-      case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
-        return static_cast<int>(ptx::max_shared_bytes - info.static_shared);
-      case CU_FUNC_ATTRIBUTE_NUM_REGS:
-        return 32;  // few enough never to limit occupancy
-      case CU_FUNC_ATTRIBUTE_PTX_VERSION:
-      case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
-        return info.target;
-      default:
-        return 0;
-    }
+    return emu_kernel_attribute(module_.kernel(kernel), attribute);
   }
 
  private:
+  void check_all_resident(const std::string& kernel, const Launch& launch) {
+    const uint64_t most =
+        uint64_t{emu_multiprocessors} *
+        emu_resident_blocks(module_.kernel(kernel), launch.block.count(), launch.shared);
+    if (launch.grid.count() <= most) return;
+    throw input_error(
+        "emu cannot hold {} blocks of this kernel at once, as a cooperative launch needs; it holds "
+        "{}",
+        launch.grid.count(), most);
+  }
+
   void run(const std::string& kernel, const Launch& launch, void* const* arguments) {
-    module_.launch(
-        kernel,
-        {launch.grid, launch.block, launch.shared, arguments, device_.sanitizer().state(), print},
-        device_.pool());
+    module_.launch(kernel,
+                   {.grid = launch.grid,
+                    .block = launch.block,
+                    .dynamic_shared = launch.shared,
+                    .arguments = arguments,
+                    .sanitizer = device_.sanitizer().state(),
+                    .print = print,
+                    .cooperative = launch.cooperative},
+                   device_.pool());
   }
 
   EmuDevice& device_;
@@ -114,20 +86,15 @@ class EmuModule final : public Module {
 Info emu_info() {
   return {.kind = Kind::emu,
           .name = fmt::format("PTX emulator on {} CPU cores", platform::core_count()),
-          .capability = capability,
-          .multiprocessors = multiprocessors,
+          .capability = emu_capability,
+          .multiprocessors = emu_multiprocessors,
           .memory = platform::physical_memory()};
 }
 
 EmuDevice::EmuDevice(Info info, platform::ThreadPool& pool)
     : Device(std::move(info)), pool_(pool), graph_recorder_(make_emu_graph_recorder()) {}
 
-int EmuDevice::attribute(int attribute) {
-  for (const auto& [key, value] : attributes) {
-    if (static_cast<int>(key) == attribute) return value;
-  }
-  return 0;
-}
+int EmuDevice::attribute(int attribute) { return emu_attribute(attribute, info().capability); }
 
 std::unique_ptr<Module> EmuDevice::load(std::span<const std::byte> image) {
   return std::make_unique<EmuModule>(*this, image);

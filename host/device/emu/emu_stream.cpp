@@ -19,24 +19,14 @@ void check_range(EmuDevice& emu, std::string_view action, const void* address, s
 void copy_now(EmuDevice& emu, void* to, const void* from, size_t bytes) {
   if (emu.holds(to)) check_range(emu, "a copy", to, bytes);
   if (emu.holds(from)) check_range(emu, "a copy", from, bytes);
-  auto* target = static_cast<std::byte*>(to);
-  const auto* source = static_cast<const std::byte*>(from);
-  const bool overlap = std::less()(source, target + bytes) && std::less()(target, source + bytes);
-  emu.pool().for_ranges(bytes, overlap ? bytes : piece_bytes, [&](size_t first, size_t count) {
-    std::memmove(target + first, source + first, count);
-  });
+  move_bytes(emu.pool(), static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes);
   ptx::Sanitizer* sanitizer = emu.sanitizer().state();
   if (sanitizer != nullptr && emu.holds(to)) sanitizer->copy_state(to, from, bytes);
 }
 
 void fill_now(EmuDevice& emu, void* to, std::span<const std::byte> element, size_t bytes) {
   check_range(emu, "a fill", to, bytes);
-  emu.pool().for_ranges(bytes, piece_bytes, [&](size_t first, size_t size) {
-    std::byte* piece = static_cast<std::byte*>(to) + first;
-    std::ranges::copy(element, piece);
-    for (size_t done = element.size(); done < size; done *= 2)
-      std::memcpy(piece + done, piece, std::min(done, size - done));
-  });
+  fill_bytes(emu.pool(), static_cast<std::byte*>(to), element, bytes);
   emu.sanitizer().mark_defined(to, bytes);
 }
 
@@ -100,6 +90,23 @@ class EmuGraphRecorder final : public GraphRecorder {
 };
 
 }  // namespace
+
+void move_bytes(platform::ThreadPool& pool, std::byte* to, const std::byte* from, size_t bytes) {
+  const bool overlap = std::less()(from, to + bytes) && std::less()(to, from + bytes);
+  pool.for_ranges(bytes, overlap ? bytes : piece_bytes, [&](size_t first, size_t count) {
+    std::memmove(to + first, from + first, count);
+  });
+}
+
+void fill_bytes(platform::ThreadPool& pool, std::byte* to, std::span<const std::byte> element,
+                size_t bytes) {
+  pool.for_ranges(bytes, piece_bytes, [&](size_t first, size_t size) {
+    std::byte* piece = to + first;
+    std::ranges::copy(element, piece);
+    for (size_t done = element.size(); done < size; done *= 2)
+      std::memcpy(piece + done, piece, std::min(done, size - done));
+  });
+}
 
 double EmuEvent::milliseconds_since(Event& earlier) {
   const auto elapsed = moment - static_cast<EmuEvent&>(earlier).moment;

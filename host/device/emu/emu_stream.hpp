@@ -7,6 +7,11 @@
 
 namespace kerndock::device {
 
+/// These copy and fill at least one byte of the host's memory, on all cores, and check nothing.
+void move_bytes(platform::ThreadPool& pool, std::byte* to, const std::byte* from, size_t bytes);
+void fill_bytes(platform::ThreadPool& pool, std::byte* to, std::span<const std::byte> element,
+                size_t bytes);
+
 /// An event on emu, which is the moment at which it was recorded.
 struct EmuEvent final : Event {
   void synchronize() override {}

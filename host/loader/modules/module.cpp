@@ -48,9 +48,8 @@ Module::Module(const ModuleRequest& request, const ModuleContext& context) {
         context.place, context.observer);
     kernels = ptx::list_kernels(source.compiled.ptx);
     const bool has_cubin = !source.compiled.cubin.empty();
+    units_ = {source.compiled.ptx};
     image_ = std::move(has_cubin ? source.compiled.cubin : source.compiled.ptx);
-    if (has_cubin) source_ptx_ = std::move(source.compiled.ptx);
-    units_ = {has_cubin ? source_ptx_ : image_};
     compiler_ = source.compiled.compiler;
     inputs_ = source.inputs;
     cached_ = source.cached;
@@ -110,7 +109,10 @@ void Module::reset_variables() {
 const ptx::KernelEffects& Module::effects(const Kernel& kernel) {
   const std::scoped_lock lock(mutex_);
   if (const auto known = effects_.find(&kernel); known != effects_.end()) return known->second;
-  if (!units_.empty()) return effects_[&kernel] = ptx::effects_of(units_, kernel.info.name);
+  if (!units_.empty()) {
+    const std::vector<std::string_view> texts(units_.begin(), units_.end());
+    return effects_[&kernel] = ptx::effects_of(texts, kernel.info.name);
+  }
 
   ptx::KernelEffects& assumed = effects_[&kernel];
   assumed.parameters.assign(kernel.info.parameters.size(), {.reads = true, .writes = true});

@@ -78,10 +78,8 @@ class Module {
   std::vector<KernelInfo> read_image(const ModuleRequest& request, const ModuleContext& context);
 
   std::string image_;
-  /// A source's PTX, where `image_` is the machine code that was made from it.
-  std::string source_ptx_;
-  /// The PTX texts, which lie in `image_` or `source_ptx_`.
-  std::vector<std::string_view> units_;
+  /// The PTX texts that `image_` holds, or was made from.
+  std::vector<std::string> units_;
   std::string compiler_;
   std::string inputs_;
   bool cached_ = false;

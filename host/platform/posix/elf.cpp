@@ -1,7 +1,10 @@
 #include <elf.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <span>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -102,6 +105,32 @@ LibraryFile inspect_library(std::string_view bytes) {
     read_section(file, *section, file.range(strings.sh_offset, strings.sh_size), library);
   }
   return library;
+}
+
+PostponedConstructors::PostponedConstructors(std::string& bytes) {
+  const Elf64_Ehdr header = read_header(bytes);
+  const LibraryBytes file(bytes);
+  for (const auto& segment :
+       file.array<Elf64_Phdr>(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr))) {
+    if (segment.p_type != PT_DYNAMIC) continue;
+    std::vector<Elf64_Dyn> entries = file.array<Elf64_Dyn>(segment.p_offset, segment.p_filesz);
+    for (Elf64_Dyn& entry : entries) {
+      if (entry.d_tag == DT_INIT_ARRAY) offset_ = entry.d_un.d_ptr;
+      if (entry.d_tag != DT_INIT_ARRAYSZ) continue;
+      count_ = entry.d_un.d_val / sizeof(void*);
+      entry.d_un.d_val = 0;
+    }
+    std::memcpy(&bytes[segment.p_offset], entries.data(), entries.size() * sizeof(Elf64_Dyn));
+  }
+}
+
+void PostponedConstructors::run(const LoadedFile& library) const {
+  using Constructor = void (*)(int count, char** arguments, char** environment);
+  char* no_arguments[] = {nullptr};
+  for (const Constructor constructor :
+       std::span(reinterpret_cast<const Constructor*>(library.base + offset_), count_)) {
+    constructor(0, no_arguments, environ);
+  }
 }
 
 }  // namespace kerndock::platform

@@ -1,7 +1,9 @@
 #include "platform/shared_library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
+#include <algorithm>
 #include <mutex>
 
 #include "core/error.hpp"
@@ -54,6 +56,21 @@ void* open_library(const char* file) noexcept {
   return open(file, RTLD_NOW | RTLD_LOCAL);
 }
 
+std::vector<const char*> needed_names(const LoadedFile& file) {
+  const auto* const entries = static_cast<const Elf64_Dyn*>(file.dynamic_section);
+  uintptr_t strings = 0;
+  for (const Elf64_Dyn* entry = entries; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
+  }
+  if (strings < file.base) strings += file.base;  // Not every loader makes it an address.
+  std::vector<const char*> names;
+  for (const Elf64_Dyn* entry = entries; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_NEEDED)
+      names.push_back(reinterpret_cast<const char*>(strings + entry->d_un.d_val));
+  }
+  return names;
+}
+
 }  // namespace
 
 SharedLibrary::SharedLibrary(const std::filesystem::path& file)
@@ -62,6 +79,25 @@ SharedLibrary::SharedLibrary(const std::filesystem::path& file)
 }
 
 void* SharedLibrary::find(const char* symbol) const { return dlsym(handle_.get(), symbol); }
+
+std::vector<LoadedFile> SharedLibrary::with_dependencies() const {
+  std::vector<LoadedFile> files;
+  const auto add = [&](void* handle) {
+    link_map* map = nullptr;
+    if (dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) return;
+    if (std::ranges::count(files, map->l_ld, &LoadedFile::dynamic_section) > 0) return;
+    files.push_back({map->l_name, map->l_addr, map->l_ld});
+  };
+  add(handle_.get());
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
+  for (size_t index = 0; index < files.size(); ++index) {
+    for (const char* name : needed_names(files[index])) {
+      const std::unique_ptr<void, Close> needed(dlopen(name, RTLD_LAZY | RTLD_NOLOAD));
+      if (needed) add(needed.get());
+    }
+  }
+  return files;
+}
 
 void SharedLibrary::keep_forever() { std::ignore = handle_.release(); }
 

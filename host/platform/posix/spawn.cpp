@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "core/error.hpp"
@@ -40,8 +41,12 @@ int spawn(const Command& command, const std::vector<std::pair<int, int>>& descri
           bool own_group) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  for (const auto& [from, to] : descriptors) posix_spawn_file_actions_adddup2(&actions, from, to);
+  if (std::ranges::count(descriptors, std::pair(STDIN_FILENO, STDIN_FILENO)) == 0) {
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  }
+  for (const auto& [from, to] : descriptors) {
+    if (from != STDIN_FILENO) posix_spawn_file_actions_adddup2(&actions, from, to);
+  }
 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

@@ -12,8 +12,9 @@ namespace kerndock::platform {
 /// another.
 Handle out_of_the_way(Handle handle);
 
-/// Starts a process with no standard input, in which each pair's first descriptor has the number of
-/// its second. Spawned, never forked: a fork of a process that uses CUDA is of no use.
+/// Starts a process in which each pair's first descriptor has the number of its second. It has no
+/// standard input unless the pair (0, 0) passes that on. Spawned, never forked: a fork of a process
+/// that uses CUDA is of no use.
 int spawn(const Command& command, const std::vector<std::pair<int, int>>& descriptors,
           bool own_group);
 

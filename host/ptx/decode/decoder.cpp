@@ -243,7 +243,9 @@ std::vector<Operand> Decoder::sources(const ParsedOperand& parsed, Type type, si
 
 Address Decoder::address(size_t index, Space space) {
   const ParsedOperand& parsed = operand(index);
-  if (parsed.form != Form::address) throw error("expected an address in brackets");
+  if (parsed.form != Form::address || !parsed.items.empty()) {
+    throw error("expected an address in brackets");
+  }
   // A function's parameters lie in its frame.
   if (space == Space::param && !function_.function.is_kernel) space = Space::local;
   const auto offset = static_cast<uint64_t>(parsed.offset);

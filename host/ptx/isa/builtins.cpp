@@ -3,24 +3,19 @@
 #include <algorithm>
 #include <bit>
 #include <cstdio>
-#include <functional>
 #include <string>
 #include <string_view>
 
 #include "core/round_up.hpp"
-#include "ptx/isa/common.hpp"
-#include "ptx/run/memory_request.hpp"
+#include "ptx/isa/builtin_call.hpp"
 
 namespace kerndock::ptx {
 namespace {
 
-/// A function that reads up to 8 bytes of a kernel's memory.
-using ReadMemory = std::function<uint64_t(uint64_t address, uint32_t bytes)>;
-
 /// Reads the null-terminated text at an address.
-std::string read_text(const ReadMemory& read, uint64_t address) {
+std::string read_text(const BuiltinCall& call, uint64_t address) {
   std::string text;
-  while (const auto next = static_cast<char>(read(address++, 1))) text += next;
+  while (const auto next = static_cast<char>(call.read(address++, 1))) text += next;
   return text;
 }
 
@@ -35,8 +30,8 @@ constexpr int max_width = 4096;
 /// rebuilt from its checked parts, so the kernel's own text never reaches snprintf as a format.
 class PrintfFormatter {
  public:
-  PrintfFormatter(const ReadMemory& read, std::string_view format, uint64_t arguments)
-      : read_(read), rest_(format), next_argument_(arguments) {}
+  PrintfFormatter(const BuiltinCall& call, std::string_view format, uint64_t arguments)
+      : call_(call), rest_(format), next_argument_(arguments) {}
 
   PrintfResult run() && {
     while (!rest_.empty()) {
@@ -64,7 +59,7 @@ class PrintfFormatter {
     const uint64_t address = round_up(next_argument_, bytes);
     next_argument_ = address + bytes;
     ++printed_.arguments;
-    return read_(address, bytes);
+    return call_.read(address, bytes);
   }
 
   int take_number() {
@@ -105,7 +100,7 @@ class PrintfFormatter {
       append({real}, std::bit_cast<double>(argument(8)));
     } else if (take("s")) {
       const uint64_t address = argument(8);
-      append("s", address == 0 ? "(null)" : read_text(read_, address).c_str());
+      append("s", address == 0 ? "(null)" : read_text(call_, address).c_str());
     } else if (take("c")) {
       append("s", std::string(1, static_cast<char>(argument(4))).c_str());
     } else if (take("p")) {
@@ -119,7 +114,7 @@ class PrintfFormatter {
     return true;
   }
 
-  const ReadMemory& read_;
+  const BuiltinCall& call_;
   std::string_view rest_;
   uint64_t next_argument_;
   PrintfResult printed_;
@@ -128,28 +123,10 @@ class PrintfFormatter {
   int precision_ = -1;
 };
 
-/// One thread's call of a builtin.
-struct BuiltinCall {
-  Block& block;
-  const Instruction& instruction;
-  uint32_t thread;
-
-  uint64_t argument(size_t index) const {
-    return block.registers.get(instruction.input(index), thread);
-  }
-
-  ReadMemory reader() const {
-    return [this](uint64_t address, uint32_t bytes) {
-      return read_one(block, instruction, thread, address, bytes);
-    };
-  }
-};
-
 uint64_t call_vprintf(const BuiltinCall& call) {
   if (call.argument(0) == 0) return UINT64_MAX;
-  const ReadMemory read = call.reader();
-  const std::string format = read_text(read, call.argument(0));
-  const auto [text, arguments] = PrintfFormatter(read, format, call.argument(1)).run();
+  const std::string format = read_text(call, call.argument(0));
+  const auto [text, arguments] = PrintfFormatter(call, format, call.argument(1)).run();
   Grid& grid = call.block.grid;
   const std::scoped_lock lock(grid.print_mutex);
   if (grid.launch.print) {
@@ -161,9 +138,12 @@ uint64_t call_vprintf(const BuiltinCall& call) {
 }
 
 uint64_t call_assertfail(const BuiltinCall& call) {
-  const auto text = [&](size_t index) { return read_text(call.reader(), call.argument(index)); };
-  throw device_error("{}:{}: the assertion `{}` failed in {}, in {}", text(1), call.argument(2),
-                     text(0), text(3), call.block.describe_thread(call.thread));
+  const auto text = [&](size_t index) { return read_text(call, call.argument(index)); };
+  const std::string file = text(1);
+  const auto line = static_cast<int>(call.argument(2));
+  throw Fault(Fault::Cause::assertion, file, line,
+              fmt::format("{}:{}: the assertion `{}` failed in {}, in {}", file, line, text(0),
+                          text(3), call.block.describe_thread(call.thread)));
 }
 
 uint64_t call_malloc(const BuiltinCall& call) {
@@ -180,13 +160,6 @@ uint64_t call_free(const BuiltinCall& call) {
   return 0;
 }
 
-template <uint64_t (*Body)(const BuiltinCall&)>
-void for_each_thread(Block& block, const Instruction& instruction, const LaneSet& lanes) {
-  lanes.for_each([&](uint32_t thread) {
-    block.registers.set(instruction.output(), thread, Body({block, instruction, thread}));
-  });
-}
-
 constexpr Builtin builtins[] = {
     {"vprintf", 2, for_each_thread<call_vprintf>},
     {"__assertfail", 5, for_each_thread<call_assertfail>},
@@ -201,8 +174,9 @@ const Builtin& find_builtin(Decoder& d, std::string_view name) {
   for (const Builtin& builtin : builtins) {
     if (builtin.name == name) return builtin;
   }
+  if (const Builtin* function = find_device_runtime_function(name)) return *function;
   if (name.starts_with("cuda") || name.starts_with("__cudaCDP")) {
-    throw d.refusal(fmt::format("{} belongs to dynamic parallelism, which it leaves out", name));
+    throw d.refusal(fmt::format("its device runtime has no {}", name));
   }
   throw d.error(fmt::format("the function {} is called, but no unit defines it", name));
 }

@@ -26,15 +26,4 @@ Operand pack(Decoder& d, uint32_t bits, Operand low, Operand high);
 /// Emits a wait for the lanes in `members`.
 void sync_warp(Decoder& d, Operand members);
 
-/// A function that the driver provides to kernels, such as `vprintf`. Its handler has the arguments
-/// as inputs, and one output.
-struct Builtin {
-  std::string_view name;
-  size_t arity;
-  Handler handler;
-};
-
-/// Throws if there is no builtin of that name.
-const Builtin& find_builtin(Decoder& d, std::string_view name);
-
 }  // namespace kerndock::ptx

@@ -4,6 +4,7 @@
 
 #include "core/round_up.hpp"
 #include "ptx/isa/accesses.hpp"
+#include "ptx/isa/builtin_call.hpp"
 #include "ptx/isa/common.hpp"
 #include "ptx/isa/instructions.hpp"
 #include "ptx/run/block.hpp"
@@ -85,14 +86,19 @@ std::vector<ByteRange> extents_of(const std::vector<CallParameter>& all) {
 void call_builtin(Decoder& d, std::string_view name, const std::vector<CallParameter>& arguments,
                   const std::vector<CallParameter>& results) {
   const Builtin& builtin = find_builtin(d, name);
-  if (arguments.size() != builtin.arity) throw d.error(fmt::format("wrong arguments for {}", name));
   const auto type_of = [](const CallParameter& passed) {
     return passed.bytes == 8 ? Type::b64 : Type::b32;
   };
   std::vector<Operand> inputs;
-  inputs.reserve(arguments.size());
-  for (const CallParameter& argument : arguments)
-    inputs.push_back(load_parameter(d, argument.address, type_of(argument)));
+  for (const CallParameter& argument : arguments) {
+    const uint32_t words = argument.bytes > 8 ? argument.bytes / 4 : 1;
+    Address address = argument.address;
+    for (uint32_t word = 0; word < words && inputs.size() <= builtin.arity; ++word) {
+      inputs.push_back(load_parameter(d, address, type_of(argument)));
+      address.offset += 4;
+    }
+  }
+  if (inputs.size() != builtin.arity) throw d.error(fmt::format("wrong arguments for {}", name));
   const Type type = results.empty() ? Type::b32 : type_of(results[0]);
   const Operand result = d.temporary(type);
   d.emit(builtin.handler, {&result, 1}, inputs).access = access_at(d, {}, Type::b8);
@@ -137,7 +143,12 @@ void decode_call(Decoder& d) {
 }
 
 void trap(Block& block, const Instruction& instruction, const LaneSet& lanes) {
-  throw block.fault(instruction, lanes.first_thread(), "the kernel executed a trap");
+  const bool lacks_barrier = block.grid.program.syncs_grid && !block.grid.launch.cooperative;
+  throw block.fault(instruction, lanes.first_thread(),
+                    lacks_barrier
+                        ? "the kernel executed a trap, as grid.sync() does unless the launch is "
+                          "cooperative"
+                        : "the kernel executed a trap");
 }
 
 void decode_trap(Decoder& d) { d.emit(trap, {}, {}); }

@@ -5,12 +5,11 @@
 namespace kerndock::ptx {
 namespace {
 
-constexpr std::string_view textures = "it has no textures or surfaces";
+constexpr std::string_view textures = "of textures and surfaces it has tex, tld4, suld and sust";
 constexpr std::string_view newer = "it runs PTX up to compute_80";
 
 constexpr std::pair<std::string_view, std::string_view> left_out[] = {
-    {"tex", textures},     {"tld4", textures},        {"txq", textures},   {"istypep", textures},
-    {"suld", textures},    {"sust", textures},        {"sured", textures}, {"suq", textures},
+    {"txq", textures},     {"istypep", textures},     {"sured", textures}, {"suq", textures},
     {"wgmma", newer},      {"stmatrix", newer},       {"elect", newer},    {"mapa", newer},
     {"getctarank", newer}, {"griddepcontrol", newer}, {"multimem", newer}, {"setmaxnreg", newer},
     {"tensormap", newer},  {"tcgen05", newer},
@@ -22,7 +21,7 @@ std::unordered_multimap<std::string_view, Rule> index_rules() {
        {integer_rules(), logic_rules(), bit_field_rules(), float_rules(), half_rules(),
         compare_rules(), convert_rules(), move_rules(), load_store_rules(), atomic_rules(),
         control_rules(), warp_rules(), async_rules(), matrix_move_rules(), matrix_product_rules(),
-        video_rules()}) {
+        video_rules(), texture_rules()}) {
     for (const Rule& rule : rules) index.emplace(rule.opcode, rule);
   }
   return index;

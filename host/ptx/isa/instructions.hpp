@@ -56,5 +56,6 @@ Rules async_rules();
 Rules matrix_move_rules();
 Rules matrix_product_rules();
 Rules video_rules();
+Rules texture_rules();
 
 }  // namespace kerndock::ptx

@@ -74,6 +74,25 @@ void decode_transpose_tile(Decoder& d) {
   d.assign(0, Type::b32, output);
 }
 
+/// Faults unless every row of a matrix starts on 16 bytes. The inputs are the matrix's address and
+/// its stride, and the details are the bits of one element.
+void check_matrix_alignment(Block& block, const Instruction& instruction, const LaneSet& lanes) {
+  for (const uint32_t warp : lanes.warps()) {
+    const uint32_t thread = warp * warp_size + lowest(lanes[warp]);
+    const uint64_t start = block.registers.get(instruction.input(0), thread);
+    const uint64_t stride = block.registers.get(instruction.input(1), thread);
+    const uint64_t stride_bits = stride * instruction.get<uint32_t>();
+    if (start % 16 == 0 && stride_bits % 128 == 0) continue;
+    throw block.fault(
+        instruction, thread,
+        start % 16 != 0
+            ? "misaligned wmma: the matrix does not start at a multiple of 16 bytes"
+            : fmt::format("misaligned wmma: the stride of {} bytes is no multiple of 16",
+                          stride_bits / 8),
+        Fault::Cause::misaligned_address);
+  }
+}
+
 /// A fragment in memory. Each lane moves its own elements with ordinary loads and stores.
 class StoredFragment {
  public:
@@ -86,6 +105,9 @@ class StoredFragment {
     address_.base = d.resize(address_.base, Type::u32, ValueKind::wide);
     stride_ = d.operand_count() > 2 ? d.source(2, Type::u32)
                                     : d.u32(rows_are_dense ? fragment.columns : fragment.rows);
+    const Operand start = add(d, address_.base, d.constant(Type::u64, address_.offset));
+    d.emit(check_matrix_alignment, {}, std::array{start, stride_}).details =
+        uint32_t{fragment.element.bits};
     const Operand lane = operand_of(ThreadSlot::lane);
     row_ = shift_right(d, Type::u32, lane, d.u32(2));
     column_ = multiply_low(d, combine(d, Logic::bit_and, lane, d.u32(3)), d.u32(fragment.run));
@@ -154,7 +176,8 @@ void decode_wmma(Decoder& d) {
   std::vector<Operand> values;
   if (loads) {
     for (uint32_t i = 0; i < std::max<size_t>(d.operand(0).items.size(), distinct); ++i) {
-      values.push_back(stored.load(i % distinct));
+      const Operand value = i < distinct ? stored.load(i) : values[i % distinct];
+      values.push_back(value);
     }
   } else {
     const std::vector<Operand> given = d.sources(d.operand(1), type, distinct);

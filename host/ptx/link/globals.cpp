@@ -8,18 +8,25 @@
 
 namespace kerndock::ptx {
 
-Globals::Globals(const Linker& linker, Memory& memory) : linker_(linker) {
+Globals::Globals(const Linker& linker, Memory& memory, const Globals* original) : linker_(linker) {
   std::vector<Symbol> symbols = linker.definitions();
   std::erase_if(symbols, [](const Symbol& symbol) {
     return !symbol.variable || symbol.variable->space == Space::shared;
   });
   for (const Symbol& symbol : symbols) {
-    std::byte* data = memory.allocate(symbol.variable->bytes,
-                                      std::string(source_name(symbol.name())), Memory::untyped);
-    storage_.emplace(symbol.variable, OwnedMemory(data, {&memory}));
+    std::shared_ptr<std::byte>& storage = storage_[symbol.variable];
+    if (symbol.variable->is_managed && original != nullptr) {
+      storage = original->managed_.at(managed_.size());
+    } else {
+      const std::string name(source_name(symbol.name()));
+      storage.reset(memory.allocate(symbol.variable->bytes, name, Memory::untyped),
+                    ReleaseMemory{&memory});
+    }
+    if (symbol.variable->is_managed) managed_.push_back(storage);
   }
   for (const Symbol& symbol : symbols) {
     if (!symbol.variable->initializer) continue;
+    if (symbol.variable->is_managed && original != nullptr) continue;
     Lexer lexer(symbol.unit->text, *symbol.variable->initializer);
     initialize(symbol, lexer, 0, bytes_of(*symbol.variable));
   }

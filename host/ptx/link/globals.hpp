@@ -12,7 +12,9 @@ namespace kerndock::ptx {
 /// The memory of a module's `.global` and `.const` variables, with their initial values.
 class Globals {
  public:
-  Globals(const Linker& linker, Memory& memory);
+  /// `original` is null, or another instance of the same module, whose managed variables this one
+  /// shares.
+  Globals(const Linker& linker, Memory& memory, const Globals* original = nullptr);
 
   /// Returns a variable's memory. `variable` must be the definition that the linker chose.
   std::span<std::byte> bytes_of(const Variable& variable) const;
@@ -28,7 +30,8 @@ class Globals {
   uint64_t parse_pointer(const TranslationUnit& unit, Lexer& lexer) const;
 
   const Linker& linker_;
-  std::unordered_map<const Variable*, OwnedMemory> storage_;
+  std::vector<std::shared_ptr<std::byte>> managed_;  // in the order of their definitions
+  std::unordered_map<const Variable*, std::shared_ptr<std::byte>> storage_;
 };
 
 }  // namespace kerndock::ptx

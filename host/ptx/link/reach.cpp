@@ -90,7 +90,9 @@ class Search {
       previous = lexer.next();
       if (previous.text == ".callprototype" || previous.text == ".calltargets") add_pointed_to();
       if (previous.kind != TokenKind::word) continue;
-      if (const Symbol* named = linker_.find(*symbol.unit, previous.text)) add(*named);
+      const Symbol* named = linker_.find(*symbol.unit, previous.text);
+      // A kernel is named in order to launch it, and runs as a grid of its own.
+      if (named && !(named->function && named->function->is_kernel)) add(*named);
     }
   }
 

@@ -88,7 +88,8 @@ void Block::enter(ThreadGroup& group) {
 void Block::set_local_top(const Instruction& instruction, uint64_t bytes) {
   if (bytes > max_local_bytes) {
     throw fault(instruction, group_->lanes.first_thread(),
-                fmt::format("stack overflow: more than {} bytes of local memory", max_local_bytes));
+                fmt::format("stack overflow: more than {} bytes of local memory", max_local_bytes),
+                Fault::Cause::illegal_address);
   }
   group_->local_top = bytes;
   enter(*group_);
@@ -114,10 +115,13 @@ std::string Block::describe_thread(uint32_t thread, uint64_t block_number) const
                      describe_index(block_number, grid.launch.grid));
 }
 
-Error Block::fault(const Instruction& instruction, uint32_t thread,
-                   std::string_view problem) const {
-  return device_error("{}: {}, in {}", describe_location(locate(instruction)), problem,
-                      describe_thread(thread));
+Fault Block::fault(const Instruction& instruction, uint32_t thread, std::string_view problem,
+                   Fault::Cause cause) const {
+  const uint32_t location = locate(instruction);
+  const SourceLocation& source = grid.program.locations[location];
+  return {
+      cause, source.file, source.line,
+      fmt::format("{}: {}, in {}", describe_location(location), problem, describe_thread(thread))};
 }
 
 }  // namespace kerndock::ptx

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "core/error.hpp"
+#include "ptx/fault.hpp"
 #include "ptx/run/grid.hpp"
 #include "ptx/run/regions.hpp"
 #include "ptx/run/registers.hpp"
@@ -43,7 +43,8 @@ class Block {
   std::string describe_thread(uint32_t thread, uint64_t block_number) const;
 
   /// Makes the error "FILE:LINE: `problem`, in thread ... of block ...".
-  Error fault(const Instruction& instruction, uint32_t thread, std::string_view problem) const;
+  Fault fault(const Instruction& instruction, uint32_t thread, std::string_view problem,
+              Fault::Cause cause = Fault::Cause::trap) const;
 
   Grid& grid;
   Registers registers;

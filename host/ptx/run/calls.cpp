@@ -58,7 +58,8 @@ void enter_call(Block& block, uint64_t pointer) {
   if (group.callers.size() >= max_call_depth ||
       block.registers.bytes_up_to(top) > max_stack_bytes) {
     throw block.fault(*caller.pc, group.lanes.first_thread(),
-                      fmt::format("stack overflow after {} nested calls", group.callers.size()));
+                      fmt::format("stack overflow after {} nested calls", group.callers.size()),
+                      Fault::Cause::illegal_address);
   }
   group.callers.push_back(caller);
   static_cast<CodePosition&>(group) = {&callee, callee.instructions.data(), base};

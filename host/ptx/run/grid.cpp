@@ -11,8 +11,6 @@
 namespace kerndock::ptx {
 namespace {
 
-/// This is more blocks than any GPU of this generation holds at once.
-constexpr size_t max_waiting_blocks = 4096;
 constexpr uint64_t no_failure = UINT64_MAX;
 
 /// Sets IEEE's default behaviour for its lifetime, since the application may have chosen another
@@ -126,8 +124,11 @@ class GridWorker {
         continue;
       }
       ++idle_rounds_;
-      const bool can_start = queue_.next < queue_.count && queue_.waiting < max_waiting_blocks;
-      if (can_start && all_idle_since(before)) break;
+      const bool can_start = queue_.next < queue_.count && queue_.waiting < max_resident_blocks;
+      if (all_idle_since(before)) {
+        if (can_start) break;
+        if (grid_.launch.on_stall) grid_.launch.on_stall();
+      }
       std::this_thread::yield();
     }
     allowed_waiting_ = waiting_.size() + waiting_.size() / 2;

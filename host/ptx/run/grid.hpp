@@ -5,7 +5,7 @@
 
 #include "ptx/code/program.hpp"
 #include "ptx/module.hpp"
-#include "ptx/run/heap.hpp"
+#include "ptx/run/child_work.hpp"
 #include "ptx/run/observer.hpp"
 
 namespace kerndock::ptx {
@@ -16,6 +16,7 @@ struct Grid {
   const Launch& launch;
   Memory& memory;
   Heap& heap;
+  ChildWork& child_work;
   std::vector<WarpStorage> arguments;
   OwnedMemory workspace;               // where cooperative groups keep the grid's barrier
   LaunchObserver* observer = nullptr;  // may be null

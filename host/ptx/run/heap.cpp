@@ -5,15 +5,19 @@
 namespace kerndock::ptx {
 namespace {
 
-constexpr size_t heap_capacity = size_t{8} << 20;  // a GPU's default
 constexpr size_t least_heap_cost = 80;
 
 }  // namespace
 
+void Heap::set_capacity(size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  capacity_ = bytes;
+}
+
 uint64_t Heap::allocate(size_t bytes) {
   const size_t cost = std::max(bytes, least_heap_cost);
   const std::scoped_lock lock(mutex_);
-  if (cost > heap_capacity - used_) return 0;
+  if (cost > capacity_ - std::min(used_, capacity_)) return 0;
   OwnedMemory memory(memory_.allocate_packed(bytes, "malloc"), {&memory_});
   const auto address = reinterpret_cast<uintptr_t>(memory.get());
   pieces_.emplace(address, Piece{std::move(memory), cost});

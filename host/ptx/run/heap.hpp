@@ -7,11 +7,15 @@
 
 namespace kerndock::ptx {
 
-/// The heap behind `malloc` in a module's kernels. It lasts from one launch to the next, and is
+/// The heap behind `malloc` in kernels. It lasts from one launch to the next, and is
 /// thread-safe.
 class Heap {
  public:
   explicit Heap(Memory& memory) : memory_(memory) {}
+
+  static constexpr size_t default_capacity = size_t{8} << 20;  // as on a GPU
+
+  void set_capacity(size_t bytes);
 
   /// Returns 0 when the heap is full.
   uint64_t allocate(size_t bytes);
@@ -28,6 +32,7 @@ class Heap {
   Memory& memory_;
   std::mutex mutex_;
   std::unordered_map<uint64_t, Piece> pieces_;
+  size_t capacity_ = default_capacity;
   size_t used_ = 0;
 };
 

@@ -104,7 +104,9 @@ uint64_t likely_origin(Block& block, const MemoryRequest& request) {
 void reject(Block& block, const InvalidAccess& access) {
   if (block.observer && block.observer->on_invalid_access(access)) return;
   const MemoryRequest& request = access.request;
-  throw block.fault(request.instruction, request.thread(access.lane), access.describe(block));
+  throw block.fault(
+      request.instruction, request.thread(access.lane), access.describe(block),
+      access.is_misaligned ? Fault::Cause::misaligned_address : Fault::Cause::illegal_address);
 }
 
 }  // namespace
@@ -183,6 +185,16 @@ uint64_t read_one(Block& block, const Instruction& instruction, uint32_t thread,
   uint64_t value = 0;
   std::memcpy(&value, &data[lane * bytes], bytes);
   return value;
+}
+
+void write_one(Block& block, const Instruction& instruction, uint32_t thread, uint64_t address,
+               uint32_t bytes, uint64_t value) {
+  const uint32_t lane = thread % warp_size;
+  MemoryRequest request{instruction, thread / warp_size, lane_bit[lane], bytes, {}};
+  request.addresses[lane] = address;
+  WarpBytes data;
+  std::memcpy(&data[lane * bytes], &value, bytes);
+  write_lanes(block, request, data);
 }
 
 void write_lane(Block& block, const MemoryRequest& request, const Region& region, uint32_t lane,

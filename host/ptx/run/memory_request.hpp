@@ -60,9 +60,11 @@ Segment next_segment(Block& block, const MemoryRequest& request, uint32_t& left,
 void read_lanes(Block& block, const MemoryRequest& request, WarpBytes& data);
 void write_lanes(Block& block, const MemoryRequest& request, const WarpBytes& data);
 
-/// Reads up to 8 bytes for one thread, from a generic address.
+/// These read and write up to 8 bytes for one thread, at a generic address.
 uint64_t read_one(Block& block, const Instruction& instruction, uint32_t thread, uint64_t address,
                   uint32_t bytes);
+void write_one(Block& block, const Instruction& instruction, uint32_t thread, uint64_t address,
+               uint32_t bytes, uint64_t value);
 
 /// Stores the bytes of one lane, whose address is known to lie in `region`.
 void write_lane(Block& block, const MemoryRequest& request, const Region& region, uint32_t lane,

@@ -52,7 +52,7 @@ Region* Regions::find_global(uint64_t address, uint64_t length) {
     if (region.holds(address, length)) return &region;
   }
   auto allocation = grid_.memory.find(reinterpret_cast<const void*>(address), length);
-  if (!allocation) return nullptr;
+  if (!allocation || (allocation->devices & grid_.launch.reachable_devices) == 0) return nullptr;
   const auto start = reinterpret_cast<uintptr_t>(allocation->data);
   Region& region = global_[start];
   region = {Space::global, start, allocation->bytes, allocation->data, allocation};
@@ -67,9 +67,14 @@ void Regions::forget_global(uint64_t start) {
 std::string Regions::describe(uint64_t address, size_t element_size, uint64_t origin) const {
   const Space space = space_of(address);
   if (space == Space::shared) return describe_shared(address, element_size);
-  if (space == Space::global)
-    return grid_.memory.describe(reinterpret_cast<const void*>(address),
-                                 reinterpret_cast<const void*>(origin));
+  if (space == Space::global) {
+    const auto* pointer = reinterpret_cast<const void*>(address);
+    const std::string place = grid_.memory.describe(pointer, reinterpret_cast<const void*>(origin));
+    const auto allocation = grid_.memory.find(pointer, 1);
+    const bool is_hidden =
+        allocation && (allocation->devices & grid_.launch.reachable_devices) == 0;
+    return is_hidden ? place + ", which is not mapped on this device" : place;
+  }
   const Region& region = space == Space::local ? local_ : arguments_;
   return fmt::format("byte {} of the {} bytes of {}", static_cast<int32_t>(address - region.start),
                      region.bytes, space == Space::local ? "local memory" : "kernel parameters");

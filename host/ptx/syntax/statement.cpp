@@ -34,9 +34,9 @@ ParsedOperand parse_address(Lexer& lexer) {
   ParsedOperand address = parse_simple(lexer);
   if (address.form == Form::number) address.offset = static_cast<int64_t>(address.number.bits);
   address.form = Form::address;
-  // A texture's coordinates are passed over, so that its instruction is refused by name.
-  if (lexer.at(",")) {
-    while (!lexer.at("]")) lexer.next();
+  while (lexer.accept(",")) {
+    address.items = lexer.accept("{") ? parse_items(lexer, Form::vector, "}").items
+                                      : std::vector{parse_simple(lexer)};
   }
   lexer.expect("]");
   return address;

@@ -14,7 +14,7 @@ struct ParsedOperand {
   enum class Form {
     name,     // %r1, !%p1, table+4
     number,   // 0f3F800000
-    address,  // [%rd1+4], or [4] with no name
+    address,  // [%rd1+4], or [4] with no name. [texture, {x, y}] has x and y as its items
     vector,   // {%r1, %r2}
     list,     // (param0, param1)
     pair,     // %r1|%p1

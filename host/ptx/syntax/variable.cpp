@@ -18,9 +18,15 @@ size_t parse_alignment(Lexer& lexer) {
   return alignment;
 }
 
-void skip_parentheses(Lexer& lexer) {
+/// Passes a list of attributes in parentheses, and returns whether .managed is among them.
+bool takes_managed(Lexer& lexer) {
+  bool is_managed = false;
   lexer.expect("(");
-  for (int depth = 1; depth > 0; lexer.next()) depth += int{lexer.at("(")} - int{lexer.at(")")};
+  for (int depth = 1; depth > 0; lexer.next()) {
+    depth += int{lexer.at("(")} - int{lexer.at(")")};
+    is_managed |= lexer.at(".managed");
+  }
+  return is_managed;
 }
 
 /// Parses the part of a declaration that comes before the names.
@@ -38,7 +44,7 @@ Variable parse_prefix(Lexer& lexer) {
       if (peek_space(lexer)) lexer.next();
       if (lexer.accept(".align")) parse_alignment(lexer);
     } else if (lexer.accept(".attribute")) {
-      skip_parentheses(lexer);
+      variable.is_managed = takes_managed(lexer);
     } else if (lexer.at(".v2") || lexer.at(".v4")) {
       variable.width = lexer.next().text[2] - '0';
     } else if (lexer.accept(".texref") || lexer.accept(".surfref") || lexer.accept(".samplerref")) {

@@ -17,6 +17,7 @@ struct Variable {
   Space space = Space::reg;
   Type type = Type::b8;
   Linkage linkage = Linkage::internal;
+  bool is_managed = false;      // `__managed__` in the source
   uint32_t width = 1;           // 4 for .v4
   uint32_t range = 0;           // 8 for %r<8>
   std::vector<size_t> extents;  // of an array

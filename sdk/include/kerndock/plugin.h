@@ -21,7 +21,7 @@ extern "C" {
 #endif
 
 #define KERNDOCK_ABI_MAJOR 1
-#define KERNDOCK_ABI_MINOR 0
+#define KERNDOCK_ABI_MINOR 1
 #define KERNDOCK_ABI_VERSION (KERNDOCK_ABI_MAJOR << 16 | KERNDOCK_ABI_MINOR)
 
 #define KERNDOCK_MAX_RANK 32
@@ -185,6 +185,14 @@ struct kerndock_host {
                                    uint64_t* total_bytes);
   /* Sets `inside` to whether `address` lies in device memory. */
   kerndock_status (*locate)(kerndock_call* call, const void* address, int32_t* inside);
+
+  /* Since version 1.1, and for KERNDOCK_DEVICE_EMU alone. Returns the emulator's implementation of
+     a function of CUDA's runtime, given its symbol and the caller's CUDART_VERSION. The next call
+     that this thread makes must be to that function, and works on the device of `call`. Unlike the
+     services above, this may be called from any thread for as long as `call` lasts. The host waits
+     for the work when the call returns. It fails the call after a fault, a refused launch, or a
+     function that the emulator lacks, and if the calling thread has a last error left. */
+  void* (*cuda_function)(kerndock_call* call, const char* symbol, int32_t runtime_version);
 };
 
 /* ---- The table. The plugin owns all of it, and it is constant while the plugin is loaded. ---- */

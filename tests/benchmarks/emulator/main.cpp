@@ -105,7 +105,7 @@ class Bench {
     const double of_medians = a.median() / b.median();
     fmt::print("  {:<22}{:9.2f} x {:9.2f} x", name, a.best() / b.best(), of_medians);
     if (limit)
-      fmt::print("   target: at most {}, {}", *limit, of_medians <= *limit ? "met" : "MISSED");
+      fmt::print("   target: at most {:.2f}, {}", *limit, of_medians <= *limit ? "met" : "MISSED");
     fmt::print("\n");
   }
 

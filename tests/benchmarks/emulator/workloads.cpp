@@ -62,7 +62,7 @@ std::vector<Workload> workloads() {
   constexpr int medium = 1 << 22;
   constexpr int side = 512;
   return {
-      {"saxpy", large, large, large, {large / block}, {block}, saxpy, saxpy_element, 3},
+      {"saxpy", large, large, large, {large / block}, {block}, saxpy, saxpy_element, 1.5},
       {"tree_reduction",
        medium,
        medium,
@@ -71,7 +71,7 @@ std::vector<Workload> workloads() {
        {block},
        sum_blocks,
        block_sum,
-       1},
+       1.0 / 3},
       {"tiled_matmul",
        side,
        size_t{side} * side,
@@ -80,7 +80,7 @@ std::vector<Workload> workloads() {
        {16, 16},
        multiply,
        product_element,
-       1},
+       1.0 / 3},
   };
 }
 

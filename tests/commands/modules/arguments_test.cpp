@@ -130,10 +130,28 @@ TEST_P(Arguments, AFatbinWithPlainPtxRunsEverywhereUnlessItIsCutShort) {
   EXPECT_THAT(call("scale", R"("x", 2, 4)"), is_refused(3, "truncated"));
 }
 
-TEST_P(Arguments, CompressedPtxRunsOnAGpuAndEmuNamesTheFlag) {
+TEST_P(Arguments, AGridSynchronizesOnlyInACooperativeLaunch) {
+  scratch.write("grid.cu", R"(#include <cooperative_groups.h>
+    __global__ void flip(float* x) {
+      const float value = x[3 - blockIdx.x];
+      cooperative_groups::this_grid().sync();
+      x[blockIdx.x] = value;
+    })");
+  const auto launched_with = [&](std::string_view launch) {
+    return run_job(fmt::format(R"({{"buffers": {{"x": {{"shape": 4, "fill": "i"}}}}, {},
+      "steps": [{{"module": "grid.cu", "kernel": "flip", "args": ["x"], "launch": {{"block": 1, {}}}}}]}})",
+                               x_equals("3 - i"), launch));
+  };
+  EXPECT_THAT(launched_with(R"("grid": 4, "cooperative": true)"), passes());
+  EXPECT_THAT(launched_with(R"("grid": 4)"),
+              exits_with(4, {on_emu() ? "cooperative" : "steps[0]"}));
+  EXPECT_THAT(launched_with(R"("grid": 1000000, "cooperative": true)"),
+              is_refused(2, "cannot hold 1000000 blocks"));
+}
+
+TEST_P(Arguments, CompressedPtxRunsEverywhere) {
   precompile("k.fatbin", {"-fatbin", "-arch=compute_75", "-Xfatbin=-compress-all"});
-  EXPECT_THAT(call("bits", R"({"buffer": "x", "as": "uint32"})", "-i"),
-              on_emu() ? is_refused(3, "--no-compress") : passes());
+  EXPECT_THAT(call("bits", R"({"buffer": "x", "as": "uint32"})", "-i"), passes());
 }
 
 TEST_P(Arguments, ACubinRunsOnItsGpuAndEmuNamesTheFlag) {

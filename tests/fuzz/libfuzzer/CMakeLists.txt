@@ -33,11 +33,12 @@ part(t1 tuning/exchange/t1*.cpp tuning/exchange/python_*.cpp)
 part(fatbin ptx/fatbin.cpp)
 part(decode ptx/syntax/*.cpp ptx/link/*.cpp ptx/decode/*.cpp)
 part(run ptx/run/*.cpp ptx/sanitize/*.cpp ptx/sanitizer.cpp)
-part(memory ptx/memory.cpp)
+part(memory ptx/memory.cpp ptx/texture.cpp)
 part(isa ptx/isa/*.cpp)
 
 # The instructions' loops are too many to optimise.
 target_compile_options(isa PRIVATE -O0)
+target_link_libraries(fatbin zstd lz4)
 target_link_libraries(isa decode)
 target_link_libraries(decode isa run memory)
 # What these compare are a kernel's values and hashes, which say nothing of its text.

@@ -22,5 +22,11 @@ compile_for_emu(around_80.fatbin one.cu -fatbin --no-compress -gencode=arch=comp
 compile_for_emu(above_80.fatbin one.cu -fatbin --no-compress
   -gencode=arch=compute_90,code=compute_90 -gencode=arch=compute_86,code=compute_86)
 compile_for_emu(compressed.fatbin one.cu -fatbin -Xfatbin=-compress-all -arch=compute_80)
+set(for_speed "")
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+  set(for_speed --compress-mode=speed)
+endif()
+compile_for_emu(quickly_compressed.fatbin one.cu -fatbin -Xfatbin=-compress-all ${for_speed}
+  -arch=compute_80)
 compile_for_emu(machine.fatbin one.cu -fatbin -gencode=arch=compute_80,code=sm_80)
 compile_for_emu(machine.cubin one.cu -cubin -arch=sm_80)

@@ -71,10 +71,18 @@ TEST_P(Control, ALaneMayWaitForALaterOneOfItsWarp) {
 TEST_P(Control, AGridSynchronizesThoughItHasMoreBlocksThanCores) {
   const auto out = emu.buffer<int>(size_t{50} * 64);
   emu.sanitizer.emplace();
-  emu.run("rotate_through_grid", {{50}, {64}}, emu.buffer<int>(out.size()), out);
+  emu.run("rotate_through_grid", {{50}, {64}, 0, true}, emu.buffer<int>(out.size()), out);
   EXPECT_THAT(values_of(out),
               holds<int>(out.size(), [&](size_t i) { return (i + 64) % out.size(); }));
   EXPECT_THAT(emu.sanitizer->findings(), testing::IsEmpty());
+}
+
+TEST_P(Control, AGridSynchronizesOnlyInACooperativeLaunch) {
+  EXPECT_THAT(
+      [&] {
+        emu.run("rotate_through_grid", {{2}, {64}}, emu.buffer<int>(128), emu.buffer<int>(128));
+      },
+      fails_with("cooperative"));
 }
 
 TEST_P(Control, ATileOfTwoWarpsSynchronizesWithoutAFinding) {
@@ -101,10 +109,9 @@ TEST_P(Control, ThreadsThatWaitForEachOtherAreADeadlock) {
               fails_with("deadlock", "thread 16", "a barrier", "thread 0", "its mask"));
 }
 
-TEST_P(Control, ATextureIsRefusedByNameAndOnlyInItsOwnKernel) {
+TEST_P(Control, AFetchFromNoTextureIsAFault) {
   EXPECT_THAT([&] { emu.run("fetch", {}, uint64_t{0}, emu.buffer<float>(1)); },
-              fails_with("tex.1d", "textures"));
-  EXPECT_NO_THROW(emu.run("insist", {}, 1));
+              fails_with("0 is no live texture object"));
 }
 
 TEST_P(Control, SeveralThreadsLaunchAtOnce) {

@@ -55,6 +55,7 @@ struct Shape {
   Dim3 grid;
   Dim3 block;
   size_t shared = 0;
+  bool cooperative = false;
 };
 
 /// A module with its memory and threads.
@@ -105,7 +106,7 @@ class Emu {
     module.launch(
         kernel,
         {shape.grid, shape.block, shape.shared, pointers, sanitizer ? &*sanitizer : nullptr,
-         [&](std::string_view text) { printed += text; }},
+         [&](std::string_view text) { printed += text; }, shape.cooperative},
         pool);
   }
 };

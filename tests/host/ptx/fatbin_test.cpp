@@ -7,7 +7,7 @@ namespace {
 
 using testing::ElementsAre;
 
-std::vector<std::string_view> ptx_in(const std::string& image) {
+std::vector<std::string> ptx_in(const std::string& image) {
   return find_ptx(std::as_bytes(std::span(image)));
 }
 
@@ -42,9 +42,31 @@ TEST(Fatbin, MachineCodeAloneIsRefusedWithTheFlagsToRebuild) {
               fails_with("machine code", "code=compute_80"));
 }
 
-TEST(Fatbin, CompressedPtxIsRefusedWithTheFlagToRebuild) {
-  EXPECT_THAT([] { ptx_in(built_file("compressed.fatbin")); },
-              fails_with("compressed", "--no-compress"));
+TEST(Fatbin, CompressedPtxIsUnpacked) {
+  // CUDA 13 compresses the first with zstd. The second has LZ4, as CUDA 12 gives to both.
+  for (const char* file : {"compressed.fatbin", "quickly_compressed.fatbin"}) {
+    const std::vector<std::string> units = ptx_in(built_file(file));
+    ASSERT_THAT(units, ElementsAre(mentions(".target sm_80", ".entry", "ret;")));
+    EXPECT_THAT(built_file(file), testing::Not(mentions(units[0])));
+  }
+}
+
+TEST(Fatbin, DamagedCompressedPtxIsAnErrorOrSomeText) {
+  for (const char* file : {"compressed.fatbin", "quickly_compressed.fatbin"}) {
+    const std::string original = built_file(file);
+    size_t refusals = 0;
+    for (size_t at = 0; at < original.size(); ++at) {
+      std::string image = original;
+      image[at] = static_cast<char>(~image[at]);
+      try {
+        ptx_in(image);
+      } catch (const Error& error) {
+        EXPECT_EQ(error.kind(), ErrorKind::plugin);
+        ++refusals;
+      }
+    }
+    EXPECT_GT(refusals, 20) << file;
+  }
 }
 
 TEST(Fatbin, AnImageOfAnyKindTellsWhatItHasCodeFor) {
@@ -73,9 +95,7 @@ TEST(Fatbin, ACorruptHeaderNeverLeadsOutsideTheImage) {
       std::string image = original;
       image[at] = value;
       try {
-        for (const std::string_view unit : ptx_in(image)) {
-          EXPECT_LE(unit.data() - image.data() + unit.size(), image.size());
-        }
+        for (const std::string& unit : ptx_in(image)) EXPECT_THAT(image, mentions(unit));
       } catch (const Error& error) {
         EXPECT_EQ(error.kind(), ErrorKind::plugin);
       }

@@ -81,14 +81,8 @@ TEST(Module, NamesAFunctionThatNoUnitDefines) {
   EXPECT_THAT([&] { emu.run("k", {}, nullptr); }, fails_with("missing", "no unit defines"));
 }
 
-TEST(Module, RefusesDynamicParallelismAndHoppersInstructionsByName) {
+TEST(Module, RefusesHoppersInstructionsByName) {
   const auto run = [](const std::string& text) { Emu(text).run("k", {}, nullptr); };
-  EXPECT_THAT(
-      [&] {
-        run(kernel_with("call __cudaCDP2LaunchDeviceV2;",
-                        ".extern .func __cudaCDP2LaunchDeviceV2();"));
-      },
-      fails_with("dynamic parallelism"));
   EXPECT_THAT([&] { run(kernel_with("wgmma.fence.sync.aligned;")); },
               fails_with("wgmma.fence.sync.aligned", "compute_80"));
   EXPECT_THAT([&] { run(kernel_with("barrier.cluster.arrive;")); },

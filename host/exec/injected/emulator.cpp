@@ -1,0 +1,136 @@
+// emu inside a program's process: one session, which reports to `kerndock exec` through its log.
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <set>
+
+#include "cuda_api/functions.hpp"
+#include "cuda_api/session.hpp"
+#include "exec/incident.hpp"
+#include "platform/system.hpp"
+#include "ptx/fault.hpp"
+
+namespace kerndock::exec {
+namespace {
+
+/// A program in a loop could otherwise fill the disk with messages that differ only in a number.
+constexpr size_t most_incidents = 1000;
+
+int number_in_environment(const char* variable, int otherwise) {
+  const std::optional<std::string> text = platform::environment(variable);
+  return text ? static_cast<int>(std::strtol(text->c_str(), nullptr, 10)) : otherwise;
+}
+
+class Emulator final : public cuda_api::SessionObserver {
+ public:
+  Emulator() { emu_.sanitizer().set_enabled(platform::environment(sanitize_variable).has_value()); }
+
+  cuda_api::Session& session() { return session_; }
+
+  /// Writes out what kernels have printed since the program last waited.
+  void flush() {
+    const std::unique_lock lock(session_.mutex, std::try_to_lock);
+    if (!lock) return;
+    for (const auto& context : session_.contexts) cuda_api::flush_printed(*context);
+  }
+
+ private:
+  void on_lack(const std::string& message) override {
+    report(Incident::Kind::lack, {.message = message});
+  }
+
+  void on_refused_launch(const std::string& message) override {
+    if (reported_.size() >= most_incidents) return;
+    report(Incident::Kind::error, {.message = "a launch was refused: " + message});
+  }
+
+  void on_silent_refusal() override { note_untold_error(); }
+
+  void note_untold_error() {
+    ++untold_errors_;
+    append({Incident::Kind::untold});
+  }
+
+  /// A bad access is a finding even without the sanitizer, since a GPU might have let it pass.
+  void on_fault(const Error& error) override {
+    using Cause = ptx::Fault::Cause;
+    const auto* fault = dynamic_cast<const ptx::Fault*>(&error);
+    if (error.kind() == ErrorKind::plugin) return on_lack(error.what());
+    if (fault == nullptr || fault->cause == Cause::assertion || fault->cause == Cause::trap) {
+      report(Incident::Kind::error, {.message = error.what()});
+      return note_untold_error();
+    }
+    std::string_view message = fault->what();
+    const std::string place = fmt::format("{}:{}: ", fault->file, fault->line);
+    if (message.starts_with(place)) message.remove_prefix(place.size());
+    const bool is_misaligned = fault->cause == Cause::misaligned_address;
+    report(Incident::Kind::finding,
+           {is_misaligned ? FindingKind::misaligned : FindingKind::out_of_bounds, fault->file,
+            fault->line, std::string(message)});
+  }
+
+  void on_program_told() override {
+    if (untold_errors_ == 0) return;
+    --untold_errors_;
+    append({Incident::Kind::told});
+  }
+
+  void on_work_done() override {
+    for (Finding& finding : emu_.sanitizer().take_findings(emu_.stream())) {
+      report(Incident::Kind::finding, std::move(finding));
+    }
+  }
+
+  void report(Incident::Kind kind, Finding details) {
+    const Incident incident{kind, program_, std::move(details)};
+    if (reported_.insert(encode(incident)).second) append(incident);
+  }
+
+  /// The log is opened for each incident, since the program may close descriptors that it does not
+  /// know. One write to a file that is open for appending is never mixed with another process's.
+  void append(const Incident& incident) const {
+    std::FILE* log = log_ ? std::fopen(log_->c_str(), "ab") : nullptr;
+    if (log == nullptr) {
+      if (!incident.details.message.empty())
+        std::ignore = std::fputs(describe(incident).c_str(), stderr);
+      return;
+    }
+    const std::string record = encode(incident);
+    std::ignore = std::setvbuf(log, nullptr, _IONBF, 0);
+    std::ignore = std::fwrite(record.data(), 1, record.size(), log);
+    std::ignore = std::fclose(log);
+  }
+
+  const std::optional<std::string> log_ = platform::environment(log_variable);
+  const std::string program_ = platform::executable_path().filename().string();
+  std::set<std::string> reported_;
+  size_t untold_errors_ = 0;
+
+  platform::ThreadPool pool_;
+  device::EmuDevice emu_{device::emu_info(), pool_};
+  cuda_api::Session session_{
+      emu_.stream(),
+      *this,
+      {.gpus = std::clamp(number_in_environment(gpus_variable, 1), 1, cuda_api::max_gpus),
+       .capability = number_in_environment(capability_variable, 0),
+       .may_reset = true}};
+  cuda_api::SessionScope scope_{session_};
+};
+
+/// It is never destroyed, since the program's static destructors may still call CUDA.
+Emulator& emulator() {
+  static Emulator* const instance = [] {
+    std::ignore = std::atexit([] { emulator().flush(); });
+    return new Emulator;
+  }();
+  return *instance;
+}
+
+}  // namespace
+}  // namespace kerndock::exec
+
+extern "C" [[gnu::visibility("default")]] void* kerndock_select(
+    kerndock::platform::Diversion* diversion) {
+  return kerndock::cuda_api::function_of(*diversion).select(&kerndock::exec::emulator().session());
+}

@@ -1,0 +1,74 @@
+#include "program_test.hpp"
+
+namespace kerndock::test {
+namespace {
+
+/// Runs a scenario under `exec` for emu, and as it is for a GPU.
+class CudaApi : public DeviceTest {
+ protected:
+  void expect_scenarios(const std::string& program, const std::vector<std::string>& names,
+                        bool sanitize = true) const {
+    for (const std::string& name : names) {
+      std::vector<std::string> words{foreign(program), name};
+      if (on_emu()) words.insert(words.begin(), {command_path(), "exec", "--"});
+      if (on_emu() && sanitize) words.insert(words.begin() + 2, "--sanitize");
+      EXPECT_THAT(run_program(words), passes(name + " has ended"));
+    }
+  }
+};
+KERNDOCK_ON_EVERY_DEVICE(CudaApi);
+
+TEST_P(CudaApi, HasDevicesAndEveryKindOfMemory) {
+  expect_scenarios("features",
+                   {"attributes", "symbols", "kinds_of_memory", "copies_in_three_dimensions"});
+}
+
+TEST_P(CudaApi, MemoryThatIsNeverTouchedCostsNothing) {
+  expect_scenarios("features", {"untouched_memory"}, false);
+}
+
+TEST_P(CudaApi, OrdersStreamsEventsHostFunctionsAndThreads) {
+  expect_scenarios("features",
+                   {"events_and_callbacks", "kernel_waits_for_host", "several_threads"});
+}
+
+TEST_P(CudaApi, CapturesBuildsAndUpdatesGraphs) {
+  expect_scenarios("features", {"captured_graph", "built_graph", "graph_with_memory_nodes",
+                                "graph_with_a_loop", "waiting_ruins_a_capture"});
+}
+
+TEST_P(CudaApi, ReadsTexturesAndWritesSurfaces) {
+  expect_scenarios("features",
+                   {"texture_address_modes", "texture_filtering", "layered_and_cube_textures",
+                    "texture_of_linear_memory", "surfaces"});
+}
+
+TEST_P(CudaApi, RefusesWhatAGpuRefuses) {
+  expect_scenarios("features", {"cooperative_launch", "grid_sync_needs_a_cooperative_launch",
+                                "large_shared_memory_needs_opting_in"});
+  expect_scenarios("mistakes", {"a_fault_is_sticky"});
+}
+
+TEST_P(CudaApi, LetsKernelsLaunchKernels) {
+  expect_scenarios("nested", {"kernels_launch_kernels", "a_tail_launch_comes_last"});
+}
+
+TEST_P(CudaApi, ServesClientsOfTheDriverAndOfNvrtc) {
+  expect_scenarios("driver_client", {"compiles_and_launches", "needs_a_start_and_a_context",
+                                     "looks_up_entry_points", "maps_memory_twice"});
+}
+
+TEST_P(CudaApi, AnswersSeededSequencesOfCallsAsEmuDoes) {
+  for (int seed = 1; seed <= 12; ++seed) {
+    const std::vector<std::string> on_emulator{"exec", "--", foreign("call_sequences"),
+                                               std::to_string(seed)};
+    const Outcome emulated = kerndock(on_emulator);
+    ASSERT_THAT(emulated, passes("set_up: cudaSuccess"));
+    const Outcome other =
+        on_emu() ? kerndock(on_emulator) : run_program({on_emulator[2], on_emulator[3]});
+    EXPECT_EQ(other.out, emulated.out) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace kerndock::test

@@ -2,6 +2,7 @@
 
 #include <any>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -90,6 +91,8 @@ struct Access {
   uint8_t unused = 0;  // a bit for each loaded element that nothing reads
   uint32_t site = 0;   // its number among the program's accesses
   uint64_t offset = 0;
+  /// A value that is the same throughout the block, and is added to the address as `offset` is.
+  std::optional<Operand> displacement;
 
   uint32_t bytes() const { return element * count; }
   /// PTX calls volatile and atomic accesses strong.
@@ -102,8 +105,10 @@ struct Instruction {
   Flow flow = Flow::next;
   bool is_pure = false;  // its outputs depend on its inputs and the launch's arguments alone
   bool is_copy = false;
-  bool is_steady = false;  // its output lies in the steady bank
-  bool negates = false;    // it inverts the predicate that it computes
+  bool is_wide_sum = false;       // it adds two 64-bit integers
+  bool is_load_or_store = false;  // a plain one, whose address is input 0
+  bool is_steady = false;         // its output lies in the steady bank
+  bool negates = false;           // it inverts the predicate that it computes
   bool is_guarded = false;
   bool guard_negated = false;
   uint32_t output_count = 0;

@@ -126,6 +126,7 @@ void decode_body(ProgramBuilder& builder, const Symbol& function, DecodedFunctio
   order_blocks(code.instructions);
   if (function.function->is_kernel) {
     lift_invariants(builder.program, code, registers);
+    fold_addresses(code, registers);
     find_steady(builder.program, code, registers);
   }
   assign_slots(code, registers, function.function->is_kernel ? &builder.program : nullptr);

@@ -79,21 +79,29 @@ class Lifter {
 
 }  // namespace
 
-void lift_invariants(Program& program, DecodedFunction& kernel, uint32_t registers) {
-  Lifter lifter(program, kernel, registers);
+void remove_instructions(std::vector<Instruction>& instructions,
+                         const std::function<bool(Instruction&)>& goes) {
   std::vector<Instruction> kept;
   std::vector<uint32_t> moved_to;
-  for (Instruction& instruction : kernel.instructions) {
+  for (Instruction& instruction : instructions) {
     moved_to.push_back(kept.size());
-    if (!lifter.lift(instruction)) kept.push_back(std::move(instruction));
+    if (!goes(instruction)) kept.push_back(std::move(instruction));
   }
   for (Instruction& instruction : kept) {
+    for (uint32_t& target : instruction.targets) target = moved_to[target];
+  }
+  instructions = std::move(kept);
+}
+
+void lift_invariants(Program& program, DecodedFunction& kernel, uint32_t registers) {
+  Lifter lifter(program, kernel, registers);
+  remove_instructions(kernel.instructions,
+                      [&](Instruction& instruction) { return lifter.lift(instruction); });
+  for (Instruction& instruction : kernel.instructions) {
     instruction.access.is_fixed =
         instruction.access.space == Space::shared && lifter.is_fixed(instruction.input(0));
     lifter.rewrite(instruction);
-    for (uint32_t& target : instruction.targets) target = moved_to[target];
   }
-  kernel.instructions = std::move(kept);
 }
 
 }  // namespace kerndock::ptx

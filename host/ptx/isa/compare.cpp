@@ -25,7 +25,7 @@ void compare_less(Block& block, const Instruction& instruction, const LaneSet& l
   const Dim3& extents = block.grid.launch.block;
   if ((!index_first && instruction.input(1) != index) || limits.warp_bytes != 0 ||
       instruction.output().bank != Bank::predicate || extents.y * extents.z != 1) {
-    return vectorized<T>(is_less).handler(block, instruction, lanes);
+    return vectorized<T>(hot(is_less)).handler(block, instruction, lanes);
   }
   // n < x is the opposite of x < n + 1.
   const int64_t limit = int64_t{static_cast<T>(*limits[0])} + (index_first ? 0 : 1);
@@ -42,10 +42,10 @@ void compare_less(Block& block, const Instruction& instruction, const LaneSet& l
 }
 
 LaneOp integer_less(Type type) {
-  LaneOp op = vectorized_integer(is_less, type);
+  LaneOp op = vectorized_integer(hot(is_less), type);
   if (kind_of(type) == ValueKind::narrow)
-    op.handler = is_signed(type) ? for_this_processor<compare_less<int32_t>>()
-                                 : for_this_processor<compare_less<uint32_t>>();
+    op.handler = is_signed(type) ? for_this_processor<compare_less<int32_t>, true>()
+                                 : for_this_processor<compare_less<uint32_t>, true>();
   return op;
 }
 
@@ -79,7 +79,7 @@ constexpr Comparison on_floats[] = {
 
 LaneOp op_of(Relation relation, Type type) {
   if (is_integer(type)) {
-    return relation == Relation::equal ? vectorized_bits(is_equal, kind_of(type))
+    return relation == Relation::equal ? vectorized_bits(hot(is_equal), kind_of(type))
                                        : integer_less(type);
   }
   const LaneOp ops[] = {vectorized_for<float, double>(is_equal, type),

@@ -1,6 +1,9 @@
 #include "ptx/isa/floats.hpp"
 
 #include <cfenv>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 #include "ptx/isa/common.hpp"
 #include "ptx/isa/instructions.hpp"
@@ -69,11 +72,20 @@ struct RoundedHandler {
   int mode;
 };
 
+/// fesetround() also sets the x87 unit, which is slow, and which no handler uses.
+void set_rounding(int mode) {
+#if defined(__x86_64__) && defined(__linux__)
+  _MM_SET_ROUNDING_MODE(mode << 3);
+#else
+  std::fesetround(mode);
+#endif
+}
+
 void run_rounded(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   const auto& rounded = instruction.get<RoundedHandler>();
-  std::fesetround(rounded.mode);
+  set_rounding(rounded.mode);
   rounded.handler(block, instruction, lanes);
-  std::fesetround(FE_TONEAREST);
+  set_rounding(FE_TONEAREST);
 }
 
 template <size_t Arity>
@@ -121,12 +133,12 @@ LaneOp float_op(Decoder& d, Type type) {
   if (opcode == "min" && d.take("NaN")) return scalar<float>(extreme<false, true>);
   if (opcode == "max" && d.take("NaN")) return scalar<float>(extreme<true, true>);
   const std::pair<std::string_view, LaneOp> ops[] = {
-      {"add", vectorized_float(float_sum, type)},
-      {"sub", vectorized_float(float_difference, type)},
-      {"mul", vectorized_float(float_product, type)},
+      {"add", vectorized_float(hot(float_sum), type)},
+      {"sub", vectorized_float(hot(float_difference), type)},
+      {"mul", vectorized_float(hot(float_product), type)},
       {"div", vectorized_float(float_quotient, type)},
-      {"fma", vectorized_float(float_fma, type)},
-      {"mad", vectorized_float(float_fma, type)},
+      {"fma", vectorized_float(hot(float_fma), type)},
+      {"mad", vectorized_float(hot(float_fma), type)},
       {"min", vectorized_float(extreme<false, false>, type)},
       {"max", vectorized_float(extreme<true, false>, type)},
       {"rcp", vectorized_float(reciprocal, type)},

@@ -128,10 +128,12 @@ void decode_add(Decoder& d) {
   if (d.take("cc")) return decode_setting_carry(d);
   const Type type = d.take_type();
   const bool adds = d.opcode() == "add";
-  LaneOp op = adds ? vectorized_bits(integer_sum, kind_of(type))
+  LaneOp op = adds ? vectorized_bits(hot(integer_sum), kind_of(type))
                    : vectorized_bits(integer_difference, kind_of(type));
   if (d.take("sat")) op = adds ? scalar(saturated_sum) : scalar(saturated_difference);
-  d.assign(0, type, d.apply(op, {d.source(1, type), d.source(2, type)}));
+  const Operand result = d.apply(op, {d.source(1, type), d.source(2, type)});
+  d.last().is_wide_sum = adds && size_of(type) == 8;
+  d.assign(0, type, result);
 }
 
 void decode_multiply(Decoder& d) {
@@ -148,16 +150,16 @@ void decode_multiply(Decoder& d) {
   if (part == ProductPart::high) {
     value = multiply_high(d, type, a, b);
   } else if (kind_of(result) != kind_of(type)) {
-    value = d.apply(vectorized_for<uint32_t, int32_t>(wide_product, type), {a, b});
+    value = d.apply(vectorized_for<uint32_t, int32_t>(hot(wide_product), type), {a, b});
   } else if (adds) {
-    return d.assign(0, result,
-                    d.apply(vectorized_bits(product_sum, a.kind), {a, b, d.source(3, result)}));
+    return d.assign(
+        0, result, d.apply(vectorized_bits(hot(product_sum), a.kind), {a, b, d.source(3, result)}));
   } else {
     value = multiply_low(d, a, b);
   }
   if (adds) {
     const LaneOp op =
-        d.take("sat") ? scalar(saturated_sum) : vectorized_bits(integer_sum, value.kind);
+        d.take("sat") ? scalar(saturated_sum) : vectorized_bits(hot(integer_sum), value.kind);
     value = d.apply(op, {value, d.source(3, result)});
   }
   d.assign(0, result, value);
@@ -169,7 +171,7 @@ void decode_multiply_24(Decoder& d) {
       vectorized_for<uint32_t, int32_t>(product_24, type),
       {d.source(1, type), d.source(2, type), d.u32(take_part(d) == ProductPart::high ? 16 : 0)});
   if (d.opcode() == "mad24") {
-    value = d.apply(d.take("sat") ? scalar(saturated_sum) : vectorized<uint32_t>(integer_sum),
+    value = d.apply(d.take("sat") ? scalar(saturated_sum) : vectorized<uint32_t>(hot(integer_sum)),
                     {value, d.source(3, type)});
   }
   d.assign(0, type, value);
@@ -222,7 +224,7 @@ void decode_dot_product(Decoder& d) {
 }  // namespace
 
 Operand add(Decoder& d, Operand a, Operand b) {
-  return d.apply(vectorized_bits(integer_sum, a.kind), {a, b});
+  return d.apply(vectorized_bits(hot(integer_sum), a.kind), {a, b});
 }
 
 Operand multiply_low(Decoder& d, Operand a, Operand b) {

@@ -9,39 +9,22 @@
 #include <utility>
 
 #include "ptx/code/instruction.hpp"
+#include "ptx/code/processor.hpp"
 #include "ptx/decode/decoder.hpp"
 #include "ptx/run/block.hpp"
 
 namespace kerndock::ptx {
 
-#if defined(__GNUC__) && defined(__x86_64__)
+/// Marks the lambda of one of the commonest instructions, which is compiled for AVX-512 too.
+template <class F>
+struct Hot : F {
+  static constexpr bool is_hot = true;
+};
 
-template <Handler Body>
-[[gnu::target("avx2,fma,bmi,bmi2"), gnu::flatten]] void with_avx2(Block& block,
-                                                                  const Instruction& instruction,
-                                                                  const LaneSet& lanes) {
-  Body(block, instruction, lanes);
+template <class F>
+Hot<F> hot(F /*lambda*/) {
+  return {};
 }
-
-inline bool has_avx2() {
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
-}
-
-/// Returns `Body`, compiled for AVX2 if this processor has it.
-template <Handler Body>
-Handler for_this_processor() {
-  return has_avx2() ? with_avx2<Body> : Body;
-}
-
-#else
-
-template <Handler Body>
-Handler for_this_processor() {
-  return Body;
-}
-
-#endif
 
 template <class T>
 using Storage = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
@@ -161,7 +144,8 @@ constexpr auto method_of() {
 template <class... T, class F>
 LaneOp vectorized(F /*lambda*/) {
   using Loops = Lanewise<method_of<F, T...>()>;
-  return Loops::op(for_this_processor<Loops::every_lane>());
+  constexpr bool is_hot = requires { F::is_hot; };
+  return Loops::op(for_this_processor<Loops::every_lane, is_hot>());
 }
 
 /// Makes an op that runs one active lane at a time. It compiles much faster, so use it for what is

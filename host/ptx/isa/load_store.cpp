@@ -110,7 +110,9 @@ void take_cache_hints(Decoder& d, size_t policy) {
 
 std::vector<Operand> emit_load(Decoder& d, Operand base, const Access& access) {
   std::vector<Operand> values = d.temporaries(integer_type(access.element), access.count);
-  d.emit(load_handler(base.kind, access), values, {&base, 1}).access = access;
+  Instruction& load = d.emit(load_handler(base.kind, access), values, {&base, 1});
+  load.access = access;
+  load.is_load_or_store = true;
   return values;
 }
 
@@ -120,7 +122,9 @@ void emit_store(Decoder& d, Operand base, const Access& access, std::span<const 
     d.require(value.kind == kind_of(integer_type(access.element)));
     inputs.push_back(value);
   }
-  d.emit(store_handler(base.kind, access), {}, inputs).access = access;
+  Instruction& store = d.emit(store_handler(base.kind, access), {}, inputs);
+  store.access = access;
+  store.is_load_or_store = true;
 }
 
 Rules load_store_rules() {

@@ -35,7 +35,7 @@ struct HintedRange {
     const Region& region = *block.regions.hint(access);
     if (!region.host || access.is_strong()) return;
     host = region.host;
-    origin = region.start - window_of(access.space) - access.offset;
+    origin = region.start - window_of(access.space) - offset_of(block, access);
     count = region.bytes >> shift;
   }
 
@@ -97,14 +97,16 @@ template <class T>
 }
 
 /// Serves lanes one by one until one lies outside the range, and returns the lanes that remain.
-template <bool Stores, class T, class Base>
+template <bool Stores, class T, uint32_t Count, class Base>
 uint32_t move_lanes(const HintedRange<Base> range, const Base* bases, uint32_t lanes,
-                    Storage<T>* const* values, uint32_t count) {
+                    Storage<T>* const* columns) {
+  std::array<Storage<T>*, Count> values;
+  std::copy_n(columns, Count, values.begin());
   for (; lanes != 0; lanes &= lanes - 1) {
     const uint32_t lane = lowest(lanes);
     if (range.index_of(bases[lane]) >= range.count) break;
     std::byte* memory = range.memory_at(bases[lane]);
-    for (uint32_t k = 0; k < count; ++k) {
+    for (uint32_t k = 0; k < Count; ++k) {
       if constexpr (Stores) {
         store_element<T>(memory + k * sizeof(T), values[k][lane]);
       } else {
@@ -127,8 +129,11 @@ void move_vectors(Block& block, const Instruction& instruction, const LaneSet& l
     for (uint32_t k = 0; k < count; ++k)
       values[k] = block.registers.column<Storage<T>>(operands[k])[warp];
     uint32_t left = lanes[warp];
-    if (!block.observer)
-      left = move_lanes<Stores, T>(range, bases[warp], left, values.data(), count);
+    if (!block.observer && count == 2) {
+      left = move_lanes<Stores, T, 2>(range, bases[warp], left, values.data());
+    } else if (!block.observer && count == 4) {
+      left = move_lanes<Stores, T, 4>(range, bases[warp], left, values.data());
+    }
     if (left == 0) continue;
     (Stores ? store_anywhere<T> : load_anywhere<T>)(block, instruction, warp, left);
     range = {block, instruction.access};
@@ -177,6 +182,19 @@ void move_part_of_rows(const Rows& rows, Storage<T>* values, uint32_t lanes) {
   }
 }
 
+/// The next blocks will most likely go on where this one is. An interpreter touches memory in
+/// bursts, between which the processor's own prefetching comes to rest.
+template <bool Stores>
+void prefetch_ahead([[maybe_unused]] const Rows& rows) {
+#ifdef __GNUC__
+  constexpr uintptr_t distance = 2048;
+  for (const std::byte* row : rows.starts) {
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(row) + distance),
+                       Stores ? 1 : 0);
+  }
+#endif
+}
+
 /// Serves a whole warp if it touches two rows of elements, and returns whether it did.
 template <bool Stores, class T, class Base>
 bool find_and_move_rows(Block& block, const Instruction& instruction,
@@ -188,10 +206,42 @@ bool find_and_move_rows(Block& block, const Instruction& instruction,
     return false;
   const Rows rows{{range.memory_at(bases[0]), range.memory_at(bases[row_lanes])}, repeats};
   move_rows<Stores, T>(rows, values);
+  if constexpr (sizeof(Base) == 8) prefetch_ahead<Stores>(rows);
   if (block.observer) {
     block.observer->on_read_rows(instruction, warp, rows);
   } else if (instruction.access.is_fixed) {
     block.regions.fixed_rows(instruction.access).keep(warp, rows);
+  }
+  return true;
+}
+
+/// Serves the first warps of a block if together they touch one run of elements, and returns
+/// whether it did. That is the commonest access of all, and one check does for all its lanes.
+template <bool Stores, class T, class Base>
+bool find_and_move_run(const HintedRange<Base>& range, const LaneSet& lanes, Column<Base> bases,
+                       Column<Storage<T>> values) {
+  const uint32_t warps = std::countr_one(lanes.warp_bits());
+  if (warps < 2 || std::popcount(lanes.warp_bits()) != static_cast<int>(warps) ||
+      bases.warp_bytes != sizeof(WarpOf<Base>))
+    return false;
+  const Base* const all = bases[0];
+  const Base threads = warps * warp_size;
+  const Base first = all[0];
+  const Base start = range.index_of(first);
+  if (all[threads - 1] - first != (threads - 1) * sizeof(T) || start >= range.count ||
+      range.count - start < threads)
+    return false;
+  Base different = 0;
+  for (uint32_t warp = 0; warp < warps; ++warp) different |= ~lanes[warp];
+  Base expected = first;
+  for (Base thread = 0; thread < threads; ++thread, expected += sizeof(T))
+    different |= all[thread] ^ expected;
+  if (different != 0) return false;
+  std::byte* memory = range.memory_at(first);
+  for (uint32_t warp = 0; warp < warps; ++warp, memory += warp_size * sizeof(T)) {
+    const Rows rows{{memory, memory + row_lanes * sizeof(T)}, false};
+    move_rows<Stores, T>(rows, values[warp]);
+    if constexpr (sizeof(Base) == 8) prefetch_ahead<Stores>(rows);
   }
   return true;
 }
@@ -204,6 +254,9 @@ void move_scalars(Block& block, const Instruction& instruction, const LaneSet& l
   const bool observed = block.observer != nullptr;
   HintedRange<Base> range(block, instruction.access);
   if (Stores) block.progressed |= range.host != nullptr;
+  if (!observed && !instruction.access.is_fixed &&
+      find_and_move_run<Stores, T>(range, lanes, bases, values))
+    return;
   for (const uint32_t warp : lanes.warps()) {
     uint32_t left = lanes[warp];
     Storage<T>* const own = values[warp];
@@ -211,7 +264,7 @@ void move_scalars(Block& block, const Instruction& instruction, const LaneSet& l
         find_and_move_rows<Stores, T>(block, instruction, range, warp, bases[warp], own)) {
       continue;
     }
-    if (!observed) left = move_lanes<Stores, T>(range, bases[warp], left, &own, 1);
+    if (!observed) left = move_lanes<Stores, T, 1>(range, bases[warp], left, &own);
     if (left == 0) continue;
     (Stores ? store_anywhere<T> : load_anywhere<T>)(block, instruction, warp, left);
     range = {block, instruction.access};
@@ -224,7 +277,8 @@ template <bool Stores, class T>
 void move_shared(Block& block, const Instruction& instruction, const LaneSet& lanes) {
   const FixedRows& fixed = block.regions.fixed_rows(instruction.access);
   if ((lanes.warp_bits() & ~fixed.known) != 0) {
-    return for_this_processor<move_scalars<Stores, T, uint32_t>>()(block, instruction, lanes);
+    return for_this_processor<move_scalars<Stores, T, uint32_t>, sizeof(T) == 4>()(
+        block, instruction, lanes);
   }
   const auto values = block.registers.column<Storage<T>>(instruction.operands[Stores ? 1 : 0]);
   const Rows* const rows = fixed.rows.data();
@@ -243,8 +297,9 @@ Handler handler_of(ValueKind base, const Access& access) {
   if (access.count > 1)
     return base == ValueKind::wide ? move_vectors<Stores, T, uint64_t>
                                    : move_vectors<Stores, T, uint32_t>;
-  return base == ValueKind::wide ? for_this_processor<move_scalars<Stores, T, uint64_t>>()
-                                 : for_this_processor<move_shared<Stores, T>>();
+  return base == ValueKind::wide
+             ? for_this_processor<move_scalars<Stores, T, uint64_t>, sizeof(T) == 4>()
+             : for_this_processor<move_shared<Stores, T>, sizeof(T) == 4>();
 }
 
 }  // namespace

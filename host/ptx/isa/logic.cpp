@@ -71,7 +71,7 @@ void decode_logical_not(Decoder& d) {
 
 void decode_shift_left(Decoder& d) {
   const Type type = d.take_type();
-  const LaneOp op = vectorized_bits(shifted_left, kind_of(type));
+  const LaneOp op = vectorized_bits(hot(shifted_left), kind_of(type));
   d.assign(0, type, d.apply(op, {d.source(1, type), d.source(2, Type::u32)}));
 }
 
@@ -119,7 +119,7 @@ Operand select(Decoder& d, Operand condition, Operand a, Operand b) {
 }
 
 Operand shift_right(Decoder& d, Type type, Operand a, Operand amount) {
-  return d.apply(vectorized_integer(shifted_right, type), {a, amount});
+  return d.apply(vectorized_integer(hot(shifted_right), type), {a, amount});
 }
 
 Rules logic_rules() {

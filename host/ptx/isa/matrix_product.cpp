@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
+#include "ptx/code/processor.hpp"
 #include "ptx/isa/fragment.hpp"
 #include "ptx/isa/half.hpp"
 #include "ptx/isa/instructions.hpp"
@@ -31,12 +33,14 @@ constexpr size_t max_matrix_elements = size_t{16} * 256;
 
 /// A fragment in an instruction's operands, with the place of each lane's elements worked out.
 struct MatrixOperand {
-  MatrixOperand(const Fragment& layout, size_t first_operand)
+  /// With `transposes`, the places run down the columns, which gives B its own rows again.
+  MatrixOperand(const Fragment& layout, size_t first_operand, bool transposes = false)
       : fragment(layout), first(first_operand) {
     for (uint32_t index = 0; index < fragment.per_lane(); ++index) {
       for (uint32_t lane = 0; lane < warp_size; ++lane) {
         const auto [row, column] = fragment.place_of(lane, index);
-        places.push_back(row * fragment.columns + column);
+        places.push_back(transposes ? column * fragment.rows + row
+                                    : row * fragment.columns + column);
       }
     }
   }
@@ -52,43 +56,44 @@ struct MatrixProduct {
   bool counts_differences;
 };
 
-double value_of(const ElementType& element, uint64_t bits) {
-  const uint32_t unused = 64 - element.bits;
+/// Reads one element of each lane's register, which is the one at the bit `shift`.
+void read_elements(const ElementType& element, const std::byte* registers, uint32_t shift,
+                   WarpOf<double>& values) {
+  if (element.type == Type::f64) {
+    std::memcpy(values.data(), registers, sizeof values);
+    return;
+  }
+  const auto convert = [&](const auto& value_of) {
+    const auto* words = reinterpret_cast<const uint32_t*>(registers);
+    for (uint32_t lane = 0; lane < warp_size; ++lane) values[lane] = value_of(words[lane] >> shift);
+  };
+  const uint32_t unused = 32 - element.bits;
+  const uint32_t kept = element.type == Type::tf32 ? 0xffffe000 : all_lanes;
   switch (element.type) {
     case Type::f16:
-      return Half::widen(bits);
+      return convert([](uint32_t bits) { return Half::widen(bits); });
     case Type::bf16:
-      return BHalf::widen(bits);
-    case Type::tf32:
-      return std::bit_cast<float>(static_cast<uint32_t>(bits & 0xffffe000));
-    case Type::f32:
-      return std::bit_cast<float>(static_cast<uint32_t>(bits));
-    case Type::f64:
-      return std::bit_cast<double>(bits);
+      return convert([](uint32_t bits) { return BHalf::widen(bits); });
     case Type::s32:
-      return static_cast<double>(static_cast<int64_t>(bits << unused) >> unused);
+      return convert([=](uint32_t bits) { return static_cast<int32_t>(bits << unused) >> unused; });
+    case Type::u32:
+      return convert([=](uint32_t bits) { return static_cast<int32_t>(bits << unused >> unused); });
     default:
-      return static_cast<double>(static_cast<int64_t>(bits << unused >> unused));
+      return convert([=](uint32_t bits) { return std::bit_cast<float>(bits & kept); });
   }
-}
-
-uint64_t element_bits(Type type, double value, bool saturates) {
-  if (type == Type::f16) return Half::narrow(rounded_to_odd(value));
-  if (type == Type::f32) return std::bit_cast<uint32_t>(static_cast<float>(value));
-  if (type == Type::f64) return std::bit_cast<uint64_t>(value);
-  return static_cast<int64_t>(saturates ? std::clamp<double>(value, INT32_MIN, INT32_MAX) : value);
 }
 
 void gather(const Block& block, const Instruction& instruction, uint32_t warp,
             const MatrixOperand& matrix, double* values) {
   const ElementType& element = matrix.fragment.element;
   const uint16_t* place = matrix.places.data();
-  WarpOf<uint64_t> words;
+  WarpOf<double> of_lanes;
   for (uint32_t i = 0; i < matrix.fragment.distinct_registers(); ++i) {
-    block.registers.get_warp(instruction.operands[matrix.first + i], warp, words);
+    const std::byte* registers =
+        block.registers.column<std::byte>(instruction.operands[matrix.first + i])[warp];
     for (uint32_t part = 0; part < element.per_register(); ++part) {
-      for (const uint64_t word : words)
-        values[*place++] = value_of(element, word >> part * element.bits);
+      read_elements(element, registers, part * element.bits, of_lanes);
+      for (const double value : of_lanes) values[*place++] = value;
     }
   }
 }
@@ -98,38 +103,67 @@ void scatter(Block& block, const Instruction& instruction, const WarpExchange& e
   const ElementType& element = product.d.fragment.element;
   const uint16_t* place = product.d.places.data();
   for (const Operand output : instruction.outputs()) {
-    WarpOf<uint64_t> words{};
-    for (uint32_t part = 0; part < element.per_register(); ++part) {
-      for (uint64_t& word : words) {
-        word |= element_bits(element.type, values[*place++], product.saturates)
-                << part * element.bits;
+    const auto store = [&]<class Word>(const auto& bits_of_value, Word /*zero*/) {
+      WarpOf<Word> words{};
+      for (uint32_t part = 0; part < element.per_register(); ++part, place += warp_size) {
+        for (uint32_t lane = 0; lane < warp_size; ++lane) {
+          words[lane] |= static_cast<Word>(bits_of_value(values[place[lane]]))
+                         << part * element.bits;
+        }
       }
+      commit(block.registers.column<Word>(output)[exchange.warp], words, exchange.lanes);
+    };
+    if (element.type == Type::f16) {
+      store([](double value) { return Half::narrow(rounded_to_odd(value)); }, uint32_t{});
+    } else if (element.type == Type::f32) {
+      store([](double value) { return std::bit_cast<uint32_t>(static_cast<float>(value)); },
+            uint32_t{});
+    } else if (element.type == Type::f64) {
+      store([](double value) { return std::bit_cast<uint64_t>(value); }, uint64_t{});
+    } else {
+      const double limit = product.saturates ? INT32_MAX : 0x1p62;
+      store(
+          [=](double value) { return static_cast<int64_t>(std::clamp(value, -limit - 1, limit)); },
+          uint32_t{});
     }
-    block.registers.set_warp(output, exchange.warp, exchange.lanes, words);
   }
 }
 
+/// Works on tiles of 8 x 8 sums, which stay in the processor's registers while k runs.
 template <class Step>
 void accumulate(const MatrixProduct& product, const double* a, const double* b, double* c,
                 const Step& step) {
-  const uint32_t n = product.c.fragment.columns;
-  const uint32_t k = product.a.fragment.columns;
+  constexpr size_t side = 8;
+  const size_t n = product.c.fragment.columns;
+  const size_t k = product.a.fragment.columns;
+  const size_t b_pitch = product.b.fragment.rows;
   const bool in_quads = product.a.fragment.layout != Fragment::Layout::tiles;
-  for (uint32_t row = 0; row < product.c.fragment.rows; ++row) {
-    const double* own_b = in_quads ? b + row / 8 * 8 * k : b;
-    for (uint32_t i = 0; i < k; ++i) {
-      for (uint32_t column = 0; column < n; ++column) {
-        c[row * n + column] = step(a[row * k + i], own_b[column * k + i], c[row * n + column]);
+  for (size_t top = 0; top < product.c.fragment.rows; top += side) {
+    for (size_t left = 0; left < n; left += side) {
+      double sums[side][side];
+      for (size_t row = 0; row < side; ++row)
+        std::memcpy(sums[row], &c[(top + row) * n + left], sizeof sums[row]);
+      for (size_t i = 0; i < k; ++i) {
+        const double* own_b = &b[i * b_pitch + (in_quads ? top : left)];
+        for (size_t row = 0; row < side; ++row) {
+          const double factor = a[(top + row) * k + i];
+          KERNDOCK_KEEP_LOOP
+          for (size_t column = 0; column < side; ++column) {
+            sums[row][column] = step(factor, own_b[column], sums[row][column]);
+          }
+        }
       }
+      for (size_t row = 0; row < side; ++row)
+        std::memcpy(&c[(top + row) * n + left], sums[row], sizeof sums[row]);
     }
   }
 }
 
 void multiply(Block& block, const Instruction& instruction, const WarpExchange& exchange) {
   const auto& product = std::any_cast<const MatrixProduct&>(instruction.get<Collective>().details);
-  double a[max_matrix_elements];
-  double b[max_matrix_elements];
-  double c[max_matrix_elements];
+  alignas(64) double a[max_matrix_elements];
+  alignas(64) double b[max_matrix_elements];
+  alignas(64) double c[max_matrix_elements];
   gather(block, instruction, exchange.warp, product.a, a);
   gather(block, instruction, exchange.warp, product.b, b);
   gather(block, instruction, exchange.warp, product.c, c);
@@ -161,7 +195,7 @@ void emit_product(Decoder& d, const std::array<Fragment, 4>& fragments) {
     const Fragment& fragment = fragments[index];
     const size_t count =
         std::max<size_t>(d.operand(index).items.size(), fragment.distinct_registers());
-    MatrixOperand matrix(fragment, outputs.size() + inputs.size());
+    MatrixOperand matrix(fragment, outputs.size() + inputs.size(), index == 2);
     for (const Operand value :
          d.sources(d.operand(index), fragment.element.register_type(), count)) {
       inputs.push_back(value);
@@ -176,7 +210,7 @@ void emit_product(Decoder& d, const std::array<Fragment, 4>& fragments) {
                         is_exact && d.take("satfinite"),
                         d.take_any({"and", "xor"}) == 1};
   d.emit(Flow::collective, outputs, inputs).details =
-      Collective{multiply, true, std::move(product)};
+      Collective{for_this_processor<multiply, true>(), true, std::move(product)};
   d.assign_all(d.operand(0), result, outputs);
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "ptx/code/processor.hpp"
 #include "ptx/isa/common.hpp"
 #include "ptx/isa/instructions.hpp"
 #include "ptx/run/block.hpp"
@@ -49,10 +50,12 @@ void shuffle(Block& block, const Instruction& instruction, const WarpExchange& e
     in_range |= (valid ? all_lanes : 0) & lane_bit[lane];
   }
   uint32_t* values = column(instruction.output(0));
-  for (const uint32_t lane : Bits(exchange.lanes)) {
-    // A GPU gives zero for a lane that takes no part.
-    values[lane] = (exchange.present & lane_bit[from[lane]]) != 0 ? exchange.values[from[lane]] : 0;
-  }
+  WarpOf<uint32_t> taken;
+  for (uint32_t lane = 0; lane < warp_size; ++lane) taken[lane] = exchange.values[from[lane]];
+  // A GPU gives zero for a lane that takes no part.
+  for (uint32_t lane = 0; lane < warp_size; ++lane)
+    taken[lane] &= 0 - (exchange.present >> from[lane] & 1);
+  commit(values, taken, exchange.lanes);
   commit_bits(column(instruction.output(1)), in_range, exchange.lanes);
 }
 
@@ -129,9 +132,11 @@ CollectiveHandler take_mode(Decoder& d, std::initializer_list<std::string_view> 
 }
 
 void decode_shuffle(Decoder& d) {
-  const CollectiveHandler run = take_mode(d, {"up", "down", "bfly", "idx"},
-                                          {shuffle<Shuffle::up>, shuffle<Shuffle::down>,
-                                           shuffle<Shuffle::butterfly>, shuffle<Shuffle::index>});
+  const CollectiveHandler run = take_mode(
+      d, {"up", "down", "bfly", "idx"},
+      {for_this_processor<shuffle<Shuffle::up>>(), for_this_processor<shuffle<Shuffle::down>>(),
+       for_this_processor<shuffle<Shuffle::butterfly>>(),
+       for_this_processor<shuffle<Shuffle::index>>()});
   d.require(d.take("b32") && d.operand_count() == 5);
   emit_collective(d, run, Type::b32,
                   {d.source(4, Type::b32), d.source(1, Type::b32), d.source(2, Type::b32),

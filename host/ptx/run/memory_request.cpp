@@ -125,7 +125,8 @@ MemoryRequest request_at(const Block& block, const Instruction& instruction, Ope
   const uint64_t wrap = window == 0 ? UINT64_MAX : window_bytes - 1;
   WarpOf<uint64_t> addresses;
   block.registers.get_warp(base, warp, addresses);
-  for (uint64_t& address : addresses) address = window + ((address + access.offset) & wrap);
+  const uint64_t offset = offset_of(block, access);
+  for (uint64_t& address : addresses) address = window + ((address + offset) & wrap);
   return {instruction, warp, lanes, access.bytes(), addresses};
 }
 

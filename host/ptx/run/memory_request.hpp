@@ -28,6 +28,12 @@ struct MemoryRequest {
 /// The data of one request, with the lanes' bytes one after another.
 struct alignas(32) WarpBytes : std::array<std::byte, warp_size * max_access_bytes> {};
 
+/// Returns what an access adds to the address in each lane's base register.
+inline uint64_t offset_of(const Block& block, const Access& access) {
+  return access.offset +
+         (access.displacement ? *block.registers.column<uint64_t>(*access.displacement)[0] : 0);
+}
+
 /// Makes the request for the addresses in `base` plus the instruction's offset, in the
 /// instruction's state space.
 MemoryRequest request_at(const Block& block, const Instruction& instruction, Operand base,

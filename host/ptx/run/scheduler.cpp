@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ptx/code/processor.hpp"
 #include "ptx/run/calls.hpp"
 
 namespace kerndock::ptx {
@@ -30,9 +31,14 @@ void Scheduler::start(uint64_t block_number) {
   ready_.add(block_.start(block_number));
 }
 
+[[gnu::flatten]] void Scheduler::run_ready_groups(Scheduler& scheduler) {
+  while (!scheduler.ready_.empty()) scheduler.advance();
+}
+
 BlockStatus Scheduler::run() {
+  static const auto run_ready = for_this_processor<run_ready_groups, true>();
   for (;;) {
-    while (!ready_.empty()) advance();
+    run_ready(*this);
     if (block_.alive.empty()) return BlockStatus::finished;
     if (yielded_.empty()) throw deadlock();
     std::swap(ready_, yielded_);
@@ -44,7 +50,7 @@ BlockStatus Scheduler::run() {
 }
 
 /// Runs the group that is furthest behind until it waits, ends or overtakes another.
-[[gnu::flatten]] void Scheduler::advance() {
+void Scheduler::advance() {
   current_ = ready_.take();
   block_.enter(current_);
   for (;;) {

@@ -43,6 +43,7 @@ class Scheduler {
   BlockStatus run();
 
  private:
+  static void run_ready_groups(Scheduler& scheduler);
   void advance();
   void run_straight();
   Condition guard_of(const Instruction& instruction);

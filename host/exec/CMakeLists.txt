@@ -26,7 +26,8 @@ kerndock_injected_library(kerndock_driver libcuda.so.1 injected/driver.cpp ${gat
 foreach(library IN ITEMS kerndock_audit kerndock_driver)
   set_target_properties(${library} PROPERTIES KERNDOCK_WITHOUT_SANITIZERS ON UNITY_BUILD ON)
   target_compile_options(${library} PRIVATE -O2 -fno-exceptions)
-  target_link_options(${library} PRIVATE -fno-sanitize=all)
+  # As a library, this follows the sanitizers' own options on the command line, and so undoes them.
+  target_link_libraries(${library} PRIVATE -fno-sanitize=all)
 endforeach()
 # Python's ctypes.util.find_library looks for this name.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/lib/kerndock/exec")

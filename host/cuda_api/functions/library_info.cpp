@@ -71,12 +71,11 @@ constexpr DriverEdition driver_editions[] = {
 /// A function that emu lacks has an entry point too, which fails by name only if it is called.
 void* entry_point_of(const std::string& symbol) {
   static auto* const mutex = new std::mutex;
-  static auto* const made = new std::map<std::string, void*>;
+  static auto* const made = new std::map<std::string, std::pair<platform::Diversion*, void*>>;
   const std::scoped_lock lock(*mutex);
-  void*& entry = (*made)[symbol];
-  if (entry == nullptr) {
-    entry = platform::make_entry_point(platform::make_diversion(select_in_scope, symbol, 0));
-  }
+  auto& [diversion, entry] = (*made)[symbol];
+  if (diversion == nullptr) diversion = platform::make_diversion(select_in_scope, symbol, 0);
+  if (entry == nullptr) entry = platform::make_entry_point(diversion);
   if (entry == nullptr) lacks("emu cannot give out the driver's entry points on this system");
   return entry;
 }

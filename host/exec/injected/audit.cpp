@@ -9,7 +9,7 @@
 
 namespace {
 
-const char* driver_stand_in = nullptr;
+kerndock::exec::PathText driver_stand_in;
 
 /// Whether a name or a path is that of the driver, such as libcuda.so.1 or libcuda.so.580.65.
 bool names_the_driver(const char* name) {
@@ -29,7 +29,7 @@ extern "C" unsigned la_version(unsigned offered) {
 }
 
 extern "C" char* la_objsearch(const char* name, uintptr_t* /*cookie*/, unsigned /*flag*/) {
-  return const_cast<char*>(names_the_driver(name) ? driver_stand_in : name);
+  return const_cast<char*>(names_the_driver(name) ? driver_stand_in.data() : name);
 }
 
 extern "C" unsigned la_objopen(link_map* file, Lmid_t /*space*/, uintptr_t* /*cookie*/) {

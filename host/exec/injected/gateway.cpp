@@ -14,7 +14,7 @@ std::atomic<platform::SelectFunction> emulator_select;
 /// An audit library has a C library of its own. The emulator must share the program's, for its
 /// threads and its standard output, so it is loaded into the program's namespace.
 platform::SelectFunction load_emulator() {
-  void* library = dlmopen(LM_ID_BASE, neighbour_path("emulator.so"), RTLD_NOW | RTLD_LOCAL);
+  void* library = dlmopen(LM_ID_BASE, neighbour_path("emulator.so").data(), RTLD_NOW | RTLD_LOCAL);
   void* select = library != nullptr ? dlsym(library, "kerndock_select") : nullptr;
   if (select == nullptr) {
     dprintf(STDERR_FILENO, "kerndock: cannot load emu into this program: %s\n", dlerror());
@@ -25,13 +25,14 @@ platform::SelectFunction load_emulator() {
 
 }  // namespace
 
-const char* neighbour_path(const char* name) {
+PathText neighbour_path(const char* name) {
   Dl_info own{};
   dladdr(reinterpret_cast<void*>(&load_emulator), &own);
   const char* slash = std::strrchr(own.dli_fname, '/');
   const int folder_length = slash != nullptr ? static_cast<int>(slash + 1 - own.dli_fname) : 0;
-  char* path = nullptr;
-  return asprintf(&path, "%.*s%s", folder_length, own.dli_fname, name) >= 0 ? path : name;
+  PathText path{};
+  std::snprintf(path.data(), path.size(), "%.*s%s", folder_length, own.dli_fname, name);
+  return path;
 }
 
 void* select_in_emulator(platform::Diversion* diversion) {

@@ -6,6 +6,8 @@ namespace {
 /// Runs a scenario under `exec` for emu, and as it is for a GPU.
 class CudaApi : public DeviceTest {
  protected:
+  CudaApi() { stop_leak_checker_guessing(environment); }
+
   void expect_scenarios(const std::string& program, const std::vector<std::string>& names,
                         bool sanitize = true) const {
     for (const std::string& name : names) {

@@ -10,6 +10,8 @@ using testing::IsEmpty;
 
 class Exec : public CommandTest {
  protected:
+  Exec() { stop_leak_checker_guessing(environment); }
+
   Outcome exec(std::vector<std::string> options, const std::vector<std::string>& words) const {
     options.insert(options.begin(), "exec");
     options.emplace_back("--");

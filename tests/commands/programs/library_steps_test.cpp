@@ -12,7 +12,10 @@ class LibrarySteps : public DeviceTest {
   static constexpr std::string_view scale_on_device =
       R"j("function": "void scale_on_device(const float*, float*, unsigned, int)")j";
 
-  LibrarySteps() { use("legacy.so"); }
+  LibrarySteps() {
+    stop_leak_checker_guessing(environment);
+    use("legacy.so");
+  }
 
   void use(const std::string& library) const {
     std::filesystem::copy_file(foreign(library), scratch / "old.so",

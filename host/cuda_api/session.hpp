@@ -116,6 +116,7 @@ class Session {
   std::vector<std::shared_ptr<Context>> contexts;
   Allocations allocations;
   ptx::Textures textures;
+  std::map<uint64_t, TextureDescriptions> texture_descriptions;
   Handles handles;
   std::vector<std::weak_ptr<Library>> libraries;
   std::unordered_map<const void*, HostSymbol> host_symbols;

@@ -210,6 +210,7 @@ void write_pointer_attribute(ApiCall& call, void* result, int attribute, void* a
     case CU_POINTER_ATTRIBUTE_MAPPED:
       return write(unsigned{is_known});
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
+      return write(unsigned{block != nullptr && block->synchronizes_copies});
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
       return write(0U);
@@ -233,6 +234,13 @@ void get_listed_pointer_attributes(ApiCall& call, unsigned count, const int* att
   for (unsigned index = 0; index < count; ++index) {
     write_pointer_attribute(call, results[index], attributes[index], address);
   }
+}
+
+/// The one attribute that can be set makes copies synchronous, as on emu they nearly always are.
+void set_pointer_attribute(ApiCall& call, const unsigned* value, int attribute, void* address) {
+  const Location location = call.session().allocations.locate(address);
+  require(attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && location.block != nullptr);
+  location.block->synchronizes_copies = given(value) != 0;
 }
 
 Advice& advice_for(ApiCall& call, const void* address, size_t bytes) {
@@ -354,6 +362,7 @@ Rows memory_rows() {
       row<get_pointer_attributes>("cudaPointerGetAttributes"),
       row<get_pointer_attribute>("cuPointerGetAttribute"),
       row<get_listed_pointer_attributes>("cuPointerGetAttributes"),
+      row<set_pointer_attribute>("cuPointerSetAttribute"),
       row<prefetch>("cudaMemPrefetchAsync cuMemPrefetchAsync"),
       row<prefetch_to_location>("cudaMemPrefetchAsync_v2 cuMemPrefetchAsync_v2"),
       row<advise>("cudaMemAdvise cuMemAdvise"),

@@ -69,10 +69,25 @@ void get_current_pool(ApiCall& call, cudaMemPool_t* pool, int gpu) {
   call.give(pool, call.gpu(gpu).pool);
 }
 
+/// Returns the GPU whose pool a location and a type of allocation stand for.
+int gpu_of_pool(ApiCall& call, const cudaMemLocation* location, int type) {
+  if (type != cudaMemAllocationTypePinned) lacks("emu has no pools of managed memory");
+  return gpu_at(call, given(location)).number;
+}
+
+template <auto Get>
+void get_pool_at(ApiCall& call, cudaMemPool_t* pool, const cudaMemLocation* location, int type) {
+  Get(call, pool, gpu_of_pool(call, location, type));
+}
+
 void set_current_pool(ApiCall& call, int gpu, cudaMemPool_t handle) {
   std::shared_ptr<Pool> pool = call.share<Pool>(handle, cudaErrorInvalidValue);
   require(pool->device == call.gpu(gpu).number);
   call.gpu(gpu).pool = std::move(pool);
+}
+
+void set_pool_at(ApiCall& call, const cudaMemLocation* location, int type, cudaMemPool_t pool) {
+  set_current_pool(call, gpu_of_pool(call, location, type), pool);
 }
 
 void create_pool(ApiCall& call, cudaMemPool_t* handle, const cudaMemPoolProps* properties) {
@@ -207,6 +222,9 @@ Rows pool_rows() {
       row<get_default_pool>("cudaDeviceGetDefaultMemPool cuDeviceGetDefaultMemPool"),
       row<get_current_pool>("cudaDeviceGetMemPool cuDeviceGetMemPool"),
       row<set_current_pool>("cudaDeviceSetMemPool cuDeviceSetMemPool"),
+      row<get_pool_at<get_default_pool>>("cudaMemGetDefaultMemPool cuMemGetDefaultMemPool"),
+      row<get_pool_at<get_current_pool>>("cudaMemGetMemPool cuMemGetMemPool"),
+      row<set_pool_at>("cudaMemSetMemPool cuMemSetMemPool"),
       row<create_pool>("cudaMemPoolCreate cuMemPoolCreate"),
       row<destroy_pool>("cudaMemPoolDestroy cuMemPoolDestroy"),
       row<trim_pool>("cudaMemPoolTrimTo cuMemPoolTrimTo"),

@@ -72,6 +72,7 @@ Rows kernel_rows();
 Rows graph_rows();
 Rows executable_rows();
 Rows node_rows();
+Rows array_rows();
 Rows texture_rows();
 Rows compiler_rows();
 Rows library_info_rows();

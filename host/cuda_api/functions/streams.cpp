@@ -142,6 +142,25 @@ void access_stream_value(ApiCall& call, cudaStream_t handle, void* address, Word
   enqueue(call, stream, access);
 }
 
+void access_stream_values(ApiCall& call, cudaStream_t stream, unsigned count,
+                          const CUstreamBatchMemOpParams* batch) {
+  for (const CUstreamBatchMemOpParams& one : std::span(&given(batch), count)) {
+    const auto& wait = one.waitValue;  // A write has the same fields.
+    auto* address = reinterpret_cast<void*>(wait.address);
+    if (one.operation == CU_STREAM_MEM_OP_WAIT_VALUE_32) {
+      access_stream_value<uint32_t, true>(call, stream, address, wait.value, wait.flags);
+    } else if (one.operation == CU_STREAM_MEM_OP_WAIT_VALUE_64) {
+      access_stream_value<uint64_t, true>(call, stream, address, wait.value64, wait.flags);
+    } else if (one.operation == CU_STREAM_MEM_OP_WRITE_VALUE_32) {
+      access_stream_value<uint32_t, false>(call, stream, address, wait.value, wait.flags);
+    } else if (one.operation == CU_STREAM_MEM_OP_WRITE_VALUE_64) {
+      access_stream_value<uint64_t, false>(call, stream, address, wait.value64, wait.flags);
+    } else {
+      require(one.operation == CU_STREAM_MEM_OP_BARRIER, cudaErrorNotSupported);
+    }
+  }
+}
+
 void create_event_with_flags(ApiCall& call, cudaEvent_t* handle, unsigned flags) {
   auto event = std::make_shared<Event>();
   event->context = &call.context();
@@ -256,6 +275,7 @@ Rows stream_rows() {
       row<access_stream_value<uint64_t, true>>("cuStreamWaitValue64 cuStreamWaitValue64_v2"),
       row<access_stream_value<uint32_t, false>>("cuStreamWriteValue32 cuStreamWriteValue32_v2"),
       row<access_stream_value<uint64_t, false>>("cuStreamWriteValue64 cuStreamWriteValue64_v2"),
+      row<access_stream_values>("cuStreamBatchMemOp cuStreamBatchMemOp_v2"),
       row<create_event>("cudaEventCreate"),
       row<create_event_with_flags>("cudaEventCreateWithFlags cuEventCreate"),
       row<destroy_event>("cudaEventDestroy cuEventDestroy cuEventDestroy_v2"),

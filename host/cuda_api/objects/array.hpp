@@ -22,4 +22,11 @@ struct MipmappedArray final : Object {
   std::vector<std::shared_ptr<Array>> levels;
 };
 
+/// The bytes of the structs that a texture or surface object was made from.
+struct TextureDescriptions {
+  bool is_from_driver = false;
+  std::string resource;
+  std::string sampling;  // empty for a surface
+};
+
 }  // namespace kerndock::cuda_api

@@ -58,6 +58,7 @@ struct MemoryBlock {
   unsigned flags = 0;
   uint64_t number = 0;
   Advice advice;
+  bool synchronizes_copies = false;
 
   /// The pool that counts it, if any.
   std::shared_ptr<Pool> pool;

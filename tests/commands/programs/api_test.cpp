@@ -56,10 +56,12 @@ TEST_P(CudaApi, LetsKernelsLaunchKernels) {
 }
 
 TEST_P(CudaApi, ServesClientsOfTheDriverAndOfNvrtc) {
-  expect_scenarios("driver_client", {"compiles_and_launches", "needs_a_start_and_a_context",
-                                     "looks_up_entry_points", "maps_memory_twice"});
+  expect_scenarios("driver_client",
+                   {"compiles_and_launches", "needs_a_start_and_a_context", "looks_up_entry_points",
+                    "maps_memory_twice", "writes_values_in_a_batch"});
 }
 
+// On emu this shows only that a sequence, wrong calls and all, is survived and can be repeated.
 TEST_P(CudaApi, AnswersSeededSequencesOfCallsAsEmuDoes) {
   for (int seed = 1; seed <= 12; ++seed) {
     const std::vector<std::string> on_emulator{"exec", "--", foreign("call_sequences"),

@@ -11,8 +11,8 @@
 namespace kerndock::cuda_api {
 
 /// Sends the calls of the CUDA runtime that a file holds through `select`, which must be the same
-/// at every call. Returns false if it
-/// holds none that has symbols, or if the system does not let its code be changed.
+/// at every call. Returns false if the file has no runtime with symbols, or if the system does not
+/// let its code be changed.
 bool divert_runtime(const platform::FunctionTable& functions, platform::SelectFunction select);
 
 /// Whether a file's name is that of one of NVIDIA's libraries, such as cuBLAS. They are stripped,

@@ -5,7 +5,6 @@
 #include "cuda_api/functions/operations.hpp"
 #include "cuda_api/functions/rows.hpp"
 #include "cuda_api/work/capture.hpp"
-#include "platform/output_file.hpp"
 
 namespace kerndock::cuda_api {
 namespace {

@@ -82,7 +82,7 @@ bool has(TokenSpan tokens, std::string_view wanted) {
   return std::ranges::count(tokens, wanted) > 0;
 }
 
-/// Returns the dtype that the words of a type name, if they name one.
+/// Returns the dtype of the C type that these words spell, if it has one.
 std::optional<DType> dtype_named_by(TokenSpan words) {
   if (has(words, "struct") || has(words, "<") || (has(words, "long") && has(words, "double"))) {
     return std::nullopt;

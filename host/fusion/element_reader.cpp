@@ -64,7 +64,7 @@ class ElementReader {
 
     element_.code = "{\n";
     if (body.needs_spares) {
-      element_.code += ".reg .b16 %cut16;\n.reg .b32 %cut32;\n.reg .b64 %cut64, %whole;\n";
+      element_.code += ".reg .b16 %cut16;\n.reg .b32 %cut32, %cut_low, %cut_high;\n.reg .b64 %cut64;\n";
     }
     element_.code += body.code + (body.returns_early ? "ELEMENT_END:\n}\n" : "}\n");
     element_.may_contract = has_open_product_ && has_open_sum_;
@@ -247,14 +247,28 @@ class ElementReader {
       return;
     }
     body.needs_spares = true;
-    body.code +=
-        fmt::format("mov.b{0} %cut{0}, {1};\ncvt.u64.u{0} %cut64, %cut{0};\n", given, from);
-    if (!is_whole) {
-      body.stores_parts = true;
-      body.code += fmt::format("cvt.u64.u{} %whole, {};\nbfi.b64 %cut64, %cut64, %whole, {}, {};\n",
-                               held, to, field.offset % 8 * 8, 8 * bytes);
+    body.code += fmt::format("mov.b{0} %cut{0}, {1};\n", given, from);
+    if (is_whole) {
+      body.code += fmt::format("cvt.u{0}.u{1} {2}, %cut{1};\n", held, given, to);
+      return;
     }
-    body.code += fmt::format("cvt.u{}.u64 {}, %cut64;\n", held, to);
+    if (given != 32) body.code += fmt::format("cvt.u32.u{0} %cut32, %cut{0};\n", given);
+    store_part(field, held, body);
+  }
+
+  /// Puts %cut32 into a part of an element's register. It works on words of 32 bits, because CUDA
+  /// 13.0's assembler can lose a conversion to float whose result goes into a `bfi.b64`.
+  static void store_part(const Field& field, size_t held, Body& body) {
+    const std::string to = register_of(field);
+    const size_t bits = size_t{8} * ptx::size_of(field.type);
+    const std::string_view word = field.offset % 8 < 4 ? "%cut_low" : "%cut_high";
+    body.stores_parts = true;
+    body.code += held == 64 ? fmt::format("mov.b64 {{%cut_low, %cut_high}}, {};\n", to)
+                            : fmt::format("cvt.u32.u{} %cut_low, {};\n", held, to);
+    body.code += bits == 32 ? fmt::format("mov.b32 {}, %cut32;\n", word)
+                            : fmt::format("bfi.b32 {0}, %cut32, {0}, {1}, {2};\n", word, field.offset % 4 * 8, bits);
+    body.code += held == 64 ? fmt::format("mov.b64 {}, {{%cut_low, %cut_high}};\n", to)
+                            : fmt::format("cvt.u{}.u32 {}, %cut_low;\n", held, to);
   }
 
   /// Copies a piece of the text without its comments, and adds the definitions that it names. With

@@ -16,6 +16,8 @@ struct TensorMap {
   uint32_t rank() const { return last_axis + 1; }
   /// Returns the type that a reduction works in.
   Type element_type() const;
+  /// Whether its data type is one of the driver's two that end in _FTZ.
+  bool flushes_subnormals() const { return data_type == 10 || data_type == 12; }
   /// Returns the bytes within which 16-byte chunks are swizzled, or 16 if they are not.
   uint32_t swizzle_bytes() const { return 16U << swizzle; }
 

@@ -59,6 +59,7 @@ TEST_P(Differential, ThisGpuAgreesWithEmuAndWithTheRecord) {
   } catch (const Error& error) {
     GTEST_SKIP() << error.what();
   }
+  if (!gpu->can_run(GetParam().make().front())) GTEST_SKIP() << "needs sm_90";
   expect_no_differences([&](const Case& test) {
     const Table answers = gpu->run(test);
     EXPECT_EQ(fixture_.differences(test, answers, "this GPU"), "") << test.name;

@@ -22,7 +22,9 @@ Table run_on_emu(const Case& test, platform::ThreadPool& pool) {
   void* arguments[] = {&input, &output, &scratch, by_value.data()};
   const std::string_view units[] = {test.ptx};
   ptx::Module module(units, memory);
-  module.launch(test.kernel, {test.grid, test.block, test.dynamic_shared, arguments}, pool);
+  ptx::Launch launch{test.grid, test.block, test.dynamic_shared, arguments};
+  launch.capability = test.target.capability;
+  module.launch(test.kernel, launch, pool);
   return defined_part(test, Table(output, output + test.result_cells()));
 }
 

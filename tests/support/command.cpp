@@ -127,6 +127,10 @@ std::string CommandTest::read(const fs::path& name) const {
   throw std::runtime_error("there is no file " + name.string());
 }
 
+bool DeviceTest::has_hopper() const {
+  return on_emu() || kerndock({"devices"}).out.find("compute capability 9.0") != std::string::npos;
+}
+
 void DeviceTest::SetUp() {
   if (device().starts_with("cuda") && !has_gpu()) GTEST_SKIP() << "there is no GPU";
 }

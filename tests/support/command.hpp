@@ -48,6 +48,8 @@ class DeviceTest : public CommandTest, public testing::WithParamInterface<std::s
   void SetUp() override;
   std::string device() const override { return GetParam(); }
   bool on_emu() const { return device() == "emu"; }
+  /// Whether the device runs code for sm_90a, as emu does when it is given some.
+  bool has_hopper() const;
 };
 
 /// Matches an Outcome with this exit status whose standard output or error holds each of `parts`.

@@ -43,6 +43,8 @@ cudaError_t code_of(const Error& error) {
   switch (fault->cause) {
     case ptx::Fault::Cause::assertion:
       return cudaErrorAssert;
+    case ptx::Fault::Cause::illegal_instruction:
+      return cudaErrorIllegalInstruction;
     case ptx::Fault::Cause::illegal_address:
       return cudaErrorIllegalAddress;
     case ptx::Fault::Cause::misaligned_address:

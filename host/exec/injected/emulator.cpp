@@ -82,10 +82,9 @@ class Emulator final : public cuda_api::SessionObserver {
 
   /// A bad access is a finding even without the sanitizer, since a GPU might have let it pass.
   void on_fault(const Error& error) override {
-    using Cause = ptx::Fault::Cause;
     const auto* fault = dynamic_cast<const ptx::Fault*>(&error);
     if (error.kind() == ErrorKind::plugin) return on_lack(error.what());
-    if (fault == nullptr || fault->cause == Cause::assertion || fault->cause == Cause::trap) {
+    if (fault == nullptr || !fault->is_bad_access()) {
       report(Incident::Kind::error, {.message = error.what()});
       return note_untold_error();
     }

@@ -2,8 +2,9 @@
 // consecutive bytes, which are moved at once. Its mbarrier, if it has one, then counts the bytes.
 //
 // With a tensor map, the copy moves a *box* of a tensor. In shared memory the box's rows lie one
-// after another, perhaps swizzled. A load fills in what lies outside the tensor, and a store skips
-// it.
+// after another, and with a swizzle each takes the swizzle's whole width. A load fills in what lies
+// outside the tensor. A store skips it, but only by whole chunks of 16 bytes: as on a GPU, it writes
+// all of the chunk in which a row of the tensor ends.
 
 #include <algorithm>
 #include <cstring>
@@ -60,7 +61,7 @@ class BulkMover {
     return block_.registers.get(instruction_.input(index), thread_);
   }
 
-  Fault fault(std::string_view problem, Fault::Cause cause = Fault::Cause::trap) const {
+  Fault fault(std::string_view problem, Fault::Cause cause = Fault::Cause::illegal_instruction) const {
     return block_.fault(instruction_, thread_, problem, cause);
   }
 
@@ -159,11 +160,13 @@ class BulkMover {
       }
     }
     const uint32_t row_bytes = map_.box[0] * size_of(type_);
-    const auto bytes =
-        static_cast<uint32_t>(std::min<uint64_t>(rows * row_bytes, shared_offset_mask));
-    if (locate(shared, bytes, form_.to_shared ? "write" : "read").region == nullptr) return bytes;
-    for (uint32_t row = 0; row < rows; ++row) list_row(shared + row * row_bytes, row_start(row));
-    return bytes;
+    const uint32_t pitch = std::max(row_bytes, map_.swizzle_bytes());
+    const auto span = static_cast<uint32_t>(
+        std::min<uint64_t>((rows - 1) * pitch + row_bytes, shared_offset_mask));
+    if (locate(shared, span, form_.to_shared ? "write" : "read").region != nullptr) {
+      for (uint32_t row = 0; row < rows; ++row) list_row(shared + row * pitch, row_start(row));
+    }
+    return static_cast<uint32_t>(rows * row_bytes);
   }
 
   /// Returns the address of the tensor's row that a row of the box lies in, if there is one.
@@ -181,8 +184,9 @@ class BulkMover {
     const int64_t size = size_of(type_);
     for (uint32_t byte = 0; byte < map_.box[0] * size; byte += chunk_bytes) {
       const int64_t start = coordinate(0) * size + byte;
-      const auto inside = static_cast<uint32_t>(
+      auto inside = static_cast<uint32_t>(
           row && start >= 0 ? std::clamp<int64_t>(extent(0) * size - start, 0, chunk_bytes) : 0);
+      if (inside > 0 && !form_.to_shared) inside = chunk_bytes;
       const RegionOffset in_box = locate(
           shared_window + swizzled(static_cast<uint32_t>(shared + byte), map_.swizzle_bytes()),
           chunk_bytes, form_.to_shared ? "write" : "read");
@@ -233,12 +237,13 @@ class BulkMover {
       throw fault(
           fmt::format("a bulk copy cannot reduce by {} in {}", form_.reduction, name_of(type_)));
     }
+    // Unlike `atom`, a bulk sum keeps subnormal floats unless its tensor map says otherwise.
+    const Update update = map_.flushes_subnormals() ? atomic->in_global : atomic->in_shared;
     const uint32_t size = size_of(type_);
     for (uint32_t byte = 0; byte < run.bytes; byte += size) {
       uint64_t operand = 0;
       std::memcpy(&operand, run.from.host() + byte, size);
-      update_memory(run.to.host() + byte, size,
-                    form_.to_shared ? atomic->in_shared : atomic->in_global, operand);
+      update_memory(run.to.host() + byte, size, update, operand);
     }
   }
 

@@ -55,7 +55,8 @@ Word extreme_halves(Word old, Word b, Word /*c*/) {
     const float first = Format::widen(x);
     const float second = Format::widen(y);
     if (first == second) return (Greater ? x & y : x | y) & 0xffff;  // Zeros differ in their signs.
-    return Format::narrow(Greater ? std::fmax(first, second) : std::fmin(first, second));
+    const bool first_wins = std::isnan(second) || (Greater ? first > second : first < second);
+    return Format::narrow(first_wins ? first : second);
   };
   return extreme(old, b) | extreme(old >> 16, b >> 16) << 16;
 }

@@ -46,17 +46,25 @@ LaneOp half_op(Decoder& d) {
   return float_op(d, Type::f32);
 }
 
+/// Widening makes every NaN positive. This gives one its sign back.
+constexpr auto with_sign_of_half = [](uint32_t wide, uint32_t halves, uint32_t index) {
+  return wide | (halves >> 16 * index & 0x8000) << 16;
+};
+
 template <size_t Arity>
 void decode_half_arithmetic(Decoder& d) {
   const Type type = d.take_type();
   d.take_any({"rn", "approx"});
   const bool ftz = d.take("ftz");
   const auto limit = d.take_any({"sat", "relu"});
+  const bool needs_signs = d.has("xorsign");
   const LaneOp op = half_op(d);
   const auto element = [&](uint32_t index) {
     std::array<Operand, Arity> inputs;
     for (size_t i = 0; i < Arity; ++i) {
       inputs[i] = half_element(d, type, d.source(1 + i, type), index, ftz);
+      if (!needs_signs) continue;
+      inputs[i] = d.apply(scalar(with_sign_of_half), {inputs[i], d.source(1 + i, type), d.u32(index)});
     }
     Operand value = apply_to_all(d, op, inputs);
     value = narrow_to_half(d, type, limit == 0 ? saturate(d, value) : value);

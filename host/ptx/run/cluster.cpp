@@ -42,6 +42,22 @@ std::string describe_wait(Block& block, const FailedWait& wait) {
                      block.regions.describe(wait.mbarrier, 8), state.parity, join(lacks, " and "));
 }
 
+/// If an mbarrier waits only for bytes, has the sanitizer report that and completes its phase, so
+/// that the run can go on. Without a sanitizer it throws.
+bool mend_byte_count(Block& waiter, const FailedWait& wait) {
+  std::byte* const word = word_of(waiter, wait);
+  Mbarrier state = state_at(word);
+  if (state.pending != 0 || state.bytes == 0) return false;
+  const std::string problem = "a wrong byte count: " + describe_wait(waiter, wait);
+  if (!waiter.observer || !waiter.observer->on_wrong_byte_count(wait, problem)) {
+    throw device_error("deadlock from {}", problem);
+  }
+  state.update(0, -state.bytes);
+  const uint64_t completed = state.word();
+  std::memcpy(word, &completed, sizeof completed);
+  return true;
+}
+
 }  // namespace
 
 Cluster::Cluster(Grid& grid) : grid_(grid), arrived_(grid.cluster_extents().count()) {
@@ -93,32 +109,29 @@ BlockStatus Cluster::run() {
 }
 
 void Cluster::handle_deadlock() {
-  std::vector<std::string> waits;
-  bool may_time_out = false;
+  std::vector<std::pair<Block*, const FailedWait*>> waits;
   for (size_t rank = 0; rank < size(); ++rank) {
-    Block& waiter = block(rank);
-    if (waiter.alive.empty()) continue;
-    for (const FailedWait& wait : waiter.failed_waits) {
-      may_time_out |= wait.mbarrier != 0;
-      if (waits.size() < most_waits_named) waits.push_back(describe_wait(waiter, wait));
-      std::byte* const word = wait.mbarrier != 0 ? word_of(waiter, wait) : nullptr;
-      Mbarrier state = state_at(word);
-      if (state.pending != 0 || state.bytes == 0) continue;
-      const std::string problem = "a wrong byte count: " + describe_wait(waiter, wait);
-      if (!waiter.observer || !waiter.observer->on_wrong_byte_count(wait, problem)) {
-        throw device_error("deadlock from {}", problem);
-      }
-      state.update(0, -state.bytes);
-      const uint64_t completed = state.word();
-      std::memcpy(word, &completed, sizeof completed);
-      return;
-    }
+    if (block(rank).alive.empty()) continue;
+    for (const FailedWait& wait : block(rank).failed_waits) waits.emplace_back(&block(rank), &wait);
   }
+  // A loop that tests an mbarrier may give up after a while, and then there is no deadlock.
+  const bool may_give_up = !has_mended_count_ && std::ranges::any_of(waits, [](const auto& wait) {
+    return wait.second->mbarrier != 0;
+  });
   const auto now = std::chrono::steady_clock::now();
   if (!stuck_since_) stuck_since_ = now;
-  if (may_time_out && now - *stuck_since_ < patience) return;
+  if (may_give_up && now - *stuck_since_ < patience) return;
+
+  std::vector<std::string> descriptions;
+  for (const auto& [waiter, wait] : waits) {
+    if (wait->mbarrier != 0 && mend_byte_count(*waiter, *wait)) {
+      has_mended_count_ = true;
+      return;
+    }
+    if (descriptions.size() < most_waits_named) descriptions.push_back(describe_wait(*waiter, *wait));
+  }
   throw device_error("deadlock: every thread of a {} is waiting; {}",
-                     size() > 1 ? "cluster" : "block", join(waits, "; "));
+                     size() > 1 ? "cluster" : "block", join(descriptions, "; "));
 }
 
 void Cluster::arrive(Block& block, const LaneSet& lanes) {

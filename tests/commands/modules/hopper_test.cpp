@@ -8,8 +8,7 @@ class Hopper : public ModuleTest {
  protected:
   void SetUp() override {
     ModuleTest::SetUp();
-    if (IsSkipped() || on_emu()) return;
-    if (kerndock({"devices"}).out.find("sm_90") == std::string::npos) GTEST_SKIP() << "needs sm_90";
+    if (!IsSkipped() && !has_hopper()) GTEST_SKIP() << "needs sm_90";
   }
 
   /// `step` holds the keys of the one step, and `equals` the value of the buffer "out".

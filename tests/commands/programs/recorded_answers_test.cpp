@@ -75,5 +75,10 @@ TEST_P(RecordedAnswers, HoldForCallsAtTheEdgesOfWhatIsAllowed) {
 
 TEST_P(RecordedAnswers, HoldForFetchesFromSeededTextures) { expect_answers("texture_fetches"); }
 
+TEST_P(RecordedAnswers, HoldForCopiesThroughSeededTensorMaps) {
+  if (!has_hopper()) GTEST_SKIP() << "needs sm_90";
+  expect_answers("tensor_copies");
+}
+
 }  // namespace
 }  // namespace kerndock::test

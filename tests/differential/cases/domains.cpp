@@ -67,6 +67,16 @@ uint64_t permuted(const Operand& o) {
   return o.row % 128 / 32 * 32 + orders[o.row / 32 % 4];
 }
 
+/// Four 8-bit floats. In either format each is 0 or a small number with few digits.
+uint64_t exact_bytes(const Operand& o) {
+  constexpr uint64_t sizes[] = {0, 0x38, 0x40, 0x44};
+  uint64_t bytes = o.noise & 0x80808080;
+  for (int shift = 0; shift < 32; shift += 8) bytes |= sizes[o.noise >> shift & 3] << shift;
+  return bytes;
+}
+
+uint64_t exact(const Operand& o) { return o.type.encode(static_cast<int>(o.noise % 9) - 4); }
+
 struct Domain {
   std::string_view name;
   uint64_t (*restrict)(const Operand&);
@@ -92,7 +102,11 @@ constexpr Domain named_domains[] = {
     {"unit", [](const Operand& o) { return o.type.encode(o.within(-1, 1)); }},
     {"positive", [](const Operand& o) { return o.type.encode(o.within(0.01, 30)); }},
     // Sums and products of these are exact in every float type, and so in any order.
-    {"exact", [](const Operand& o) { return o.type.encode(static_cast<int>(o.noise % 9) - 4); }},
+    {"exact", exact},
+    {"exact8", exact_bytes},
+    // So are these, once the 13 bits that a tf32 lacks are dropped.
+    {"exact19", [](const Operand& o) { return exact(o) | o.noise >> 51; }},
+    {"extreme", [](const Operand& o) { return o.type.sign() - 200000 + o.noise % 400000; }},
 };
 
 }  // namespace

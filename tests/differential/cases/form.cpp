@@ -53,8 +53,9 @@ std::vector<std::string> bind_columns(Case& test, std::string_view text,
   return domains;
 }
 
-Case make_case(std::string_view text, const Form& form) {
+Case make_case(std::string_view text, const Form& form, Target target) {
   Case test;
+  test.target = target;
   const size_t named = text.find(" # ");
   test.name = text.substr(0, named != text.npos ? named : text.find(' '));
   if (named != text.npos) text.remove_prefix(named + 3);
@@ -74,13 +75,15 @@ Case make_case(std::string_view text, const Form& form) {
 
 }  // namespace
 
-void add_cases(Cases& cases, const Form& form) {
-  for (const std::string& text : expand(form.pattern)) cases.push_back(make_case(text, form));
+void add_cases(Cases& cases, const Form& form, Target target) {
+  for (const std::string& text : expand(form.pattern)) {
+    cases.push_back(make_case(text, form, target));
+  }
 }
 
-Cases cases_of(std::initializer_list<Form> forms) {
+Cases cases_of(std::initializer_list<Form> forms, Target target) {
   Cases cases;
-  for (const Form& form : forms) add_cases(cases, form);
+  for (const Form& form : forms) add_cases(cases, form, target);
   return cases;
 }
 

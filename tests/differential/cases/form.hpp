@@ -25,7 +25,7 @@ struct Form {
   Tolerance tolerance;
 };
 
-void add_cases(Cases& cases, const Form& form);
-Cases cases_of(std::initializer_list<Form> forms);
+void add_cases(Cases& cases, const Form& form, Target target = {});
+Cases cases_of(std::initializer_list<Form> forms, Target target = {});
 
 }  // namespace kerndock::differential

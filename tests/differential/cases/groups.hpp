@@ -60,6 +60,15 @@ Cases matrix_loads();
 Cases mma_products();
 Cases wmma_products();
 
+// hopper_forms.cpp
+Cases newer_arithmetic();
+Cases newer_conversions();
+Cases newer_atomics();
+Cases newer_warp_matrices();
+Cases warpgroup_products();
+Cases bulk_copies();
+Cases clusters();
+
 // programs.cpp
 Cases straight_programs();
 Cases branching_programs();

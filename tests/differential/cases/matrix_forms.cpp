@@ -150,6 +150,16 @@ Cases mma_products() {
       {"mma.sync.aligned.m16n8k16.row.col.f32.(T=f16|bf16).$T.f32 "
        "{>f32*4}, {<$Tx2/exact*4}, {<$Tx2/exact*2}, {<f32/exact*4}",
        64},
+      {"mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 "
+       "{>f32*4}, {<b32/exact19*2}, {<b32/exact19}, {<f32/exact*4}",
+       64},
+      {"mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 "
+       "{>f32*4}, {<b32/exact19*4}, {<b32/exact19*2}, {<f32/exact*4}",
+       64},
+      {"mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {>f64*2}, {<f64/exact}, {<f64/exact}, {<f64/exact*2}", 64},
+      {"mma.sync.aligned.m16n8k32.row.col(|.satfinite).s32.(s8|u8).(s8|u8).s32 "
+       "{>s32*4}, {<b32/random*4}, {<b32/random*2}, {<s32/extreme*4}",
+       64},
       {"mma in place # mov.b32 >f16x2, <f16x2/exact; mov.b32 >f16x2, <f16x2/exact; "
        "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 "
        "{%out0, %out1}, {%out0, %out1}, {%out1}, {%out0, %out1}",

@@ -7,11 +7,10 @@
 namespace kerndock::differential {
 namespace {
 
-constexpr const char* kernel = R"(.version 8.1
-.target sm_80
+constexpr const char* kernel = R"({header}
 .address_size 64
 {declarations}
-.visible .entry test(.param .u64 operands, .param .u64 results, .param .u64 scratch{parameter})
+.visible .entry test(.param .u64 operands, .param .u64 results, .param .u64 scratch{parameter}){cluster}
 {{
 .reg .pred %p<8>;
 .reg .b16 %h<8>;
@@ -51,7 +50,7 @@ constexpr ScaffoldSpace spaces[] = {
     {"%global",
      "ld.param.u64 %global, [scratch];\ncvta.to.global.u64 %global, %global;\n"
      "mad.wide.u32 %global, %block, 16384, %global;\n"},
-    {"%shared", ".shared .align 128 .b8 tile[16384];\nmov.u64 %shared, tile;\n"},
+    {"%shared", ".shared .align 1024 .b8 tile[16384];\nmov.u64 %shared, tile;\n"},
     {"%local", ".local .align 16 .b8 frame[64];\nmov.u64 %local, frame;\n"},
     {"%const", "mov.u64 %const, constants;\n"},
     {"%param", "mov.u64 %param, by_value;\n"},
@@ -112,8 +111,12 @@ void wrap_in_kernel(Case& test, std::string_view body, std::string_view function
   }
 
   const size_t rows = test.rows();
+  const auto [capability, cluster_blocks] = test.target;
   test.ptx = fmt::format(
-      fmt::runtime(kernel), fmt::arg("declarations", declarations),
+      fmt::runtime(kernel),
+      fmt::arg("header", capability < 90 ? ".version 8.1\n.target sm_80" : ".version 8.4\n.target sm_90a"),
+      fmt::arg("cluster", cluster_blocks > 1 ? fmt::format(" .reqnctapercluster {}", cluster_blocks) : ""),
+      fmt::arg("declarations", declarations),
       fmt::arg("parameter", uses("%param") ? ", .param .align 16 .b8 by_value[64]" : ""),
       fmt::arg("registers", for_each_column(test.operands, rows, declare) +
                                 for_each_column(test.results, rows, declare)),

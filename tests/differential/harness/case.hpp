@@ -34,6 +34,15 @@ struct Column {
 /// The size of a kernel's zeroed working memory.
 inline constexpr size_t scratch_bytes = size_t{128} << 10;
 
+/// What a kernel asks of the device.
+struct Target {
+  /// 80, or 90 for the instructions of sm_86 to sm_90a.
+  int capability = 80;
+  uint32_t cluster_blocks = 1;
+};
+
+inline constexpr Target hopper{90};
+
 /// One launch of `kernel(const uint64_t* operands, uint64_t* results, void* scratch)`, in a module
 /// loaded for it alone. The results start as zeros.
 struct Case {
@@ -46,6 +55,7 @@ struct Case {
   bool is_compiled = false;
   /// Whether the GPU's driver may optimise the PTX.
   bool optimise = true;
+  Target target;
   Dim3 grid;
   Dim3 block;
   uint32_t dynamic_shared = 0;

@@ -20,6 +20,7 @@ constexpr size_t table_bytes = size_t{1} << 20;
 struct Gpu::Driver {
   void* library = dlopen("libcuda.so.1", RTLD_NOW);
   CUdevice device = 0;
+  int major = 0;
   CUdeviceptr memory = 0;
 
   template <class Function>
@@ -43,9 +44,8 @@ Gpu::Gpu() : driver_(std::make_unique<Driver>()) {
   if (driver_->library == nullptr) throw device_error("no NVIDIA driver: {}", dlerror());
   CALL(cuInit, 0U);
   CALL(cuDeviceGet, &driver_->device, 0);
-  int major = 0;
-  CALL(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, driver_->device);
-  if (major < 8) throw device_error("{} is older than sm_80", description());
+  CALL(cuDeviceGetAttribute, &driver_->major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, driver_->device);
+  if (driver_->major < 8) throw device_error("{} is older than sm_80", description());
   CUcontext context = nullptr;
   CALL(cuDevicePrimaryCtxRetain, &context, driver_->device);
   CALL(cuCtxSetCurrent, context);
@@ -61,15 +61,17 @@ Gpu::~Gpu() {
 
 std::string Gpu::description() const {
   char name[128] = {};
-  int major = 0;
   int minor = 0;
   int version = 0;
   CALL(cuDeviceGetName, name, int{sizeof name}, driver_->device);
-  CALL(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, driver_->device);
   CALL(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, driver_->device);
   CALL(cuDriverGetVersion, &version);
-  return fmt::format("{}, sm_{}{}, CUDA driver API {}.{}", name, major, minor, version / 1000,
+  return fmt::format("{}, sm_{}{}, CUDA driver API {}.{}", name, driver_->major, minor, version / 1000,
                      version % 1000 / 10);
+}
+
+bool Gpu::can_run(const Case& test) const {
+  return test.target.capability < 90 || driver_->major == 9;
 }
 
 Table Gpu::run(const Case& test) {

@@ -19,6 +19,9 @@ class Gpu {
   /// "NVIDIA H200, sm_90, CUDA driver API 13.0"
   std::string description() const;
 
+  /// Code for sm_90a runs on that architecture alone.
+  bool can_run(const Case& test) const;
+
   /// The defined part of the results. After a fault, every later run in this process fails too.
   Table run(const Case& test);
 

@@ -64,7 +64,8 @@ class ElementReader {
 
     element_.code = "{\n";
     if (body.needs_spares) {
-      element_.code += ".reg .b16 %cut16;\n.reg .b32 %cut32, %cut_low, %cut_high;\n.reg .b64 %cut64;\n";
+      element_.code +=
+          ".reg .b16 %cut16;\n.reg .b32 %cut32, %cut_low, %cut_high;\n.reg .b64 %cut64;\n";
     }
     element_.code += body.code + (body.returns_early ? "ELEMENT_END:\n}\n" : "}\n");
     element_.may_contract = has_open_product_ && has_open_sum_;
@@ -266,7 +267,8 @@ class ElementReader {
     body.code += held == 64 ? fmt::format("mov.b64 {{%cut_low, %cut_high}}, {};\n", to)
                             : fmt::format("cvt.u32.u{} %cut_low, {};\n", held, to);
     body.code += bits == 32 ? fmt::format("mov.b32 {}, %cut32;\n", word)
-                            : fmt::format("bfi.b32 {0}, %cut32, {0}, {1}, {2};\n", word, field.offset % 4 * 8, bits);
+                            : fmt::format("bfi.b32 {0}, %cut32, {0}, {1}, {2};\n", word,
+                                          field.offset % 4 * 8, bits);
     body.code += held == 64 ? fmt::format("mov.b64 {}, {{%cut_low, %cut_high}};\n", to)
                             : fmt::format("cvt.u{}.u32 {}, %cut_low;\n", held, to);
   }

@@ -7,6 +7,7 @@
 namespace kerndock::inspection {
 namespace {
 
+using Kind = WarpAccess::Kind;
 using Offsets = std::array<uint64_t, 32>;
 
 /// Fills `storage` with the different values of `offset / unit` among some lanes, in rising order.
@@ -50,8 +51,9 @@ bool pairs_share_addresses(const WarpAccess& access, uint32_t distance) {
 uint32_t lanes_in_phase(const WarpAccess& access) {
   if (access.bytes <= bank_bytes) return 32;
   const uint32_t lanes = bank_count * bank_bytes / access.bytes;
+  const bool may_pair = access.kind == Kind::load || access.kind == Kind::atomic_loop;
   const bool is_paired =
-      !access.is_store && (pairs_share_addresses(access, 1) || pairs_share_addresses(access, 2));
+      may_pair && (pairs_share_addresses(access, 1) || pairs_share_addresses(access, 2));
   return is_paired ? 2 * lanes : lanes;
 }
 
@@ -76,13 +78,42 @@ void for_each_phase(const WarpAccess& access, const Visitor& visit) {
   }
 }
 
+/// Returns the lanes of an atomic loop that must try again. In each phase of a swap, the lowest
+/// lane of each bank is served, and it succeeds unless an earlier phase has changed its element.
+uint32_t losers_of_round(const WarpAccess& access) {
+  const uint32_t unit = std::max(access.bytes, bank_bytes);
+  const uint32_t width = bank_count * bank_bytes / unit;
+  uint32_t served = 0;
+  uint32_t losers = access.lanes;
+  for (uint32_t left = access.lanes; left != 0; left &= left - 1) {
+    const uint32_t lane = std::countr_zero(left);
+    const uint64_t word = access.offsets[lane] / unit;
+    bool is_served = true;
+    bool is_stale = false;
+    for (uint32_t others = served; others != 0; others &= others - 1) {
+      const uint32_t other = std::countr_zero(others);
+      const uint64_t taken = access.offsets[other] / unit;
+      is_served &= other / width != lane / width || taken % width != word % width;
+      is_stale |= taken == word;
+    }
+    if (is_served) served |= 1U << lane;
+    if (is_served && !is_stale) losers &= ~(1U << lane);
+  }
+  return losers;
+}
+
 }  // namespace
 
 Count cost_of(const WarpAccess& access) {
   if (access.lanes == 0) return {};
   if (!access.is_shared) return count_sectors(access);
   Count cost;
-  for_each_phase(access, [&](uint32_t /*lanes*/, uint32_t wavefronts) { cost += {wavefronts, 1}; });
+  const auto count = [&](uint32_t /*lanes*/, uint32_t wavefronts) { cost += {wavefronts, 1}; };
+  for_each_phase(access, count);
+  if (access.kind != Kind::atomic_loop) return cost;
+  for (WarpAccess round = access; (round.lanes = losers_of_round(round)) != 0;) {
+    for_each_phase(round, count);
+  }
   return cost;
 }
 

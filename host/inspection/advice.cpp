@@ -156,7 +156,7 @@ Advice make_advice(const LineProfile& line, Metric metric) {
     const WarpAccess& access = sample->access;
     advice.symptom =
         fmt::format("{} {} take {} {} where {} would do", access.is_shared ? "shared" : "global",
-                    access.is_store ? "stores" : "loads", count.actual,
+                    access.kind == WarpAccess::Kind::store ? "stores" : "loads", count.actual,
                     access.is_shared ? "wavefronts" : "sectors", count.ideal);
     (access.is_shared ? explain_wavefronts : explain_sectors)(*sample, advice);
     advice.cause += fmt::format(" (from {}, in {})", sample->place, sample->thread);

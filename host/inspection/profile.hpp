@@ -64,8 +64,12 @@ struct Counts {
 
 /// One request of one warp.
 struct WarpAccess {
+  /// A tile load is an `ldmatrix`. An atomic loop is the loop of loads and swaps that the assembler
+  /// makes of an atomic that shared memory does not offer.
+  enum class Kind : uint8_t { load, store, tile_load, atomic_loop };
+
   bool is_shared = false;
-  bool is_store = false;
+  Kind kind = Kind::load;
   uint32_t bytes = 0;  // for each lane
   uint32_t lanes = 0;  // a bit for each lane that takes part
   /// Each lane's offset in its buffer or shared variable, or any number congruent to its address

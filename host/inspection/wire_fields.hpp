@@ -11,7 +11,7 @@ namespace kerndock::wire {
 inline void fields(Archive& archive, inspection::Count& it) { archive(it.actual, it.ideal); }
 inline void fields(Archive& archive, inspection::Counts& it) { archive(it.values); }
 inline void fields(Archive& archive, inspection::WarpAccess& it) {
-  archive(it.is_shared, it.is_store, it.bytes, it.lanes, it.offsets);
+  archive(it.is_shared, it.kind, it.bytes, it.lanes, it.offsets);
 }
 inline void fields(Archive& archive, inspection::WarpSample& it) {
   archive(it.metric, it.access, it.cost, it.weight, it.place, it.thread);

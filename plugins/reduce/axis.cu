@@ -1,9 +1,12 @@
+// Reductions along one axis.
+//
 // Both kernels read x in the order of memory, a pack of up to 16 bytes to a thread. Where there are
 // too few results to fill the GPU, the reduced axis is cut into chunks, and a second launch reduces
 // the chunks' results. No atomics are used, so the result is the same in every run.
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 #include "axis.hpp"
 
@@ -13,9 +16,13 @@ namespace {
 using kerndock::Call;
 using kerndock::ceil_div;
 
-constexpr int block_threads = 256;
-/// About four times as many blocks as the largest GPUs hold at once.
-constexpr int64_t wanted_blocks = 4096;
+constexpr int warp_lanes = 32;
+/// A long row is read fastest by a large block, since the GPU then works on few rows at a time.
+constexpr int fewest_row_threads = 256;
+constexpr int most_row_threads = 512;
+constexpr int column_threads = 512;
+/// About twice as many threads as the largest GPUs hold at once.
+constexpr int64_t wanted_threads = 1 << 19;
 /// A thread takes at least this many packs, and loads `loads_in_flight` of them at once.
 constexpr int64_t fewest_packs = 16;
 constexpr int loads_in_flight = 4;
@@ -25,6 +32,17 @@ template <class T, int Width>
 struct alignas(sizeof(T) * Width) Pack {
   T items[Width];
 };
+
+/// Loads a pack that nothing will read again, so that the caches let go of it first.
+template <class P>
+__device__ P load_once(const P* pack) {
+  using Words = std::tuple<uint8_t, uint16_t, uint32_t, uint2, uint4>;
+  using Word = std::tuple_element_t<std::countr_zero(sizeof(P)), Words>;
+  const Word word = __ldcs(reinterpret_cast<const Word*>(pack));
+  P loaded;
+  memcpy(&loaded, &word, sizeof loaded);
+  return loaded;
+}
 
 struct Plus {
   template <class T>
@@ -43,9 +61,14 @@ struct Pass {
   Total start;
   Result* out;
   int64_t chunks = 1;
+  /// The packs of a row, or the rows of a column, in each chunk. A block's y says which it takes.
+  int64_t chunk_length = 0;
   Total* totals = nullptr;
+  /// This is not zero only if the results need more blocks than one grid has.
+  int64_t first_result = 0;
 
-  __device__ void write(int64_t index, Total total) const {
+  __device__ void write(int64_t outer_index, int64_t inner_index, Total total) const {
+    const int64_t index = (outer_index * chunks + blockIdx.y) * axes.inner + inner_index;
     if (totals != nullptr) {
       totals[index] = total;
     } else {
@@ -57,26 +80,46 @@ struct Pass {
   template <int Width, class Take>
   __device__ void for_packs(int64_t first, int64_t end, int64_t step, Take take) const {
     const auto* packs = reinterpret_cast<const Pack<T, Width>*>(x);
+#pragma unroll 1
     for (; first + (loads_in_flight - 1) * step < end; first += loads_in_flight * step) {
       Pack<T, Width> loaded[loads_in_flight];
 #pragma unroll
-      for (int load = 0; load < loads_in_flight; ++load) loaded[load] = packs[first + load * step];
+      for (int load = 0; load < loads_in_flight; ++load) {
+        loaded[load] = load_once(packs + first + load * step);
+      }
 #pragma unroll
       for (const Pack<T, Width>& pack : loaded) take(pack);
     }
 #pragma unroll 1
-    for (; first < end; first += step) take(packs[first]);
+    for (; first < end; first += step) take(load_once(packs + first));
   }
 
-  /// Combines the totals of `count` threads that are `apart` from each other in the block. The
-  /// thread whose `place` among them is 0 gets the result. Every thread of the block must call it.
-  __device__ Total across_threads(Total total, int place, int count, int apart) const {
-    __shared__ Total shared[block_threads];
-    const int thread = static_cast<int>(threadIdx.y * blockDim.x + threadIdx.x);
-    for (int half = count / 2; half > 0; half /= 2) {
-      if (place >= half && place < 2 * half) shared[thread] = total;
+  /// These two combine the totals of a block's threads along x or along y, and the first thread of
+  /// each such line gets the result. Every thread of the block must call them.
+  __device__ Total along_x(Total total) const {
+    __shared__ Total of_warps[most_row_threads / warp_lanes];
+    const auto within_warp = [&](Total value, unsigned lanes) {
+      for (unsigned half = lanes / 2; half > 0; half /= 2) {
+        value = combine(value, static_cast<Total>(__shfl_down_sync(~0U, value, half)));
+      }
+      return value;
+    };
+    total = within_warp(total, min(blockDim.x, warp_lanes));
+    const unsigned warps = blockDim.x / warp_lanes;
+    if (warps <= 1) return total;
+    Total* const own = of_warps + threadIdx.y * warps;
+    if (threadIdx.x % warp_lanes == 0) own[threadIdx.x / warp_lanes] = total;
+    __syncthreads();
+    return threadIdx.x < warp_lanes ? within_warp(own[threadIdx.x & (warps - 1)], warps) : total;
+  }
+
+  __device__ Total along_y(Total total) const {
+    __shared__ Total of_threads[column_threads];
+    const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
+    for (unsigned half = blockDim.y / 2; half > 0; half /= 2) {
+      if (threadIdx.y >= half && threadIdx.y < 2 * half) of_threads[thread] = total;
       __syncthreads();
-      if (place < half) total = combine(total, shared[thread + half * apart]);
+      if (threadIdx.y < half) total = combine(total, of_threads[thread + half * blockDim.x]);
     }
     __syncthreads();
     return total;
@@ -85,61 +128,54 @@ struct Pass {
 
 /// For the last axis. The threads along x share one chunk of one row.
 template <int Width, class Work>
-__global__ void __launch_bounds__(block_threads) reduce_rows(Work work) {
+__global__ void __launch_bounds__(most_row_threads) reduce_rows(Work work) {
   const int64_t row_packs = work.axes.length / Width;
-  const int64_t chunk_packs = ceil_div(row_packs, work.chunks);
-  const int64_t results = work.axes.outer * work.chunks;
-  for (int64_t first = blockIdx.x * int64_t{blockDim.y}; first < results;
-       first += gridDim.x * int64_t{blockDim.y}) {
-    const int64_t result = first + threadIdx.y;
-    auto total = work.start;
-    if (result < results) {
-      const int64_t row_start = result / work.chunks * row_packs;
-      const int64_t begin = result % work.chunks * chunk_packs;
-      work.template for_packs<Width>(row_start + begin + threadIdx.x,
-                                     row_start + min(begin + chunk_packs, row_packs), blockDim.x,
-                                     [&](const auto& pack) {
-                                       for (const auto item : pack.items) {
-                                         total = work.combine(total, decltype(total)(item));
-                                       }
-                                     });
-    }
-    total = work.across_threads(total, threadIdx.x, blockDim.x, 1);
-    if (result < results && threadIdx.x == 0) work.write(result, total);
+  const int64_t begin = blockIdx.y * work.chunk_length;
+  const int64_t end = min(begin + work.chunk_length, row_packs);
+  const int64_t row = work.first_result + blockIdx.x * int64_t{blockDim.y} + threadIdx.y;
+  const bool exists = row < work.axes.outer;
+  auto total = work.start;
+  if (exists) {
+    work.template for_packs<Width>(row * row_packs + begin + threadIdx.x, row * row_packs + end,
+                                   blockDim.x, [&](const auto& pack) {
+                                     for (const auto item : pack.items) {
+                                       total = work.combine(total, decltype(total)(item));
+                                     }
+                                   });
   }
+  total = work.along_x(total);
+  if (exists && threadIdx.x == 0) work.write(row, 0, total);
 }
 
 /// For any other axis. A thread takes a pack of columns, and those along y share one chunk of them.
+/// Asking for only two blocks on a multiprocessor leaves it the registers for all its loads at
+/// once.
 template <int Width, class Work>
-__global__ void __launch_bounds__(block_threads) reduce_columns(Work work) {
+__global__ void __launch_bounds__(column_threads, 2) reduce_columns(Work work) {
   using Total = decltype(work.start);
   const auto [outer, length, inner] = work.axes;
   const int64_t row_packs = inner / Width;
-  const int64_t chunk_rows = ceil_div(length, work.chunks);
-  const int64_t results = outer * work.chunks * row_packs;
-  for (int64_t first = blockIdx.x * int64_t{blockDim.x}; first < results;
-       first += gridDim.x * int64_t{blockDim.x}) {
-    const int64_t result = first + threadIdx.x;
-    Total totals[Width];
-    for (Total& total : totals) total = work.start;
-    if (result < results) {
-      const int64_t chunk = result / row_packs;
-      const int64_t column_start = chunk / work.chunks * length * row_packs + result % row_packs;
-      const int64_t begin = chunk % work.chunks * chunk_rows;
-      work.template for_packs<Width>(
-          column_start + (begin + threadIdx.y) * row_packs,
-          column_start + min(begin + chunk_rows, length) * row_packs, blockDim.y * row_packs,
-          [&totals, combine = work.combine](const auto& pack) {
-            for (int item = 0; item < Width; ++item) {
-              totals[item] = combine(totals[item], Total(pack.items[item]));
-            }
-          });
-    }
+  const int64_t begin = blockIdx.y * work.chunk_length;
+  const int64_t end = min(begin + work.chunk_length, length);
+  const int64_t result = work.first_result + blockIdx.x * int64_t{blockDim.x} + threadIdx.x;
+  const int64_t matrix = result / row_packs;
+  const int64_t column = result % row_packs;
+  Total totals[Width];
+  for (Total& total : totals) total = work.start;
+  if (matrix < outer) {
+    const int64_t top = matrix * length * row_packs + column;
+    work.template for_packs<Width>(
+        top + (begin + threadIdx.y) * row_packs, top + end * row_packs, blockDim.y * row_packs,
+        [&totals, combine = work.combine](const auto& pack) {
+          for (int item = 0; item < Width; ++item) {
+            totals[item] = combine(totals[item], Total(pack.items[item]));
+          }
+        });
+  }
 #pragma unroll
-    for (int item = 0; item < Width; ++item) {
-      const Total total = work.across_threads(totals[item], threadIdx.y, blockDim.y, blockDim.x);
-      if (result < results && threadIdx.y == 0) work.write(result * Width + item, total);
-    }
+  for (int item = 0; item < Width; ++item) {
+    const Total total = work.along_y(totals[item]);
+    if (matrix < outer && threadIdx.y == 0) work.write(matrix, column * Width + item, total);
   }
 }
 
@@ -157,24 +193,29 @@ Work launch(Call& call, Work work, bool may_cut) {
   const int64_t results = is_last_axis ? outer : outer * inner / Width;
   // Neighbouring threads must read neighbouring packs, whichever way those lie.
   const int64_t most_sharing =
-      block_threads / (is_last_axis ? 1 : threads_for(inner / Width, 1, 32));
+      is_last_axis ? most_row_threads : column_threads / threads_for(inner / Width, 1, warp_lanes);
   const int64_t least_sharing = is_last_axis ? std::clamp<int64_t>(steps, 1, 8) : 1;
   const unsigned sharing = threads_for(steps / loads_in_flight, least_sharing, most_sharing);
-  const unsigned side_by_side = block_threads / sharing;
+  const unsigned threads =
+      is_last_axis ? std::max<unsigned>(sharing, fewest_row_threads) : column_threads;
+  const unsigned side_by_side = threads / sharing;
 
   const int64_t blocks = ceil_div<int64_t>(results, side_by_side);
   if (may_cut) {
-    work.chunks =
-        std::max<int64_t>(1, std::min(wanted_blocks / blocks, steps / sharing / fewest_packs));
+    work.chunks = std::max<int64_t>(
+        1, std::min(wanted_threads / threads / blocks, steps / sharing / fewest_packs));
   }
   if (work.chunks > 1)
     work.totals = call.scratch<decltype(work.start)>(outer * work.chunks * inner);
-  const auto grid = static_cast<unsigned>(
-      std::min(ceil_div<int64_t>(results * work.chunks, side_by_side), most_blocks));
-  if (is_last_axis) {
-    reduce_rows<Width><<<grid, dim3(sharing, side_by_side), 0, call.stream()>>>(work);
-  } else {
-    reduce_columns<Width><<<grid, dim3(side_by_side, sharing), 0, call.stream()>>>(work);
+  work.chunk_length = ceil_div(steps, work.chunks);
+  for (int64_t done = 0; done < blocks; done += most_blocks) {
+    const dim3 grid(std::min(blocks - done, most_blocks), work.chunks);
+    work.first_result = done * side_by_side;
+    if (is_last_axis) {
+      reduce_rows<Width><<<grid, dim3(sharing, side_by_side), 0, call.stream()>>>(work);
+    } else {
+      reduce_columns<Width><<<grid, dim3(side_by_side, sharing), 0, call.stream()>>>(work);
+    }
   }
   return work;
 }

@@ -3,8 +3,8 @@
 //
 // With a tensor map, the copy moves a *box* of a tensor. In shared memory the box's rows lie one
 // after another, and with a swizzle each takes the swizzle's whole width. A load fills in what lies
-// outside the tensor. A store skips it, but only by whole chunks of 16 bytes: as on a GPU, it writes
-// all of the chunk in which a row of the tensor ends.
+// outside the tensor. A store skips it, but only by whole chunks of 16 bytes: as on a GPU, it
+// writes all of the chunk in which a row of the tensor ends.
 
 #include <algorithm>
 #include <cstring>
@@ -61,7 +61,8 @@ class BulkMover {
     return block_.registers.get(instruction_.input(index), thread_);
   }
 
-  Fault fault(std::string_view problem, Fault::Cause cause = Fault::Cause::illegal_instruction) const {
+  Fault fault(std::string_view problem,
+              Fault::Cause cause = Fault::Cause::illegal_instruction) const {
     return block_.fault(instruction_, thread_, problem, cause);
   }
 

@@ -30,6 +30,8 @@ Handler store_handler(ValueKind base, const Access& access);
 struct Atomic {
   Update in_global;
   Update in_shared;
+  /// Whether a GPU's shared memory lacks the operation, so that it takes a loop of loads and swaps.
+  bool loops_in_shared = false;
 };
 
 /// Emits an atomic update, and returns the old value.

@@ -236,11 +236,13 @@ void decode_atomic(Decoder& d) {
   take_cache_hints(d, first + 2);
   access.order = swaps ? Access::Ordering::compare_and_swap : Access::Ordering::atomic;
   if (operation.name == "exch") access.order = Access::Ordering::exchange;
+  const bool exchanges = swaps || operation.name == "exch";
+  const Atomic atomic{operation.in_global, operation.in_shared,
+                      !exchanges && (size_of(type) == 8 || !is_integer(type))};
   std::vector<Operand> old;
   for (const Operand b : d.sources(d.operand(first + 1), type, count)) {
     const Operand c = swaps ? d.source(first + 2, type) : b;
-    old.push_back(
-        emit_atomic(d, address.base, access, {operation.in_global, operation.in_shared}, b, c));
+    old.push_back(emit_atomic(d, address.base, access, atomic, b, c));
     access.offset += access.element;
   }
   if (first == 1) d.assign_all(d.operand(0), type, old);

@@ -64,7 +64,8 @@ void decode_half_arithmetic(Decoder& d) {
     for (size_t i = 0; i < Arity; ++i) {
       inputs[i] = half_element(d, type, d.source(1 + i, type), index, ftz);
       if (!needs_signs) continue;
-      inputs[i] = d.apply(scalar(with_sign_of_half), {inputs[i], d.source(1 + i, type), d.u32(index)});
+      inputs[i] =
+          d.apply(scalar(with_sign_of_half), {inputs[i], d.source(1 + i, type), d.u32(index)});
     }
     Operand value = apply_to_all(d, op, inputs);
     value = narrow_to_half(d, type, limit == 0 ? saturate(d, value) : value);

@@ -2,15 +2,18 @@
 
 #include "inspection/access_cost.hpp"
 #include "ptx/code/processor.hpp"
+#include "ptx/isa/accesses.hpp"
 #include "ptx/link/windows.hpp"
 #include "ptx/run/memory_request.hpp"
 
 namespace kerndock::ptx {
 namespace {
 
+using AccessKind = inspection::WarpAccess::Kind;
+
 /// The details of a probe of an access.
 struct ProbedAccess {
-  bool is_store;
+  AccessKind kind;
   uint32_t lanes;  // those that give an address
 };
 
@@ -74,17 +77,18 @@ void keep_sample(Block& block, const MemoryRequest& request, inspection::WarpAcc
                                      uint32_t lanes, ProbeCounter::Pattern& pattern) {
   ProbeCounter& counter = counter_of(block, probe);
   const MemoryRequest request = request_at(block, probe, probe.input(0), warp, lanes);
+  const AccessKind kind = probe.get<ProbedAccess>().kind;
   std::array<uint32_t, 2> lanes_in{};
   for (const uint32_t lane : Bits(lanes)) {
     const Space space = space_of(request.addresses[lane]);
+    if (kind == AccessKind::atomic_loop && space != Space::shared) continue;
     if (space == Space::local) counter.local_bytes += request.bytes;
     if (space == Space::global || space == Space::shared) {
       lanes_in[space == Space::shared ? 1 : 0] |= lane_bit[lane];
     }
   }
   for (const bool is_shared : {false, true}) {
-    const inspection::WarpAccess access{is_shared, probe.get<ProbedAccess>().is_store,
-                                        request.bytes, lanes_in[is_shared ? 1 : 0],
+    const inspection::WarpAccess access{is_shared, kind, request.bytes, lanes_in[is_shared ? 1 : 0],
                                         request.addresses};
     if (access.lanes == 0) continue;
     pattern.is_shared = is_shared;
@@ -182,8 +186,21 @@ Instruction probe_access(Program& program, const Instruction& watched) {
   probe.guard = watched.guard;
   probe.guard_negated = watched.guard_negated;
   const size_t tiles = watched.output_count;  // Eight lanes give the rows of each.
-  probe.details = ProbedAccess{is_store, moves_tiles ? all_lanes >> (32 - 8 * tiles) : all_lanes};
+  AccessKind kind = is_store ? AccessKind::store : AccessKind::load;
+  if (moves_tiles) kind = AccessKind::tile_load;
+  if (watched.access.kind == Access::Kind::atomic) kind = AccessKind::atomic_loop;
+  probe.details = ProbedAccess{kind, moves_tiles ? all_lanes >> (32 - 8 * tiles) : all_lanes};
   return probe;
+}
+
+/// Nsight Compute's metrics leave out atomics, and the half of `cp.async` that is in shared memory.
+bool is_counted(const Instruction& instruction) {
+  const Access& access = instruction.access;
+  if (access.is_mbarrier || access.is_async) return false;
+  if (access.kind != Access::Kind::atomic) {
+    return access.kind == Access::Kind::load || access.kind == Access::Kind::store;
+  }
+  return access.space != Space::global && instruction.get<Atomic>().loops_in_shared;
 }
 
 std::optional<Instruction> probe_for(Program& program, const Instruction& watched) {
@@ -196,10 +213,7 @@ std::optional<Instruction> probe_for(Program& program, const Instruction& watche
     return make_probe(program, Probe::Kind::branch, for_this_processor<count_branch>(), watched,
                       watched.guard);
   }
-  const Access& access = watched.access;
-  const bool moves_data = access.kind == Access::Kind::load || access.kind == Access::Kind::store;
-  if (!moves_data || access.is_mbarrier ||
-      program.statements[watched.statement].uses_parameters_or_constants) {
+  if (!is_counted(watched) || program.statements[watched.statement].uses_parameters_or_constants) {
     return std::nullopt;
   }
   return probe_access(program, watched);

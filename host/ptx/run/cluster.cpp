@@ -128,7 +128,8 @@ void Cluster::handle_deadlock() {
       has_mended_count_ = true;
       return;
     }
-    if (descriptions.size() < most_waits_named) descriptions.push_back(describe_wait(*waiter, *wait));
+    if (descriptions.size() < most_waits_named)
+      descriptions.push_back(describe_wait(*waiter, *wait));
   }
   throw device_error("deadlock: every thread of a {} is waiting; {}",
                      size() > 1 ? "cluster" : "block", join(descriptions, "; "));

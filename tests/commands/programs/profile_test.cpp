@@ -1,3 +1,5 @@
+#include "core/text.hpp"
+#include "platform/input_file.hpp"
 #include "program_test.hpp"
 
 namespace kerndock::test {
@@ -19,34 +21,38 @@ class ProgramProfile : public CommandTest {
   nlohmann::json kernels() const { return nlohmann::json::parse(read("report.json"))["kernels"]; }
 };
 
-// The values follow from the rules for sectors and banks in CUDA's programming guide.
-TEST_F(ProgramProfile, CountsTheSectorsAndWavefrontsOfEachPattern) {
+TEST_F(ProgramProfile, CountsWhatNsightComputeCountsOnAGpu) {
   ASSERT_THAT(profile({foreign("access_patterns")}), passes("a 32-way bank conflict"));
-  std::map<std::string, std::vector<int>> counts;
+  const std::string recorded =
+      platform::read_file(source_folder() / "tests/commands/programs/answers/access_patterns.tsv");
+  std::vector<std::string> rows = split(recorded.substr(0, recorded.size() - 1), '\n');
+  const std::vector<std::string> keys = split(rows.at(1), '\t');
+  rows.erase(rows.begin(), rows.begin() + 2);
+  std::vector<std::string> counted;
   for (const nlohmann::json& kernel : kernels()) {
-    counts[kernel["name"]] = {
-        kernel["global_load_requests"],      kernel["global_load_sectors"],
-        kernel["ideal_global_load_sectors"], kernel["global_store_sectors"],
-        kernel["shared_load_wavefronts"],    kernel["shared_store_wavefronts"]};
+    std::string& row = counted.emplace_back(kernel["name"]);
+    for (const std::string& key : std::span(keys).subspan(1)) row += '\t' + kernel.at(key).dump();
   }
-  EXPECT_EQ(counts.size(), 86);
+  std::ranges::sort(rows);
+  std::ranges::sort(counted);
+  EXPECT_EQ(join(counted, "\n"), join(rows, "\n"));
+}
+
+TEST_F(ProgramProfile, GivesTheFewestSectorsThatCouldHoldARequest) {
+  ASSERT_THAT(profile({foreign("access_patterns")}), passes());
+  std::map<std::string, int> ideals;
+  for (const nlohmann::json& kernel : kernels()) {
+    ideals[kernel["name"]] = kernel["ideal_global_load_sectors"];
+  }
   const auto of = [&](const std::string& type, int pattern) {
-    return counts["move<" + type + ", (Pattern)" + std::to_string(pattern) + ">"];
+    return ideals["move<" + type + ", (Pattern)" + std::to_string(pattern) + ">"];
   };
-  EXPECT_THAT(of("char", 0), ElementsAre(1, 1, 1, 1, 1, 1));
-  EXPECT_THAT(of("float", 0), ElementsAre(1, 4, 4, 4, 1, 1));
-  EXPECT_THAT(of("double", 0), ElementsAre(1, 8, 8, 8, 2, 2));
-  EXPECT_THAT(of("float4", 0), ElementsAre(1, 16, 16, 16, 4, 4));
-  EXPECT_THAT(of("float", 1), ElementsAre(1, 4, 4, 4, 1, 1));
-  EXPECT_THAT(of("float", 2), ElementsAre(1, 5, 4, 5, 1, 1));
-  EXPECT_THAT(of("float", 3), ElementsAre(1, 8, 4, 8, 2, 2));
-  EXPECT_THAT(of("float", 4), ElementsAre(1, 12, 4, 12, 1, 1));
-  EXPECT_THAT(of("short", 5), ElementsAre(1, 32, 2, 32, 16, 16));
-  EXPECT_THAT(of("float", 5), ElementsAre(1, 32, 4, 32, 32, 32));
-  EXPECT_THAT(of("float", 6), ElementsAre(1, 32, 4, 32, 1, 1));
-  EXPECT_THAT(of("float", 7), ElementsAre(1, 1, 1, 1, 1, 1));
-  EXPECT_THAT(of("float", 15), ElementsAre(1, 4, 2, 4, 1, 1));
-  EXPECT_THAT(counts["count_up"], ElementsAre(1, 4, 4, 0, 1, 1));
+  EXPECT_THAT((std::array{of("char", 0), of("float", 0), of("double", 0), of("float4", 0)}),
+              ElementsAre(1, 4, 8, 16));
+  for (int pattern = 1; pattern <= 6; ++pattern) EXPECT_EQ(of("float", pattern), 4);
+  EXPECT_EQ(of("short", 5), 2);
+  EXPECT_EQ(of("float", 7), 1);
+  EXPECT_EQ(of("float", 15), 2);
 }
 
 TEST_F(ProgramProfile, SumsAllTheProcessesEvenIfTheProgramThenFails) {

@@ -24,7 +24,8 @@ std::string fill(std::string_view space, int bytes, std::string_view operand, in
 
 /// The first thread, for which %p0 is true, makes an mbarrier at %d7 that waits for one arrival.
 constexpr const char* make_mbarrier =
-    "setp.eq.u32 %p0, %thread, 0; add.u64 %d7, %shared, 8192; @%p0 mbarrier.init.shared.b64 [%d7], 1; "
+    "setp.eq.u32 %p0, %thread, 0; add.u64 %d7, %shared, 8192; @%p0 mbarrier.init.shared.b64 [%d7], "
+    "1; "
     "fence.proxy.async; ";
 constexpr const char* wait_for_mbarrier =
     "again: mbarrier.try_wait.parity.acquire.cluster.shared.b64 %p1, [%d7], 0; @!%p1 bra again; ";
@@ -63,8 +64,9 @@ struct Descriptor {
   uint64_t base_offset = 0;
 
   std::string build_in(std::string_view to) const {
-    return fmt::format("shr.u64 {0}, %shared, 4; and.b64 {0}, {0}, 0x3fff; add.u64 {0}, {0}, {1:#x}; ", to,
-                       start / 16 | leading / 16 << 16 | stride / 16 << 32 | base_offset << 49 | swizzle << 62);
+    return fmt::format(
+        "shr.u64 {0}, %shared, 4; and.b64 {0}, {0}, 0x3fff; add.u64 {0}, {0}, {1:#x}; ", to,
+        start / 16 | leading / 16 << 16 | stride / 16 << 32 | base_offset << 49 | swizzle << 62);
   }
 };
 
@@ -151,19 +153,26 @@ Cases newer_atomics() {
   };
   Cases cases = cases_of(
       {
-          {"atom.(S=global|shared).add.noftz.bf16 # mad.wide.u32 %d0, %thread, 4, %$S; st.$S.b16 [%d0], <bf16; "
+          {"atom.(S=global|shared).add.noftz.bf16 # mad.wide.u32 %d0, %thread, 4, %$S; st.$S.b16 "
+           "[%d0], <bf16; "
            "atom.$S.add.noftz.bf16 >bf16, [%d0], <bf16; ld.$S.b16 >bf16, [%d0]",
            512},
-          {"red.(S=global|shared).add.noftz.bf16x2 # mad.wide.u32 %d0, %thread, 4, %$S; st.$S.b32 [%d0], <bf16x2; "
+          {"red.(S=global|shared).add.noftz.bf16x2 # mad.wide.u32 %d0, %thread, 4, %$S; st.$S.b32 "
+           "[%d0], <bf16x2; "
            "red.$S.add.noftz.bf16x2 [%d0], <bf16x2; ld.$S.b32 >bf16x2, [%d0]",
            512},
-          {"atom.(S=global|shared).exch.b128 # .reg .b128 %old, %new; mad.wide.u32 %d0, %thread, 16, %$S; "
-           "st.$S.v2.b64 [%d0], {<b64*2}; mov.b128 %new, {<b64*2}; atom.$S.exch.b128 %old, [%d0], %new; "
+          {"atom.(S=global|shared).exch.b128 # .reg .b128 %old, %new; mad.wide.u32 %d0, %thread, "
+           "16, %$S; "
+           "st.$S.v2.b64 [%d0], {<b64*2}; mov.b128 %new, {<b64*2}; atom.$S.exch.b128 %old, [%d0], "
+           "%new; "
            "mov.b128 {>b64*2}, %old; ld.$S.v2.b64 {>b64*2}, [%d0]",
            128},
-          {"atom.(S=global|shared).cas.b128 # .reg .b128 %old, %wanted, %new; mad.wide.u32 %d0, %thread, 16, %$S; "
-           "st.$S.v2.b64 [%d0], {<b64/clustered*2}; mov.b128 %wanted, {<b64/clustered*2}; mov.b128 %new, {<b64*2}; "
-           "atom.$S.cas.b128 %old, [%d0], %wanted, %new; mov.b128 {>b64*2}, %old; ld.$S.v2.b64 {>b64*2}, [%d0]",
+          {"atom.(S=global|shared).cas.b128 # .reg .b128 %old, %wanted, %new; mad.wide.u32 %d0, "
+           "%thread, 16, %$S; "
+           "st.$S.v2.b64 [%d0], {<b64/clustered*2}; mov.b128 %wanted, {<b64/clustered*2}; mov.b128 "
+           "%new, {<b64*2}; "
+           "atom.$S.cas.b128 %old, [%d0], %wanted, %new; mov.b128 {>b64*2}, %old; ld.$S.v2.b64 "
+           "{>b64*2}, [%d0]",
            128},
       },
       hopper);
@@ -181,7 +190,8 @@ Cases newer_atomics() {
 Cases newer_warp_matrices() {
   return cases_of(
       {
-          {"stmatrix.sync.aligned.m8n8.x(N=1|2|4)(T=|.trans) # " + fill("shared", 16, "b32/random") +
+          {"stmatrix.sync.aligned.m8n8.x(N=1|2|4)(T=|.trans) # " +
+               fill("shared", 16, "b32/random") +
                "bar.sync 0; mad.wide.u32 %d1, <u32/permuted, 16, %shared; "
                "stmatrix.sync.aligned.m8n8.x$N$T.shared.b16 [%d1], {<b32/random*$N}; bar.sync 0; "
                "ld.shared.v4.b32 {>b32*4}, [%d0]",
@@ -189,9 +199,15 @@ Cases newer_warp_matrices() {
           {"mma.sync.aligned.m16n8k32.row.col.f32.(e4m3|e5m2).(e4m3|e5m2).f32 "
            "{>f32*4}, {<b32/exact8*4}, {<b32/exact8*2}, {<f32/exact*4}",
            64},
-          {"mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {>f64*4}, {<f64/exact*2}, {<f64/exact}, {<f64/exact*4}", 64},
-          {"mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {>f64*4}, {<f64/exact*4}, {<f64/exact*2}, {<f64/exact*4}", 64},
-          {"mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {>f64*4}, {<f64/exact*8}, {<f64/exact*4}, {<f64/exact*4}", 64},
+          {"mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {>f64*4}, {<f64/exact*2}, "
+           "{<f64/exact}, {<f64/exact*4}",
+           64},
+          {"mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {>f64*4}, {<f64/exact*4}, "
+           "{<f64/exact*2}, {<f64/exact*4}",
+           64},
+          {"mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {>f64*4}, {<f64/exact*8}, "
+           "{<f64/exact*4}, {<f64/exact*4}",
+           64},
       },
       hopper);
 }
@@ -206,7 +222,11 @@ Cases warpgroup_products() {
       types.names = names;
       const uint64_t swizzle = cases.size() / 2 % 4;
       add({types, 16, Descriptor{swizzle}, {3 - swizzle, 8192}});
-      add({.types = types, .columns = 32, .b = {swizzle}, .negates = true, .keeps_sums = swizzle != 1});
+      add({.types = types,
+           .columns = 32,
+           .b = {swizzle},
+           .negates = true,
+           .keeps_sums = swizzle != 1});
     }
   }
   const WarpgroupTypes& halves = warpgroup_types[0];
@@ -228,46 +248,56 @@ Cases bulk_copies() {
   const auto reduction = [](std::string_view operation, std::string_view type) {
     const int words = type.ends_with("64") ? 2 : 4;
     const std::string cell = fmt::format("{}{}", type, type.ends_with("16") ? "x2" : "");
-    return Form(
-        fmt::format("cp.reduce.async.bulk.{0}.{1} # {2}{3}fence.proxy.async; bar.sync 0; "
-                    "setp.eq.u32 %p0, %thread, 0; "
-                    "@%p0 cp.reduce.async.bulk.global.shared::cta.bulk_group.{0}.{1} [%global], [%shared], 2032; "
-                    "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0; bar.sync 0; "
-                    "ld.volatile.global.v{4}.b{5} {{>{6}*{4}}}, [%d0]",
-                    operation, type, fill("shared", 16, cell, words), fill("global", 16, cell, words),
-                    words, 128 / words, cell),
-        256);
+    return Form(fmt::format("cp.reduce.async.bulk.{0}.{1} # {2}{3}fence.proxy.async; bar.sync 0; "
+                            "setp.eq.u32 %p0, %thread, 0; "
+                            "@%p0 cp.reduce.async.bulk.global.shared::cta.bulk_group.{0}.{1} "
+                            "[%global], [%shared], 2032; "
+                            "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0; bar.sync 0; "
+                            "ld.volatile.global.v{4}.b{5} {{>{6}*{4}}}, [%d0]",
+                            operation, type, fill("shared", 16, cell, words),
+                            fill("global", 16, cell, words), words, 128 / words, cell),
+                256);
   };
   const std::string both = fill("global", 16, "b32/random") + fill("shared", 16, "b32/random");
   Cases cases = cases_of(
       {
-          {fmt::format("cp.async.bulk to shared # {}{}bar.sync 0; "
-                       "@%p0 mbarrier.arrive.expect_tx.shared.b64 _, [%d7], 1008; "
-                       "@%p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
-                       "[%shared+32], [%global+496], 1008, [%d7]; {}ld.shared.v4.b32 {{>b32*4}}, [%d0]",
-                       both, make_mbarrier, wait_for_mbarrier),
+          {fmt::format(
+               "cp.async.bulk to shared # {}{}bar.sync 0; "
+               "@%p0 mbarrier.arrive.expect_tx.shared.b64 _, [%d7], 1008; "
+               "@%p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
+               "[%shared+32], [%global+496], 1008, [%d7]; {}ld.shared.v4.b32 {{>b32*4}}, [%d0]",
+               both, make_mbarrier, wait_for_mbarrier),
            128},
           {fmt::format("cp.async.bulk to global # {}{}bar.sync 0; "
-                       "@%p0 cp.async.bulk.global.shared::cta.bulk_group [%global+32], [%shared+496], 1008; "
+                       "@%p0 cp.async.bulk.global.shared::cta.bulk_group [%global+32], "
+                       "[%shared+496], 1008; "
                        "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0; bar.sync 0; "
-                       "mad.wide.u32 %d0, %thread, 16, %global; ld.volatile.global.v4.b32 {{>b32*4}}, [%d0]",
+                       "mad.wide.u32 %d0, %thread, 16, %global; ld.volatile.global.v4.b32 "
+                       "{{>b32*4}}, [%d0]",
                        both, make_mbarrier),
            128},
           {"mbarrier counts bytes and arrivals # mad.wide.u32 %d0, %thread, 8, %shared; "
            "mbarrier.init.shared.b64 [%d0], 3; mbarrier.expect_tx.shared.b64 [%d0], 48; "
-           "mbarrier.arrive.shared.b64 %d1, [%d0], 2; mbarrier.arrive.expect_tx.shared.b64 _, [%d0], 16; "
-           "mbarrier.test_wait.shared.b64 >pred, [%d0], %d1; mbarrier.complete_tx.shared.b64 [%d0], 48; "
-           "mbarrier.test_wait.parity.shared.b64 >pred, [%d0], 0; mbarrier.complete_tx.shared.b64 [%d0], 16; "
-           "mbarrier.test_wait.shared.b64 >pred, [%d0], %d1; mbarrier.arrive_drop.shared.b64 _, [%d0], 3; "
+           "mbarrier.arrive.shared.b64 %d1, [%d0], 2; mbarrier.arrive.expect_tx.shared.b64 _, "
+           "[%d0], 16; "
+           "mbarrier.test_wait.shared.b64 >pred, [%d0], %d1; mbarrier.complete_tx.shared.b64 "
+           "[%d0], 48; "
+           "mbarrier.test_wait.parity.shared.b64 >pred, [%d0], 0; mbarrier.complete_tx.shared.b64 "
+           "[%d0], 16; "
+           "mbarrier.test_wait.shared.b64 >pred, [%d0], %d1; mbarrier.arrive_drop.shared.b64 _, "
+           "[%d0], 3; "
            "mbarrier.test_wait.parity.shared.b64 >pred, [%d0], 1",
            32},
       },
       hopper);
-  for (const auto& [operations, types] :
-       {std::pair{"add", "(u32|s32|u64|f32|f64)"}, {"add.noftz", "(f16|bf16)"},
-        {"(min|max)", "(u32|s32|u64|s64|f16|bf16)"}, {"(inc|dec)", "u32"}, {"(and|or|xor)", "(b32|b64)"}}) {
+  for (const auto& [operations, types] : {std::pair{"add", "(u32|s32|u64|f32|f64)"},
+                                          {"add.noftz", "(f16|bf16)"},
+                                          {"(min|max)", "(u32|s32|u64|s64|f16|bf16)"},
+                                          {"(inc|dec)", "u32"},
+                                          {"(and|or|xor)", "(b32|b64)"}}) {
     for (const std::string& operation : expand(operations)) {
-      for (const std::string& type : expand(types)) add_cases(cases, reduction(operation, type), hopper);
+      for (const std::string& type : expand(types))
+        add_cases(cases, reduction(operation, type), hopper);
     }
   }
   return cases;
@@ -276,44 +306,63 @@ Cases bulk_copies() {
 Cases clusters() {
   // %d1 and %d6 are the next block's twins of %d0, the thread's own 16 bytes, and of the mbarrier.
   const auto between_blocks = [](std::string_view name, std::string_view work) {
-    return Form(fmt::format("{0} # {1}{2}{3}mov.u32 %r1, %cluster_ctarank; add.u32 %r2, %r1, 1; and.b32 %r2, %r2, 3; "
-                            "mapa.shared::cluster.u64 %d1, %d0, %r2; mapa.shared::cluster.u64 %d6, %d7, %r2; "
-                            "{4}; {5}{4}; ld.shared.v4.b32 {{>b32*4}}, [%d0]",
-                            name, fill("global", 16, "b32/random"), fill("shared", 16, "b32/random"),
-                            make_mbarrier, sync_cluster, work),
-                1024);
+    return Form(
+        fmt::format(
+            "{0} # {1}{2}{3}mov.u32 %r1, %cluster_ctarank; add.u32 %r2, %r1, 1; and.b32 %r2, %r2, "
+            "3; "
+            "mapa.shared::cluster.u64 %d1, %d0, %r2; mapa.shared::cluster.u64 %d6, %d7, %r2; "
+            "{4}; {5}{4}; ld.shared.v4.b32 {{>b32*4}}, [%d0]",
+            name, fill("global", 16, "b32/random"), fill("shared", 16, "b32/random"), make_mbarrier,
+            sync_cluster, work),
+        1024);
   };
   const auto awaited = [&](std::string_view name, int bytes, std::string_view work) {
-    return between_blocks(name, fmt::format("@%p0 mbarrier.arrive.expect_tx.shared.b64 _, [%d7], {}; {}; {}", bytes,
-                                            work, wait_for_mbarrier));
+    return between_blocks(
+        name, fmt::format("@%p0 mbarrier.arrive.expect_tx.shared.b64 _, [%d7], {}; {}; {}", bytes,
+                          work, wait_for_mbarrier));
   };
   return cases_of(
       {
-          {"(R=cluster_ctarank|cluster_nctarank|cluster_ctaid.x|cluster_nctaid.x|cluster_nctaid.y|clusterid.x|"
+          {"(R=cluster_ctarank|cluster_nctarank|cluster_ctaid.x|cluster_nctaid.x|cluster_nctaid.y|"
+           "clusterid.x|"
            "nclusterid.x) # mov.u32 >u32, %$R",
            1024},
-          between_blocks("getctarank", "getctarank.shared::cluster.u64 >u32, %d1; getctarank.shared::cluster.u64 >u32, %d0; "),
+          between_blocks("getctarank",
+                         "getctarank.shared::cluster.u64 >u32, %d1; getctarank.shared::cluster.u64 "
+                         ">u32, %d0; "),
           between_blocks("ld.shared::cluster", "ld.shared::cluster.v4.b32 {>b32*4}, [%d1]; "),
           between_blocks("st.shared::cluster", "st.shared::cluster.v2.b32 [%d1+8], {<b32*2}; "),
           between_blocks("a generic address in another block",
-                         "cvta.shared.u64 %d2, %d0; mapa.u64 %d2, %d2, %r2; ld.b32 >b32, [%d2]; st.b32 [%d2+4], <b32; "
+                         "cvta.shared.u64 %d2, %d0; mapa.u64 %d2, %d2, %r2; ld.b32 >b32, [%d2]; "
+                         "st.b32 [%d2+4], <b32; "
                          "isspacep.shared::cluster >pred, %d2; isspacep.shared >pred, %d2; "),
           between_blocks("atom.shared::cluster.(O=add.u32|min.s32|exch.b32)",
                          "atom.cluster.shared::cluster.$O >b32, [%d1], <b32; "),
-          between_blocks("mbarrier.arrive.shared::cluster",
-                         fmt::format("@%p0 mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%d6]; {}", wait_for_mbarrier)),
-          awaited("st.async", 1024, "st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b32 [%d1], {<b32*2}, [%d6]"),
+          between_blocks(
+              "mbarrier.arrive.shared::cluster",
+              fmt::format("@%p0 mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%d6]; {}",
+                          wait_for_mbarrier)),
+          awaited("st.async", 1024,
+                  "st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b32 [%d1], {<b32*2}, "
+                  "[%d6]"),
           awaited("red.async.(O=add.u32|max.s32|inc.u32|xor.b32)", 512,
-                  "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.$O [%d1], <b32, [%d6]"),
+                  "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.$O "
+                  "[%d1], <b32, [%d6]"),
           awaited("cp.async.bulk to another block", 512,
-                  "@%p0 cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%d1], [%d0+1024], 512, [%d6]"),
-          awaited("cp.reduce.async.bulk.(O=add.s32|min.u32|or.b32) to another block", 512,
-                  "@%p0 cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.$O "
+                  "@%p0 cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes "
                   "[%d1], [%d0+1024], 512, [%d6]"),
+          awaited(
+              "cp.reduce.async.bulk.(O=add.s32|min.u32|or.b32) to another block", 512,
+              "@%p0 "
+              "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.$O "
+              "[%d1], [%d0+1024], 512, [%d6]"),
           // Each block sends a part of its own to itself and to the block two further on.
           awaited("cp.async.bulk.multicast", 512,
-                  "mad.wide.u32 %d2, %r1, 256, %shared; and.b32 %r3, %r1, 1; shl.b32 %r3, 5, %r3; cvt.u16.u32 %h0, %r3; "
-                  "@%p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster "
+                  "mad.wide.u32 %d2, %r1, 256, %shared; and.b32 %r3, %r1, 1; shl.b32 %r3, 5, %r3; "
+                  "cvt.u16.u32 %h0, %r3; "
+                  "@%p0 "
+                  "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::"
+                  "cluster "
                   "[%d2], [%global], 256, [%d7], %h0"),
       },
       {.capability = 90, .cluster_blocks = 4});

@@ -156,7 +156,9 @@ Cases mma_products() {
       {"mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 "
        "{>f32*4}, {<b32/exact19*4}, {<b32/exact19*2}, {<f32/exact*4}",
        64},
-      {"mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {>f64*2}, {<f64/exact}, {<f64/exact}, {<f64/exact*2}", 64},
+      {"mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {>f64*2}, {<f64/exact}, {<f64/exact}, "
+       "{<f64/exact*2}",
+       64},
       {"mma.sync.aligned.m16n8k32.row.col(|.satfinite).s32.(s8|u8).(s8|u8).s32 "
        "{>s32*4}, {<b32/random*4}, {<b32/random*2}, {<s32/extreme*4}",
        64},

@@ -114,8 +114,10 @@ void wrap_in_kernel(Case& test, std::string_view body, std::string_view function
   const auto [capability, cluster_blocks] = test.target;
   test.ptx = fmt::format(
       fmt::runtime(kernel),
-      fmt::arg("header", capability < 90 ? ".version 8.1\n.target sm_80" : ".version 8.4\n.target sm_90a"),
-      fmt::arg("cluster", cluster_blocks > 1 ? fmt::format(" .reqnctapercluster {}", cluster_blocks) : ""),
+      fmt::arg("header",
+               capability < 90 ? ".version 8.1\n.target sm_80" : ".version 8.4\n.target sm_90a"),
+      fmt::arg("cluster",
+               cluster_blocks > 1 ? fmt::format(" .reqnctapercluster {}", cluster_blocks) : ""),
       fmt::arg("declarations", declarations),
       fmt::arg("parameter", uses("%param") ? ", .param .align 16 .b8 by_value[64]" : ""),
       fmt::arg("registers", for_each_column(test.operands, rows, declare) +

@@ -44,7 +44,8 @@ Gpu::Gpu() : driver_(std::make_unique<Driver>()) {
   if (driver_->library == nullptr) throw device_error("no NVIDIA driver: {}", dlerror());
   CALL(cuInit, 0U);
   CALL(cuDeviceGet, &driver_->device, 0);
-  CALL(cuDeviceGetAttribute, &driver_->major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, driver_->device);
+  CALL(cuDeviceGetAttribute, &driver_->major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+       driver_->device);
   if (driver_->major < 8) throw device_error("{} is older than sm_80", description());
   CUcontext context = nullptr;
   CALL(cuDevicePrimaryCtxRetain, &context, driver_->device);
@@ -66,8 +67,8 @@ std::string Gpu::description() const {
   CALL(cuDeviceGetName, name, int{sizeof name}, driver_->device);
   CALL(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, driver_->device);
   CALL(cuDriverGetVersion, &version);
-  return fmt::format("{}, sm_{}{}, CUDA driver API {}.{}", name, driver_->major, minor, version / 1000,
-                     version % 1000 / 10);
+  return fmt::format("{}, sm_{}{}, CUDA driver API {}.{}", name, driver_->major, minor,
+                     version / 1000, version % 1000 / 10);
 }
 
 bool Gpu::can_run(const Case& test) const {

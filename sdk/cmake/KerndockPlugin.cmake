@@ -68,7 +68,7 @@ function(_kerndock_compile_for_gpus name architectures gpu_only)
   list(TRANSFORM real APPEND -real)
   list(TRANSFORM virtual APPEND -virtual)
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "${real};${virtual}")
-  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--no-compress>"
+  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>"
     "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>")
   if(CMAKE_CURRENT_FUNCTION_LIST_DIR MATCHES ",")  # at which nvcc cuts a path that has no quotes
     set(headers "$<TARGET_PROPERTY:Kerndock::sdk,INTERFACE_INCLUDE_DIRECTORIES>")

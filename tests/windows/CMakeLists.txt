@@ -31,6 +31,8 @@ fixture(bottom LIBRARY "${shared}/amount.c" DEFINE AMOUNT=5 fixture_amount=botto
 fixture(middle LIBRARY fixtures/middle.c LINK bottom)
 fixture(borrower PLUGIN fixtures/adder.c LINK middle)
 
+fixture(scale LIBRARY fixtures/scale.c)
+
 fixture(nvcuda LIBRARY "${shared}/driver.c" DEFINE DRIVER=OLD_GPU)
 
 add_executable(embedder fixtures/embedder.c)

@@ -49,14 +49,6 @@ bool asks_for_hopper(const ModuleRequest& request) {
          std::ranges::any_of(request.compile.options, names_newer_architecture);
 }
 
-/// Whether a compiler's error may mean that the source uses something that sm_80 lacks.
-bool suggests_hopper(const Error& error) {
-  constexpr std::string_view words[] = {"cluster", "sm_90", "compute_90", "experimental"};
-  const std::string message = to_lower(error.what());
-  return std::ranges::any_of(
-      words, [&](std::string_view word) { return message.find(word) != message.npos; });
-}
-
 /// Compiles a source, and changes `target` to sm_90 if the source needs that and emu may adapt.
 SourceModule compile_for(const ModuleRequest& request, const ModuleContext& context,
                          CompileTarget& target) {
@@ -68,8 +60,8 @@ SourceModule compile_for(const ModuleRequest& request, const ModuleContext& cont
     try {
       SourceModule source = compile();
       if (!ptx::needs_newer_target(source.compiled.ptx)) return source;
-    } catch (const Error& error) {
-      if (!suggests_hopper(error)) throw;
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // The source may use what sm_80 lacks. If it has a mistake, the next compile tells only that.
     }
   }
   target.capability = ptx::newest_capability;

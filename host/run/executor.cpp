@@ -139,13 +139,14 @@ Executor::Binding& Executor::bind(const plan::PlannedStep& step) {
   if (!step.varies && binding.epoch == buffers_.epoch()) return binding;
   context_.observer.activity(step.label);
   binding.bound = step.action->bind(scope(step.action->mentions.elements), buffers_);
+  // A step that reshapes its output may have read the old shape, so that change counts too.
+  binding.epoch = buffers_.epoch();
   binding.buffers.clear();
   if (binding.bound) {
     plan::shape_outputs(*binding.bound, step.varies, buffers_);
     for (const launch::Operand& operand : binding.bound->operands)
       binding.buffers.push_back(&buffers_.get(operand.buffer, step.label));
   }
-  binding.epoch = buffers_.epoch();
   return binding;
 }
 

@@ -49,6 +49,14 @@ TEST_P(Eval, ADeclaredOutputKeepsItsType) {
               exits_with(2, {"steps[0].out", "the result is float64", "dtype"}));
 }
 
+TEST_P(Eval, SeesTheShapeThatItGaveItsOutputInTheLastPass) {
+  const Json job = Json::parse(R"json({
+    "steps": [{"eval": "i", "shape": [1], "out": "y"},
+              {"repeat": 3, "steps": [{"eval": "i", "shape": ["2 * size(y)"], "out": "y"}]}],
+    "checks": [{"buffer": "y", "values": [0, 1, 2, 3, 4, 5, 6, 7]}]})json");
+  EXPECT_THAT(run_job(job.dump()), passes());
+}
+
 TEST_P(Eval, TakesAVarThatAnEarlierStepDecides) {
   Json job = job_of(
       {op_step("reduce.max", {{"x", "x"}, {"out", "most"}}), eval_step("x - (top - 2000)", "t"),

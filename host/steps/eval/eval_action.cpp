@@ -155,8 +155,11 @@ class EvalAction final : public Action {
       return {own.value_or(Shape()), own.value_or(Shape())};
     }
     const Shape& kept = declared->type.shape;
-    if (!own || (!spec_.shape && broadcast(*own, kept) == kept && !may_reshape))
-      return {kept, kept};
+    if (!own) return {kept, kept};
+    // A filter that has left one row shortens the output, as it would with any other number.
+    const bool may_be_filtered =
+        may_reshape && !kept.empty() && own->size() == kept.size() && own->front() != kept.front();
+    if (!spec_.shape && !may_be_filtered && broadcast(*own, kept) == kept) return {kept, kept};
     if (differ_only_by_ones(*own, kept)) return {*own, kept};
     if (may_reshape || declared->provisional) return {*own, *own};
     throw input_error(

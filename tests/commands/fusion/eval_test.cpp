@@ -57,6 +57,16 @@ TEST_P(Eval, SeesTheShapeThatItGaveItsOutputInTheLastPass) {
   EXPECT_THAT(run_job(job.dump()), passes());
 }
 
+TEST_P(Eval, BroadcastsToADeclaredOutputWhatDependsOnARepeatsIndex) {
+  const Json steps = Json::array({eval_step("x + k", "t"), eval_step("t", "y")});
+  Json job = job_of({}, "i % 4 + 1", 4);
+  job["steps"].push_back(Json{{"repeat", 2}, {"index", "k"}, {"steps", steps}});
+  job["buffers"]["y"] = {{"dtype", "int32"}, {"shape", {3, 4}}};
+  const Outcome outcome = run_job(job.dump());
+  EXPECT_THAT(outcome, passes());
+  EXPECT_EQ(outcome.json()["buffers"]["y"], Json({{"dtype", "int32"}, {"shape", {3, 4}}}));
+}
+
 TEST_P(Eval, TakesAVarThatAnEarlierStepDecides) {
   Json job = job_of(
       {op_step("reduce.max", {{"x", "x"}, {"out", "most"}}), eval_step("x - (top - 2000)", "t"),

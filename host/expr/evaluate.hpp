@@ -34,7 +34,7 @@ class Scope {
 
   virtual std::optional<Binding> find(std::string_view name) const = 0;
 
-  /// Returns a buffer as it was before the steps. Only the scope of a check can do that.
+  /// Returns a buffer as it was before the steps. By default, that is an error.
   virtual SourcePtr initial(std::string_view buffer) const;
 
   /// Returns the scope in which a subscript such as `x[size(x) - 1]` is evaluated, with its index.

@@ -93,7 +93,8 @@ ElementPtr ElementImage::find(const std::string& kernel,
     alternative->target = alternative_target;
     element->alternative = alternative;
   }
-  return elements_[key] = element;
+  elements_[key] = element;
+  return element;
 }
 
 ElementImage& builtin_functions() {

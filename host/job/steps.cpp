@@ -33,7 +33,8 @@ OpStep parse_op(const Node& node) {
       name.substr(0, dot), name.substr(dot + 1), {}, parse_launch(node.find("launch"), false)};
   if (const auto args = node.find("args")) {
     for (const auto& [key, value] : args->members()) {
-      OpArg& arg = step.args[key] = {value.place(), value.is_list()};
+      OpArg& arg = step.args[key];
+      arg = {value.place(), value.is_list()};
       if (value.is_null()) continue;
       for (const Node& item : value.one_or_more()) arg.items.push_back(item.term());
     }

@@ -74,7 +74,7 @@ class BoundStep {
   /// Tells a step whose graph has checks where to note a failure.
   virtual void set_fault_record(device::Stream& /*stream*/, fusion::FaultRecord& /*record*/) {}
 
-  /// Returns an op's call, or null for a kernel.
+  /// Returns an op's call, or null for any other step.
   virtual loader::OpCall* call() { return nullptr; }
   const loader::OpCall* call() const { return const_cast<BoundStep*>(this)->call(); }
   /// Runs an op's host reference. The addresses must be in host memory.
@@ -82,7 +82,7 @@ class BoundStep {
   /// Tells an op where to write the real first extent of a bounded output.
   virtual void set_extent_counter(size_t /*operand*/, int64_t* /*counter*/) {}
 
-  /// Returns a kernel's module, or null for an op.
+  /// Returns a kernel's module, or null for any other step.
   virtual loader::Module* module() const { return nullptr; }
   /// Returns the module's variables that a run sets before its launch, each as its mangled name and
   /// the index of the operand that is copied into it.

@@ -48,8 +48,7 @@ class EarlyReadFinder {
       if (const auto writer = writers_.find(node.name); writer != writers_.end()) {
         throw input_error(
             "{}: this is worked out before the steps, so \"{}\" would read as zeros and not as "
-            "what "
-            "{} writes; compute it in a later step, as {{\"eval\": ..., \"out\": ...}}",
+            "what {} writes; compute it in a later step, as {{\"eval\": ..., \"out\": ...}}",
             place, node.name, writer->second->label);
       }
       const steps::Variables::Var* var = plan_.variables->find(node.name);

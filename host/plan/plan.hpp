@@ -11,7 +11,7 @@ namespace kerndock::plan {
 
 class Tunable;
 
-/// One step of a plan: an op, a kernel, or a repeat with its body.
+/// One step of a plan: an action, such as an op, a kernel or an `eval`, or a repeat with its body.
 struct PlannedStep {
   const job::Step* spec = nullptr;
   /// The step's name in messages, such as "steps[1] (vector.add)".
@@ -30,9 +30,9 @@ struct PlannedStep {
   /// Whether every run enqueues the same work and does nothing else, so that a graph can replay it.
   bool replayable = false;
 
-  // These members are for an op or a kernel. A repeat's action is null.
+  // These members are for a step with an action. A repeat's action is null.
   std::shared_ptr<const steps::Action> action;
-  /// The step's index among all ops and kernels, in the job's order.
+  /// The step's index among all steps with actions, in the job's order.
   size_t number = 0;
   /// Whether its values use a repeat's index or a buffer's elements, so that every run binds it
   /// anew.
@@ -118,7 +118,7 @@ struct Plan {
   std::vector<PlannedStep> steps;
   /// The same steps as the devices run them, if fuse_steps() has joined some, and otherwise empty.
   std::vector<PlannedStep> fused_steps;
-  /// The number of ops and kernels, including those inside repeats. Fused steps come on top.
+  /// The number of steps with actions, including those inside repeats. Fused steps come on top.
   size_t step_count = 0;
   std::vector<PlannedCheck> checks;
   std::vector<PlannedOutput> outputs;
@@ -154,7 +154,7 @@ Plan make_plan(job::Job job, const steps::Settings& settings, const PlanContext&
 /// input's shape is provisional, or the output is bounded.
 void shape_outputs(const launch::BoundStep& bound, bool varies, steps::Buffers& buffers);
 
-/// Calls `visit` for each op and kernel, in the job's order. A fused step comes before its members.
+/// Calls `visit` for each step with an action, in order. A fused step comes before its members.
 void for_each_action(const std::vector<PlannedStep>& steps,
                      const std::function<void(const PlannedStep&)>& visit);
 

@@ -18,7 +18,8 @@ const std::vector<device::Info>& Devices::chosen() {
     throw input_error("{} ({}) and {} ({}) cannot share a job; name devices of one architecture",
                       first.id(), first.name, other.id(), other.name);
   }
-  return chosen_ = std::move(choice.devices);
+  chosen_ = std::move(choice.devices);
+  return chosen_;
 }
 
 std::vector<device::Stream*> Devices::open(size_t streams_per_device) {

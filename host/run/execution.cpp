@@ -35,7 +35,8 @@ double peak_bytes(const plan::Plan& plan) {
     for (const std::string& name : step.operand_names) {
       const auto type = plan.final_types.find(name);
       if (type == plan.final_types.end() || live.contains(name)) continue;
-      bytes += live[name] = static_cast<double>(type->second.bytes());
+      live[name] = static_cast<double>(type->second.bytes());
+      bytes += live[name];
     }
     peak = std::max(peak, bytes);
     for (const std::string& name : step.last_uses) bytes -= live[name];

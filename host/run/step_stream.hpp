@@ -27,7 +27,7 @@ struct RunOutcome {
 
   explicit RunOutcome(const plan::Plan& plan) : steps(plan.step_count) {}
 
-  /// One for each op and kernel, by PlannedStep::number.
+  /// One for each step with an action, by PlannedStep::number.
   std::vector<Step> steps;
   std::vector<Finding> findings;
   /// The device's time for all the steps.

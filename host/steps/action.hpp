@@ -38,7 +38,7 @@ class Action {
   /// Undoes what its runs have left outside the job's buffers, so that the job can start again.
   /// Returns false if they may have done something that cannot be undone, such as printing.
   virtual bool undo_runs() const { return capturable; }
-  /// Return a kernel's module and the request that it is loaded from, or null for an op.
+  /// Return a kernel's module and the request that it is loaded from, or null for any other step.
   virtual const loader::Module* module() const { return nullptr; }
   virtual const loader::ModuleRequest* module_request() const { return nullptr; }
   /// Returns a digest of the plugin's or the library's file, or of the module's sources.

@@ -26,7 +26,8 @@ void try_ends(const Source& source) {
 SourcePtr reshape(SourcePtr source, Shape shape) {
   const TensorType own = source->type();
   if (std::ranges::count(shape, -1) == 1) {
-    int64_t& open = *std::ranges::find(shape, -1) = 1;
+    int64_t& open = *std::ranges::find(shape, -1);
+    open = 1;
     validate({own.dtype, shape});
     const size_t rest = TensorType{own.dtype, shape}.size();
     if (rest != 0 && own.size() % rest != 0) {

@@ -103,7 +103,7 @@ class BoundFunction final : public launch::BoundStep {
       throw input_error("{}: \"{}\" cannot be on the host and on the device in one call",
                         arg_of(operand).term.place, name);
     }
-    if (!arg_of(operand).is_on_device) host_copies_[first];
+    if (!arg_of(operand).is_on_device) host_copies_.try_emplace(first);
   }
 
   void add_result(const job::Text& name, const Buffers& buffers) {

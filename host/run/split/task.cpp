@@ -132,8 +132,8 @@ void Task::run(StepStream& step_stream, launch::BoundStep& part, Range own, Rang
     const Use& use = uses_[index];
     if (use.loads()) continue;
     const Range needed = elements(use, window);
-    Piece& piece = *pieces[index] =
-        at(step_->label, [&] { return Piece(stream, use.buffer, use.type().dtype, needed); });
+    Piece& piece = *pieces[index];
+    piece = at(step_->label, [&] { return Piece(stream, use.buffer, use.type().dtype, needed); });
     start_piece(use, piece, own.first == 0);
   }
 

@@ -51,7 +51,6 @@ class Task {
   bool writes_variables() const { return effects_.writes_variables; }
   /// Whether the parts' results for some output are combined by a sum, a minimum or a maximum.
   bool reduces() const;
-  std::vector<Use>& uses() { return uses_; }
   const std::vector<Use>& uses() const { return uses_; }
 
   /// The rows that this rank computes.

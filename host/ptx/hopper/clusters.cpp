@@ -65,7 +65,7 @@ void arrive_in_cluster(Block& block, const Instruction& /*instruction*/, const L
 }
 
 LaneSet pass_cluster_barrier(Block& block, const LaneSet& lanes) {
-  return block.cluster.has_opened_for(block, lanes) ? lanes : LaneSet();
+  return block.cluster.let_pass(block, lanes);
 }
 
 /// A kernel starts here only when those before it have ended, so there is nothing to wait for.

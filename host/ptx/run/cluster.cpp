@@ -142,14 +142,14 @@ void Cluster::arrive(Block& block, const LaneSet& lanes) {
   open_if_complete();
 }
 
-bool Cluster::has_opened_for(Block& block, const LaneSet& lanes) {
+LaneSet Cluster::let_pass(Block& block, const LaneSet& lanes) {
   const LaneSet& arrived = arrived_[block.rank];
   if (!arrived.empty()) open_if_complete();  // The others may have ended instead of arriving.
-  for (const uint32_t warp : lanes.warps()) {
-    if ((arrived[warp] & lanes[warp]) != 0) return false;
-  }
-  if (block.observer) block.observer->on_cluster_wait(lanes);
-  return true;
+  // Threads that wait at one instruction may have arrived before and after the barrier last opened.
+  LaneSet passing = lanes;
+  passing.remove(arrived);
+  if (block.observer && !passing.empty()) block.observer->on_cluster_wait(passing);
+  return passing;
 }
 
 void Cluster::open_if_complete() {

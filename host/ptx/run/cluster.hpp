@@ -27,10 +27,10 @@ class Cluster {
   size_t size() const { return schedulers_.size(); }
   Block& block(size_t rank) const { return schedulers_[rank]->block(); }
 
-  /// These two are the halves of the cluster's barrier. The second returns whether threads that
-  /// have arrived may go on.
+  /// These two are the halves of the cluster's barrier. The second returns those of the waiting
+  /// threads for which it has opened since they arrived.
   void arrive(Block& block, const LaneSet& lanes);
-  bool has_opened_for(Block& block, const LaneSet& lanes);
+  LaneSet let_pass(Block& block, const LaneSet& lanes);
 
  private:
   void open_if_complete();

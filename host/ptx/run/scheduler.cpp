@@ -46,11 +46,16 @@ BlockStatus Scheduler::run() {
     std::swap(ready_, yielded_);
     if (passes_ < passes_per_turn && ++idle_rounds_ < idle_rounds_before_stall) continue;
     const bool has_worked = passes_ >= passes_per_turn || has_progressed_ || block_.progressed;
+    const bool has_looped = passes_ != 0;
     passes_ = idle_rounds_ = 0;
     if (!std::exchange(has_polled_, false)) return BlockStatus::running;
     if (block_.polled_globally || block_.failed_waits.empty()) return BlockStatus::stalled;
     block_.progressed = false;
-    return has_worked ? BlockStatus::running : BlockStatus::stuck;
+    if (has_worked) return BlockStatus::running;
+    // A loop that tests no mbarrier may end by itself, like one of atomics that change nothing.
+    const bool tests_mbarrier = std::ranges::any_of(
+        block_.failed_waits, [](const FailedWait& failed) { return failed.mbarrier != 0; });
+    return has_looped && !tests_mbarrier ? BlockStatus::stalled : BlockStatus::stuck;
   }
 }
 

@@ -128,5 +128,36 @@ TEST_P(Control, SeveralThreadsLaunchAtOnce) {
   EXPECT_THAT(values_of(totals), testing::Each(6 * 32));
 }
 
+TEST(ClusterBarrier, WarpsMayTakeTurnsAtTwoOfItsInstructions) {
+  Emu emu(hopper_kernel_with(
+      "shr.u32 %r0, %t, 5; mov.u32 %r1, 0;"
+      "again: add.u32 %r2, %r0, %r1; and.b32 %r2, %r2, 1; setp.eq.u32 %p0, %r2, 0; @%p0 bra other;"
+      "barrier.cluster.arrive; barrier.cluster.wait; bra next;"
+      "other: barrier.cluster.arrive; barrier.cluster.wait;"
+      "next: add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 4; @%p0 bra again;"
+      "red.add.u32 [%out], %r1;"));
+  const auto out = emu.buffer<int>(1);
+  emu.run("k", {{1}, {64}}, out);
+  EXPECT_EQ(out[0], 64 * 4);
+}
+
+TEST(ClusterBarrier, WaitsForALoopOfAtomicsThatChangeNothing) {
+  Emu emu(hopper_kernel_with(
+      ".shared .u32 most; mov.u32 %r1, 0; setp.ne.u32 %p0, %t, 0; @%p0 bra done;"
+      "again: red.shared.max.u32 [most], 0; add.u32 %r1, %r1, 1;"
+      "setp.lt.u32 %p0, %r1, 1000; @%p0 bra again;"
+      "done: barrier.cluster.arrive; barrier.cluster.wait; red.add.u32 [%out], %r1;"));
+  const auto out = emu.buffer<int>(1);
+  emu.run("k", {{1}, {64}}, out);
+  EXPECT_EQ(out[0], 1000);
+}
+
+TEST(ClusterBarrier, IsADeadlockIfOtherThreadsWaitForTheBlock) {
+  Emu emu(hopper_kernel_with("setp.lt.u32 %p0, %t, 32; @%p0 bar.sync 0;"
+                             "barrier.cluster.arrive; barrier.cluster.wait;"));
+  EXPECT_THAT([&] { emu.run("k", {{1}, {64}}, emu.buffer<int>(1)); },
+              fails_with("deadlock", "the cluster's barrier"));
+}
+
 }  // namespace
 }  // namespace kerndock::ptx::test

@@ -51,6 +51,12 @@ inline std::string kernel_with(std::string_view body, std::string_view before = 
       std::string(body) + "\nret;\n}\n");
 }
 
+/// Does the same as `kernel_with`, in PTX for sm_90.
+inline std::string hopper_kernel_with(std::string_view body) {
+  std::string text = kernel_with(body);
+  return text.replace(text.find("sm_80"), 5, "sm_90");
+}
+
 struct Shape {
   Dim3 grid;
   Dim3 block;

@@ -301,8 +301,9 @@ Operand emit_atomic(Decoder& d, Operand base, const Access& access, Atomic atomi
 }
 
 std::optional<Atomic> find_atomic(std::string_view name, Type type) {
+  if (size_of(type) < 2 || size_of(type) > sizeof(Word)) return std::nullopt;
   for (const AtomicOperation& operation : atomic_operations) {
-    if (operation.name == name && operation.suits(type) && size_of(type) >= 2) {
+    if (operation.name == name && operation.suits(type)) {
       return Atomic{operation.in_global, operation.in_shared};
     }
   }

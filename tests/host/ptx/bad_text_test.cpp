@@ -34,6 +34,13 @@ TEST(BadText, AnUnknownModifierOrASpareOperandIsRefusedAndNotIgnored) {
   EXPECT_THAT(running(kernel_with("min.f32 %r0, %r1, %r2, %r3;")), fails_with("min.f32"));
 }
 
+TEST(BadText, ABulkCopyCannotReduceElementsOf128Bits) {
+  EXPECT_THAT(running(hopper_kernel_with(
+                  ".shared .align 16 .b8 s[64];"
+                  "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.b128 [%out], [s], 64;")),
+              fails_with("cannot reduce by add in b128"));
+}
+
 TEST(BadText, AbsurdSizesAreRefused) {
   EXPECT_THAT(running(kernel_with(".local .b8 a[4000000000];")), fails_with("local memory"));
   EXPECT_THAT(running(kernel_with(".shared .b8 a[4294967300];")), fails_with("shared memory"));

@@ -12,6 +12,8 @@ namespace {
 
 /// Unused addresses around each shared variable, so that an overrun does not land in the next.
 constexpr uint32_t widest_shared_gap = 16 * 1024;
+/// All the gaps together must leave the addresses below the bits of a block's rank.
+constexpr uint32_t all_gap_bytes = shared_offset_mask / 2;
 /// A descriptor of `wgmma` reaches only 256 KiB, which leaves this much for all the gaps on sm_90.
 constexpr uint32_t hopper_gap_bytes = 26 * 1024;
 
@@ -47,10 +49,9 @@ ProgramBuilder::ProgramBuilder(const Linker& module_linker, const Globals& modul
 }
 
 void ProgramBuilder::place_shared(const Reach& reach, int target) {
+  const uint64_t room = target < 90 ? all_gap_bytes : hopper_gap_bytes;
   const uint64_t shared_gap =
-      target < 90 ? widest_shared_gap
-                  : std::clamp<uint64_t>(hopper_gap_bytes / (reach.shared.size() + 1) / 1024 * 1024,
-                                         1024, widest_shared_gap);
+      std::clamp<uint64_t>(room / (reach.shared.size() + 1) / 1024 * 1024, 1024, widest_shared_gap);
   uint64_t next = std::max<uint64_t>(shared_gap, 3 * reserved_address);
   for (const Variable& variable : reach.shared) {
     const auto address = static_cast<uint32_t>(round_up(next, variable.alignment));

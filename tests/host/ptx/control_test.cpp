@@ -128,6 +128,16 @@ TEST_P(Control, SeveralThreadsLaunchAtOnce) {
   EXPECT_THAT(values_of(totals), testing::Each(6 * 32));
 }
 
+TEST(SharedMemory, AKernelMayHaveMoreThanAThousandVariables) {
+  std::string body;
+  for (int index = 0; index < 1100; ++index) body += fmt::format(".shared .u32 s{};", index);
+  Emu emu(kernel_with(body + "st.shared.u32 [s1099], 7; ld.shared.u32 %r0, [s1099];"
+                             "st.u32 [%out], %r0;"));
+  const auto out = emu.buffer<int>(1);
+  emu.run("k", {}, out);
+  EXPECT_EQ(out[0], 7);
+}
+
 TEST(ClusterBarrier, WarpsMayTakeTurnsAtTwoOfItsInstructions) {
   Emu emu(hopper_kernel_with(
       "shr.u32 %r0, %t, 5; mov.u32 %r1, 0;"

@@ -168,6 +168,14 @@ MemoryRequest request_at(const Block& block, const Instruction& instruction, Ope
   return {instruction, warp, lanes, access.bytes(), addresses};
 }
 
+MemoryRequest request_of_thread(const Instruction& instruction, uint32_t thread, uint64_t address,
+                                uint32_t bytes) {
+  const uint32_t lane = thread % warp_size;
+  MemoryRequest request{instruction, thread / warp_size, lane_bit[lane], bytes, {}};
+  request.addresses[lane] = address;
+  return request;
+}
+
 Segment next_segment(Block& block, const MemoryRequest& request, uint32_t& left,
                      std::string_view action) {
   Region*& hint = block.regions.hint(request.instruction.access);
@@ -192,14 +200,13 @@ Region* find_range(Block& block, const Instruction& instruction, uint32_t thread
                    uint32_t bytes, std::string_view action) {
   Region* region = block.regions.find(address, bytes);
   if (region != nullptr && region->host != nullptr && !has_left(region)) return region;
-  const uint32_t lane = thread % warp_size;
-  MemoryRequest request{
-      instruction, thread / warp_size, lane_bit[lane], std::min(std::bit_floor(bytes), 16U), {}};
-  request.addresses[lane] = address;
+  // A range that starts in a region is reported where it leaves that.
   if (const Region* start = block.regions.find(address, 1); start != nullptr && region == nullptr) {
-    request.addresses[lane] = start->start + start->bytes;
+    address = start->start + start->bytes;
   }
-  reject(block, {request, lane, false, action});
+  const MemoryRequest request =
+      request_of_thread(instruction, thread, address, std::min(std::bit_floor(bytes), 16U));
+  reject(block, {request, thread % warp_size, false, action});
   return nullptr;
 }
 
@@ -234,24 +241,18 @@ void write_lanes(Block& block, const MemoryRequest& request, const WarpBytes& da
 
 uint64_t read_one(Block& block, const Instruction& instruction, uint32_t thread, uint64_t address,
                   uint32_t bytes) {
-  const uint32_t lane = thread % warp_size;
-  MemoryRequest request{instruction, thread / warp_size, lane_bit[lane], bytes, {}};
-  request.addresses[lane] = address;
   WarpBytes data;
-  read_lanes(block, request, data);
+  read_lanes(block, request_of_thread(instruction, thread, address, bytes), data);
   uint64_t value = 0;
-  std::memcpy(&value, &data[lane * bytes], bytes);
+  std::memcpy(&value, &data[size_t{thread % warp_size} * bytes], bytes);
   return value;
 }
 
 void write_one(Block& block, const Instruction& instruction, uint32_t thread, uint64_t address,
                uint32_t bytes, uint64_t value) {
-  const uint32_t lane = thread % warp_size;
-  MemoryRequest request{instruction, thread / warp_size, lane_bit[lane], bytes, {}};
-  request.addresses[lane] = address;
   WarpBytes data;
-  std::memcpy(&data[lane * bytes], &value, bytes);
-  write_lanes(block, request, data);
+  std::memcpy(&data[size_t{thread % warp_size} * bytes], &value, bytes);
+  write_lanes(block, request_of_thread(instruction, thread, address, bytes), data);
 }
 
 void write_lane(Block& block, const MemoryRequest& request, const Region& region, uint32_t lane,

@@ -39,6 +39,10 @@ inline uint64_t offset_of(const Block& block, const Access& access) {
 MemoryRequest request_at(const Block& block, const Instruction& instruction, Operand base,
                          uint32_t warp, uint32_t lanes);
 
+/// Makes the request of one thread for some bytes at a generic address.
+MemoryRequest request_of_thread(const Instruction& instruction, uint32_t thread, uint64_t address,
+                                uint32_t bytes);
+
 /// The lanes of a request whose accesses are aligned and lie in the same region.
 struct Segment {
   Region* region = nullptr;

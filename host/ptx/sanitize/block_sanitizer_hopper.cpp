@@ -101,10 +101,8 @@ void BlockSanitizer::check_against_async_work(const MemoryRequest& request, cons
 void BlockSanitizer::check_async_access(const Instruction& instruction, uint32_t thread,
                                         RegionOffset place, uint32_t bytes, AccessRole role) {
   const bool writes = !is_read(role);
-  const uint32_t lane = thread % warp_size;
-  MemoryRequest request{instruction, thread / warp_size, lane_bit[lane], bytes, {}};
-  request.addresses[lane] = place.address();
-  const Segment segment{place.region, lane_bit[lane]};
+  const MemoryRequest request = request_of_thread(instruction, thread, place.address(), bytes);
+  const Segment segment{place.region, request.lanes};
   const uint32_t location = block.locate(instruction);
   if (writes) check_writable(request, segment);
   check_not_in_flight(request, segment, writes);

@@ -125,7 +125,7 @@ class BulkMover {
     return state.parity != parity;
   }
 
-  /// These two list the runs, and return the bytes that the mbarrier is to count.
+  /// This and `list_box` list the runs, and return the bytes that the mbarrier is to count.
   uint32_t list_range(uint64_t to) {
     const auto bytes = static_cast<uint32_t>(input(first_number));
     if (bytes % chunk_bytes != 0) {

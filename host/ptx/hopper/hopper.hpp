@@ -1,7 +1,8 @@
 #pragma once
 
 // This folder has the larger instruction families that are new in sm_90: clusters, bulk copies with
-// tensor maps, and the products of warpgroups. These are the ones whose opcodes belong to isa/.
+// tensor maps, and the products of warpgroups. This header declares the parts that other folders
+// call, because an opcode such as `cp` or `barrier` has its rule there.
 
 #include "ptx/decode/decoder.hpp"
 

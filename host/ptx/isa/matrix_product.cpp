@@ -134,8 +134,9 @@ const ElementType& take_element_type(Decoder& d) {
 
 void decode_wmma_product(Decoder& d) {
   const auto [m, n, k] = take_shape(d);
+  // A fragment's layout is the same for .row and .col.
   while (d.take_any({"row", "col"})) {
-  }  // a fragment's layout is the same either way
+  }
   const ElementType& result = take_element_type(d);
   const ElementType& second = take_element_type(d);
   // With halves, only the types of D and C are written.

@@ -21,7 +21,7 @@ bool can_meet(const ThreadGroup& a, const ThreadGroup& b) {
 
 }  // namespace
 
-/// It shuffles the lanes' own numbers.
+/// Runs the shuffle on the lanes' own numbers, and then restores its output.
 WarpOf<uint64_t> shuffle_sources(Block& block, const Instruction& shuffle,
                                  const WarpExchange& exchange) {
   Registers& registers = block.registers;

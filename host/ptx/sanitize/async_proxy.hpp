@@ -54,8 +54,8 @@ class AsyncProxyChecker {
 
   /// Checks an access against the work on its bytes. `address` is in this block's own terms.
   void check(const Accessor& accessor, uint64_t address, uint32_t bytes, bool writes);
-  /// Notes an ordinary store of this block, and checks that work which reads has had a fence after
-  /// it.
+  /// These three follow this block's ordinary stores. `check_fenced` reports work that reads one
+  /// before a fence.proxy.async has covered it.
   void note_store(uint32_t thread, uint32_t location, uint64_t address, uint32_t bytes);
   void check_fenced(const Accessor& accessor, uint64_t address);
   void fence(const LaneSet& lanes);

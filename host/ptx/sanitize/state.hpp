@@ -29,7 +29,7 @@ struct Sanitizer::State {
 
   /// Returns what is known of a device allocation. If nothing is yet, it starts as the flag says.
   std::shared_ptr<Definedness> definedness_of(const Allocation& allocation, bool starts_undefined);
-  /// Returns null in place of starting.
+  /// Does the same, but returns null if nothing is known yet.
   std::shared_ptr<Definedness> known_definedness(const Allocation& allocation) const;
 
   void set_operands(std::vector<OperandMemory> operands);

@@ -82,12 +82,37 @@ void check_launch(ApiCall& call, const KernelOnGpu& kernel, const KernelLaunch& 
   }
 }
 
+/// Tells the observer of a launch that a GPU would have refused too.
+void report_refusal(ApiCall& call, std::string_view kernel, const Failure& failure,
+                    bool is_silent) {
+  SessionObserver& observer = call.session().observer;
+  observer.on_refused_launch(
+      fmt::format("{}: {}", demangle(std::string(kernel)),
+                  failure.explanation.empty() ? error_description(failure.code) : failure.what()));
+  if (is_silent && !std::exchange(call.thread().has_silent_refusal, true))
+    observer.on_silent_refusal();
+}
+
+Stream& stream_for_launch(ApiCall& call, cudaStream_t handle) {
+  try {
+    Stream& stream = call.stream(handle);
+    flush_printed(stream.context);
+    if (&stream.context != &call.context() && !call.function().is_driver) {
+      fail(cudaErrorInvalidResourceHandle, "its stream belongs to another GPU or context");
+    }
+    return stream;
+  } catch (const Failure& failure) {
+    const bool is_silent = std::exchange(call.thread().is_launching_silently, false);
+    // Other failures, such as an earlier kernel's fault, say nothing about this launch.
+    if (failure.code == cudaErrorInvalidResourceHandle)
+      report_refusal(call, "a kernel", failure, is_silent);
+    throw;
+  }
+}
+
 void launch_in_stream(ApiCall& call, const cudaKernelNodeParams& parameters, cudaStream_t handle,
                       const LaunchOptions& options) {
-  Stream& stream = call.stream(handle);
-  flush_printed(stream.context);
-  require(&stream.context == &call.context() || call.function().is_driver,
-          cudaErrorInvalidResourceHandle);
+  Stream& stream = stream_for_launch(call, handle);
   enqueue(call, stream, make_launch(call, stream.context, parameters, options, &stream));
 }
 
@@ -231,13 +256,7 @@ KernelLaunch make_launch(ApiCall& call, Context& context, const cudaKernelNodePa
     launch.arguments = copy_arguments(*launch.kernel, separate, extra);
   } catch (const Failure& failure) {
     if (stream != nullptr && stream->capture) stream->capture->is_invalid = true;
-    if (!failure.is_lack) {
-      call.session().observer.on_refused_launch(fmt::format(
-          "{}: {}", demangle(std::string(name)),
-          failure.explanation.empty() ? error_description(failure.code) : failure.what()));
-      if (is_silent && !std::exchange(call.thread().has_silent_refusal, true))
-        call.session().observer.on_silent_refusal();
-    }
+    if (!failure.is_lack) report_refusal(call, name, failure, is_silent);
     throw;
   }
   launch.may_poll = launch.module->may_poll(name);

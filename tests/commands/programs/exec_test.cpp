@@ -81,6 +81,8 @@ TEST_F(Exec, FailsAProgramThatNeverNoticesItsKernelsFault) {
 
 TEST_F(Exec, FailsAProgramThatNeverNoticesThatItsLaunchWasRefused) {
   EXPECT_THAT(mistake("unchecked_launch"), is_refused(1, "launch was refused", "greet", "2000"));
+  EXPECT_THAT(mistake("launch_on_the_stream_of_another_gpu", {"--gpus", "2"}),
+              is_refused(1, "launch was refused", "another GPU"));
 }
 
 TEST_F(Exec, FaultsOnAMisalignedMatrixTile) {

@@ -26,18 +26,24 @@ void insert_node(ApiCall& call, cudaGraphNode_t* handle, cudaGraph_t into,
   *handle = static_cast<cudaGraphNode_t>(node.handle);
 }
 
-/// A node keeps its kind, and a kernel's node stays cooperative if it was.
-void replace_work(Node& node, Operation operation) {
+/// A node keeps its kind. A kernel's node also keeps its attributes: whether it is cooperative, and
+/// a cluster that did not come from the old kernel's code.
+void replace_work(ApiCall& call, Node& node, Operation operation) {
   require(operation.index() == node.operation.index());
   if (auto* launch = std::get_if<KernelLaunch>(&operation)) {
-    launch->cooperative = std::get<KernelLaunch>(node.operation).cooperative;
+    const auto& old = std::get<KernelLaunch>(node.operation);
+    launch->cooperative = old.cooperative;
+    if (!launch->cluster && old.cluster && !old.module->required_cluster(old.kernel->name)) {
+      launch->cluster = KernelOnGpu(call, launch->function, launch->context->gpu)
+                            .cluster_of(launch->grid, old.cluster);
+    }
   }
   node.operation = std::move(operation);
 }
 
 void change_node(ApiCall& call, cudaGraphNode_t node, Operation operation) {
   if (!graphs_in(operation).empty()) lacks("emu cannot replace the child graph of a node");
-  replace_work(node_of(call, node), std::move(operation));
+  replace_work(call, node_of(call, node), std::move(operation));
 }
 
 void change_executable_node(ApiCall& call, cudaGraphExec_t handle, cudaGraphNode_t node,
@@ -54,7 +60,7 @@ void change_executable_node(ApiCall& call, cudaGraphExec_t handle, cudaGraphNode
     require(is_on_device(before->to) == is_on_device(after->to) &&
             is_on_device(before->from) == is_on_device(after->from));
   }
-  replace_work(changed, std::move(operation));
+  replace_work(call, changed, std::move(operation));
 }
 
 /// The three functions of the kind of node that `Make` makes the work of.

@@ -85,6 +85,10 @@ TEST_F(Exec, FailsAProgramThatNeverNoticesThatItsLaunchWasRefused) {
               is_refused(1, "launch was refused", "another GPU"));
 }
 
+TEST_F(Exec, KeepsTheClusterOfAKernelNodeThatGetsNewParameters) {
+  EXPECT_THAT(mistake("new_parameters_keep_a_cluster", {"--arch", "sm_90"}), passes("has ended"));
+}
+
 TEST_F(Exec, FaultsOnAMisalignedMatrixTile) {
   EXPECT_THAT(mistake("misaligned_tile"),
               exits_with(1, {"misaligned_tile has ended", "misaligned"}));

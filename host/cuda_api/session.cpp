@@ -131,7 +131,7 @@ std::optional<std::string> Session::settle() {
   std::unique_lock lock(mutex);
   progress.wait(lock, [&] { return stream_threads == 0; });
   note_work_on_operands("the job's later work");
-  for (const std::shared_ptr<Context>& context : contexts) drain(*this, lock, *context);
+  drain_all(*this, lock);
   for (Gpu& gpu : gpus) {
     gpu.fault = cudaSuccess;
     gpu.has_returned_fault = false;

@@ -15,12 +15,16 @@ void create_graph(ApiCall& call, cudaGraph_t* handle, unsigned flags) {
   call.give(handle, std::make_shared<Graph>());
 }
 
-void destroy_graph(ApiCall& call, cudaGraph_t handle) {
-  Graph& graph = graph_of(call, handle);
-  require(graph.parent == nullptr);
+void refuse_graph_in_capture(ApiCall& call, const Graph& graph) {
   for (const auto& capture : call.session().captures) {
     require(capture->graph.get() != &graph, cudaErrorIllegalState);
   }
+}
+
+void destroy_graph(ApiCall& call, cudaGraph_t handle) {
+  Graph& graph = graph_of(call, handle);
+  require(graph.parent == nullptr);
+  refuse_graph_in_capture(call, graph);
   retire(call.session().handles, graph);
   call.session().allocations.remove_abandoned();
 }
@@ -133,9 +137,7 @@ void destroy_node(ApiCall& call, cudaGraphNode_t handle) {
   const auto node = call.share<Node>(handle, cudaErrorInvalidValue);
   Graph& graph = *node->graph;
   require(!has_memory_nodes(graph), cudaErrorNotSupported);
-  for (const auto& capture : call.session().captures) {
-    require(capture->graph.get() != &graph, cudaErrorIllegalState);
-  }
+  refuse_graph_in_capture(call, graph);
   for (const std::shared_ptr<Node>& other : graph.nodes)
     std::erase(other->dependencies, node.get());
   for (Graph* inner : graphs_in(node->operation)) retire(call.session().handles, *inner);

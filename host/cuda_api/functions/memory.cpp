@@ -71,9 +71,7 @@ void allocate_pinned(ApiCall& call, void** address, size_t bytes) {
 /// Freeing waits for the GPUs, any of which may be using the memory.
 void free_block(ApiCall& call, const BlockPtr& block) {
   Session& session = call.session();
-  for (size_t index = 0; index < session.contexts.size(); ++index) {
-    drain(session, call.lock(), *session.contexts[index]);
-  }
+  drain_all(session, call.lock());
   wait_for(call, call.context(), {});
   note_freed(session, block);
   if (block->belongs_to_graph) session.emu.memory().map_on(block->data, 0);

@@ -20,7 +20,7 @@ Work& work_of(ApiCall& call, cudaGraphNode_t node) {
 void insert_node(ApiCall& call, cudaGraphNode_t* handle, cudaGraph_t into,
                  const cudaGraphNode_t* after, size_t count, Operation operation) {
   require(handle != nullptr);
-  auto& graph = call.get<Graph>(into, cudaErrorInvalidValue);
+  Graph& graph = graph_of(call, into);
   const Node& node = add_node(call.session().handles, graph, std::move(operation),
                               nodes_of(call, graph, after, count));
   *handle = static_cast<cudaGraphNode_t>(node.handle);
@@ -137,7 +137,7 @@ HostCall host_work(ApiCall& /*call*/, const cudaHostNodeParams* parameters) {
 }
 
 Subgraph child_work(ApiCall& call, cudaGraph_t graph) {
-  return {clone_plain(call.get<Graph>(graph, cudaErrorInvalidValue))};
+  return {clone_plain(graph_of(call, graph))};
 }
 
 template <class Work>
@@ -220,7 +220,7 @@ void add_any_node(ApiCall& call, cudaGraphNode_t* node, cudaGraph_t graph,
         static_cast<cudaGraph_t>(work_of<Subgraph>(call, *node).graph->handle);
     return;
   }
-  auto& outer = call.get<Graph>(graph, cudaErrorInvalidValue);
+  Graph& outer = graph_of(call, graph);
   insert_node(call, node, graph, after, count,
               conditional_work(call, outer, parameters->conditional));
   parameters->conditional.phGraph_out = work_of<Conditional>(call, *node).body_handles.data();
@@ -241,7 +241,7 @@ void create_condition(ApiCall& call, uint64_t* handle, cudaGraph_t graph, unsign
       memory.allocate(sizeof value, {"a graph's condition", sizeof value, HostAccess::unknown}),
       {&memory}};
   if (flags == cudaGraphCondAssignDefault) condition->value_at_launch = value;
-  call.get<Graph>(graph, cudaErrorInvalidValue).conditions.push_back(condition);
+  graph_of(call, graph).conditions.push_back(condition);
   *handle = reinterpret_cast<uintptr_t>(condition->value.get());
 }
 

@@ -117,9 +117,7 @@ std::vector<BlockPtr> mappings_in(ApiCall& call, std::byte* address, size_t byte
 
 void unmap_range(ApiCall& call, std::byte* address, size_t bytes) {
   Session& session = call.session();
-  for (size_t index = 0; index < session.contexts.size(); ++index) {
-    drain(session, call.lock(), *session.contexts[index]);
-  }
+  drain_all(session, call.lock());
   for (const BlockPtr& block : mappings_in(call, address, bytes)) {
     platform::unmap_memory(session.emu.on_host(block->data), block->bytes);
     session.allocations.remove(*block);

@@ -230,6 +230,13 @@ void drain(Session& session, Lock& lock, Context& context) {
   flush_printed(context);
 }
 
+void drain_all(Session& session, Lock& lock) {
+  // Another thread may add a context while this one waits, which would invalidate an iterator.
+  for (size_t index = 0; index < session.contexts.size(); ++index) {
+    drain(session, lock, *session.contexts[index]);
+  }
+}
+
 VectorClock clock_before(const Stream& stream) {
   const Context& context = stream.context;
   VectorClock clock = stream.clock;

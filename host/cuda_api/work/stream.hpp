@@ -100,6 +100,8 @@ void advance_clock(Stream& stream, const VectorClock& clock);
 
 /// Waits for all the work of a context. It does not fail for a fault.
 void drain(Session& session, std::unique_lock<std::mutex>& lock, Context& context);
+/// Drains every context of the session.
+void drain_all(Session& session, std::unique_lock<std::mutex>& lock);
 
 /// Writes out what the context's kernels have printed.
 void flush_printed(Context& context);

@@ -16,7 +16,8 @@ DenseCopies::DenseCopies(Host& host, device::Stream& stream, const Arguments& ar
     for (size_t alias = index; alias < arguments_.size(); ++alias) {
       if (arguments_[alias].first_alias != index) continue;
       const loader::Arg& arg = arguments.op().args[alias];
-      is_read = is_read || arg.is_read() || arg.bounded;  // whose last rows stay as they are
+      // A bounded output is copied in too, since the rows past its extent must stay as they are.
+      is_read = is_read || arg.is_read() || arg.bounded;
       is_written = is_written || arg.is_written();
     }
     if (!argument.needs_copy && !(argument.view.on_host && is_written)) continue;

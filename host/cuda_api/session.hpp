@@ -77,7 +77,7 @@ class Session {
  public:
   struct Options {
     int gpus = 1;
-    /// Zero chooses 80, or 90 if the code that is registered has no PTX for 80.
+    /// Zero chooses 80, or 90 if none of the code that is registered has PTX for 80 or lower.
     int capability = 0;
     /// False if the host shares the GPU, whose buffers a reset would destroy on a real one.
     bool may_reset = false;

@@ -109,7 +109,7 @@ struct Location {
   int index = 0;
 };
 
-/// Owns a CUstream, or pinned host memory.
+/// Owns pinned host memory.
 using Resource = std::unique_ptr<void, void (*)(void*)>;
 
 /// A GPU or emu: its memory, its code and its streams. A thread must activate() it before any other

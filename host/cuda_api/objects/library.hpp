@@ -66,7 +66,7 @@ std::vector<std::string> ptx_of(std::string_view image, int capability, const st
 std::span<std::byte> variable_of(Session& session, Library& library, const Context& context,
                                  const std::string& name, cudaError_t missing);
 
-/// Removes a library with its kernels and variables. No work that uses them may be pending.
+/// Removes a library with its kernels and variables. A pending launch keeps its own code alive.
 void unload(Session& session, Library& library);
 
 }  // namespace kerndock::cuda_api

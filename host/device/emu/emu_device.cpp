@@ -20,7 +20,7 @@ void print(std::string_view text) {
   std::ignore = std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
-/// Returns the compute capability that emu presents to some PTX.
+/// Returns the compute capability that emu presents to one module, which its newest PTX decides.
 int capability_for(const Info& emu, const std::vector<std::string>& units) {
   int needed = 0;
   for (const std::string& unit : units) needed = std::max(needed, ptx::target_of(unit));

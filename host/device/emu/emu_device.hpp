@@ -31,7 +31,7 @@ class EmuSanitizer final : public Sanitizer {
  private:
   ptx::Memory& memory_;
   std::unique_ptr<ptx::Sanitizer> state_;
-  size_t taken_ = 0;  // the findings
+  size_t taken_ = 0;  // how many findings take_findings() has returned
 };
 
 /// The PTX interpreter as a device. Its streams do their work at once. If the process catches bad

@@ -69,7 +69,8 @@ std::string assemble(const std::filesystem::path& ptxas, const std::string& code
 }
 
 void read_resources(std::string_view report, int capability, KernelProfile& kernel) {
-  const size_t start = report.find(fmt::format("entry function '{}'", kernel.symbol));
+  // Warnings name entry functions too, and come before the figures of all kernels.
+  const size_t start = report.find(fmt::format("Compiling entry function '{}'", kernel.symbol));
   if (start == report.npos) throw input_error("the assembler has not reported on it");
   report.remove_prefix(start);
   Resources resources{.target = fmt::format("sm_{}", capability),

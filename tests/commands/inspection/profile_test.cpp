@@ -124,6 +124,17 @@ TEST_F(Profile, CountsWithoutLineInformationAndSaysHowToGetIt) {
   EXPECT_FALSE(std::filesystem::exists(scratch / "out.npy"));
 }
 
+TEST_F(Profile, GivesAKernelItsOwnResourcesThoughTheAssemblerWarnsOfIt) {
+  scratch.write("k.cu", R"(__device__ int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+    __global__ void k(int* out) { *out = fib(3); })");
+  scratch.write("job.json", R"({"buffers": {"out": {"dtype": "int32", "shape": [1]}},
+    "steps": [{"module": "k.cu", "kernel": "k", "options": ["-G"], "args": ["out"],
+               "launch": {"grid": 1, "block": 1}}]})");
+  // Only the recursive function has a stack frame.
+  const nlohmann::json counted = kerndock({"profile", "job.json", "--json"}).json()["kernels"][0];
+  EXPECT_EQ(counted.at("resources").at("stack_bytes"), 0);
+}
+
 TEST_F(Profile, RefusesWhatItCannotDoOrCompare) {
   write_kernel("out[i] = 1;");
   EXPECT_THAT(profile({"--device", "emu,emu"}), is_refused(2, "one emu"));

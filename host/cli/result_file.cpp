@@ -50,6 +50,9 @@ void refuse_overwriting(const Arguments& arguments) {
   if (files.empty()) return;
   std::map<platform::FileIdentity, std::string> uses;
   if (!arguments.replay.empty()) uses[platform::file_identity(arguments.replay)] = "the record";
+  if (!arguments.suppressions.empty()) {
+    uses[platform::file_identity(arguments.suppressions)] = "the suppressions";
+  }
   for (const std::string& job : arguments.jobs) uses[platform::file_identity(job)] = "the job";
   for (const std::string& word : arguments.program) {
     if (platform::stamp_of(word))

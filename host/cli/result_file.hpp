@@ -54,7 +54,8 @@ struct FlagFile {
 
 std::vector<FlagFile> flag_files(const Arguments& arguments);
 
-/// Refuses a flag whose file would replace a job, a record, or another flag's file.
+/// Refuses a flag whose file would replace another flag's, or one that the command line gives to be
+/// read.
 void refuse_overwriting(const Arguments& arguments);
 
 }  // namespace kerndock::cli

@@ -51,6 +51,7 @@ TEST_F(Usage, NoFlagWritesOverTheJobTheRecordOrAnotherFlagsFile) {
        std::vector<Words>{{"bench", "mine.json", "--out", "./mine.json"},
                           {"bench", "other.json", "--out", "mine.json", "--html", "mine.json"},
                           {"run", "other.json", "mine.json", "--trace", scratch / "mine.json"},
+                          {"run", "a.json", "--suppressions", "mine.json", "--trace", "mine.json"},
                           {"tune", "--replay", "mine.json", "--t4", "mine.json"}}) {
     EXPECT_THAT(kerndock(words), is_refused(2, "mine.json", "would write over"));
     EXPECT_EQ(read("mine.json"), "{}");

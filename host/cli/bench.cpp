@@ -69,8 +69,7 @@ void add_bench_run(Session& session, const engine::RunRequest& request,
         });
     result.device = measured.device;
     result.runs.push_back(measured.run);
-    const bool passed = measured.run.failure.empty() && measured.run.passed_its_checks();
-    result.exit_status = std::max(result.exit_status, passed ? 0 : 1);
+    result.exit_status = std::max(result.exit_status, measured.run.passed() ? 0 : 1);
     if (!session.arguments.json) session.print(bench_run_text(result.job, measured));
   } catch (const Error& error) {
     if (result.error) print_error(*result.error);

@@ -30,6 +30,7 @@ BenchRun read_bench_run(const job::Node& node) {
       run.checks.push_back({.failure = check.get("passed").flag() ? "" : "it did not pass"});
     }
   }
+  if (const auto failure = node.find("failure")) run.failure = failure->string();
   std::vector<job::Node> steps = node.get("steps").items();
   if (const auto fused = node.find("fused")) {
     for (const job::Node& step : fused->items()) steps.push_back(step);

@@ -15,7 +15,7 @@ bool has_passed(const results::CheckReport& check) {
   return check.failure.empty() && check.unverified.empty();
 }
 
-bool BenchRun::passed_its_checks() const { return std::ranges::all_of(checks, has_passed); }
+bool BenchRun::passed() const { return failure.empty() && std::ranges::all_of(checks, has_passed); }
 
 std::string_view change_name(Change change) {
   constexpr std::array names{"same", "faster", "slower", "unclear"};

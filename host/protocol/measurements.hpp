@@ -59,7 +59,7 @@ struct BenchRun {
   /// Why the run failed although it came to its end, if not for a check.
   std::string failure;
 
-  bool passed_its_checks() const;
+  bool passed() const;
 };
 
 bool has_passed(const results::CheckReport& check);

@@ -89,9 +89,11 @@ protocol::ComparedStep compare_step(const StepInRun& before, const StepInRun& af
     compared.verdict = Change::unclear;
     compared.note = "its buffers have other sizes";
   }
-  const bool new_is_wrong = !after.run->passed_its_checks();
-  if (new_is_wrong || !before.run->passed_its_checks()) {
-    compared.note = fmt::format("the {} result failed a check", new_is_wrong ? "new" : "old");
+  const bool new_is_wrong = !after.run->passed();
+  if (new_is_wrong || !before.run->passed()) {
+    const std::string& failure = (new_is_wrong ? after : before).run->failure;
+    compared.note = fmt::format("the {} result failed{}", new_is_wrong ? "new" : "old",
+                                failure.empty() ? " a check" : ": " + failure);
     if (compared.verdict != Change::slower) compared.verdict = Change::unclear;
   }
   return compared;

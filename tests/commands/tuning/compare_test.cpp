@@ -66,6 +66,11 @@ TEST_F(Compare, AStepWhoseJobGaveAWrongResultIsNeverCalledFaster) {
               passes("a: unclear; the new result failed a check"));
   EXPECT_THAT(kerndock({"compare", "new.json", "old.json"}),
               exits_with(1, {"a: slower; the old result failed a check"}));
+
+  wrong["runs"][0].update({{"checks", Json::array()}, {"failure", "it did not converge"}});
+  scratch.write("new.json", wrong.dump());
+  EXPECT_THAT(kerndock({"compare", "old.json", "new.json"}),
+              passes("a: unclear; the new result failed: it did not converge"));
 }
 
 TEST_F(Compare, StepsAreMatchedByNameAndOrder) {

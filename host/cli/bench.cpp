@@ -83,7 +83,7 @@ void add_bench_run(Session& session, const engine::RunRequest& request,
 int bench(Session& session) {
   const Arguments& arguments = session.arguments;
   const std::vector<Batch> batches = list_batches(session);
-  if (!flag_files(arguments).empty()) refuse_collisions(session, batches);
+  refuse_collisions(session, batches);
   ResultFile out(arguments.out);
   ResultFile page(arguments.html);
   protocol::BenchResult result{.job = arguments.jobs[0]};

@@ -162,7 +162,9 @@ class CollisionFinder {
 
 void refuse_collisions(Session& session, const std::vector<Batch>& batches) {
   const std::vector<FlagFile> flags = flag_files(session.arguments);
-  if (flags.empty() && batches.size() == 1 && batches[0].size() == 1) return;
+  const bool is_one_run = batches.size() == 1 && batches[0].size() == 1;
+  const bool writes_outputs = session.arguments.command == "run";
+  if (flags.empty() && (is_one_run || !writes_outputs)) return;
   std::vector<ListedRun> runs = list_named_files(session, batches);
   add_planned_files(session, runs);
   for (ListedRun& run : runs) {
@@ -172,7 +174,7 @@ void refuse_collisions(Session& session, const std::vector<Batch>& batches) {
   }
   const CollisionFinder finder(runs);
   for (const FlagFile& flag : flags) finder.examine(flag);
-  if (session.arguments.command == "run") finder.examine_outputs();  // only `run` writes outputs
+  if (writes_outputs) finder.examine_outputs();
 }
 
 }  // namespace kerndock::cli

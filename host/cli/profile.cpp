@@ -28,7 +28,7 @@ void add_resources(const Arguments& arguments, inspection::Profile& profile) {
 int profile(Session& session) {
   const Arguments& arguments = session.arguments;
   const std::vector<Batch> batches = list_batches(session);
-  if (!flag_files(arguments).empty()) refuse_collisions(session, batches);
+  refuse_collisions(session, batches);
   ResultFile out(arguments.out);
   ResultFile page(arguments.html);
   protocol::JobReport report = session.supervisor().run(batches[0][0], arguments.timeout);

@@ -164,13 +164,6 @@ Advice make_advice(const LineProfile& line, Metric metric) {
   return advice;
 }
 
-std::string active_lanes_text(const Counts& counts) {
-  const uint64_t warps = std::max<uint64_t>(counts[Metric::warp_instructions].actual, 1);
-  return fmt::format(
-      "{:.1f} of 32 lanes active",
-      static_cast<double>(counts[Metric::thread_instructions].actual) / static_cast<double>(warps));
-}
-
 std::string totals_text(const Counts& counts) {
   std::string text = fmt::format("    {:<26}{:>14}{:>14}\n", "in all", "count", "ideal");
   for (size_t index = 0; index < metric_names.size(); ++index) {
@@ -183,12 +176,11 @@ std::string totals_text(const Counts& counts) {
 
 std::string kernel_text(const KernelProfile& kernel, const std::vector<Advice>& advice) {
   const Counts totals = kernel.totals();
-  std::string text = fmt::format("  {}, {} launch{}: {}{}", title_of(kernel), kernel.launches,
-                                 kernel.launches == 1 ? "" : "es", advice.empty() ? "clean; " : "",
-                                 active_lanes_text(totals));
+  std::string text =
+      fmt::format("  {}, {}: {}{:.1f} of 32 lanes active", title_of(kernel), launches_text(kernel),
+                  advice.empty() ? "clean; " : "", totals.active_lanes());
   if (kernel.resources) text += "; " + describe(*kernel.resources);
-  const std::string remedy = missing_lines_remedy(kernel.symbol);
-  if (!kernel.has_line_information() && !remedy.empty()) text += "; " + remedy;
+  if (const std::string remedy = missing_lines_remedy(kernel); !remedy.empty()) text += "; " + remedy;
   text += '\n';
   if (advice.empty()) return text;
   for (size_t index = 0; index < std::min(advice.size(), most_lines_shown); ++index) {
@@ -229,6 +221,10 @@ std::string title_of(const KernelProfile& kernel) {
   return name.size() <= longest_title ? name : short_function_name(kernel.symbol) + "<...>";
 }
 
+std::string launches_text(const KernelProfile& kernel) {
+  return fmt::format("{} launch{}", kernel.launches, kernel.launches == 1 ? "" : "es");
+}
+
 std::string short_path(const std::string& file) {
   std::error_code unknown;
   const std::string folder = (std::filesystem::current_path(unknown) / "").generic_string();
@@ -253,6 +249,10 @@ std::string describe(const Resources& resources) {
 std::string missing_lines_remedy(const std::string& symbol) {
   if (symbol == generated_kernel_name) return {};
   return "its PTX has no line information, so compile it with -lineinfo";
+}
+
+std::string missing_lines_remedy(const KernelProfile& kernel) {
+  return kernel.has_line_information() ? "" : missing_lines_remedy(kernel.symbol);
 }
 
 std::string describe(const Profile& profile) {

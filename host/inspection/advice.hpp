@@ -22,17 +22,23 @@ std::vector<Advice> advise(const KernelProfile& kernel);
 /// Returns the kernel's name, without its template arguments if they are long.
 std::string title_of(const KernelProfile& kernel);
 
-/// Returns the path of a file within the working folder from there, and any other as it is.
+/// Returns a text such as "2 launches".
+std::string launches_text(const KernelProfile& kernel);
+
+/// Makes a path relative to the working folder if it lies within that, and leaves any other alone.
 std::string short_path(const std::string& file);
 
 /// Returns "FILE:LINE", or words that say that there is none.
 std::string describe_line(const LineProfile& line);
 
-/// Returns a text such as "32 registers, no spills, 100% occupancy on sm_80".
+/// Returns a text such as "on sm_80: 32 registers, no spills, 100% occupancy".
 std::string describe(const Resources& resources);
 
-/// Returns the remedy for a kernel without line information, or nothing if it needs none.
+/// Says how to get line information for a kernel that lacks it. The text is empty for a kernel that
+/// Kerndock has written, which has no source.
 std::string missing_lines_remedy(const std::string& symbol);
+/// The same, but the text is also empty if the kernel has line information.
+std::string missing_lines_remedy(const KernelProfile& kernel);
 
 /// Returns the text for a terminal: the kernels that waste most first, and one line for each clean
 /// one.

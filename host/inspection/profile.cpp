@@ -25,6 +25,12 @@ Counts& Counts::operator+=(const Counts& more) {
   return *this;
 }
 
+double Counts::active_lanes() const {
+  const uint64_t threads = (*this)[Metric::thread_instructions].actual;
+  const uint64_t warps = (*this)[Metric::warp_instructions].actual;
+  return warps == 0 ? 0 : static_cast<double>(threads) / static_cast<double>(warps);
+}
+
 const WarpSample* LineProfile::sample_of(Metric metric) const {
   const auto found = std::ranges::find(samples, metric, &WarpSample::metric);
   return found != samples.end() ? &*found : nullptr;

@@ -60,6 +60,8 @@ struct Counts {
   Count& operator[](Metric metric) { return values[static_cast<size_t>(metric)]; }
   const Count& operator[](Metric metric) const { return values[static_cast<size_t>(metric)]; }
   Counts& operator+=(const Counts& more);
+  /// Returns the mean number of lanes that took part in an instruction, or zero if none has run.
+  double active_lanes() const;
 };
 
 /// One request of one warp.

@@ -68,10 +68,8 @@ class SourceFiles {
 };
 
 std::string active_lanes(const inspection::Counts& counts) {
-  const uint64_t warps = counts[Metric::warp_instructions].actual;
-  if (warps == 0) return {};
-  return fmt::format("{:.1f}", static_cast<double>(counts[Metric::thread_instructions].actual) /
-                                   static_cast<double>(warps));
+  if (counts[Metric::warp_instructions].actual == 0) return {};
+  return fmt::format("{:.1f}", counts.active_lanes());
 }
 
 /// The part of the page that is about one kernel.
@@ -85,11 +83,10 @@ class KernelSection {
   }
 
   Html markup() const {
-    Html section = html("<h2>{}</h2>\n<p>{} launch{}{}</p><div class=tiles>{}</div>\n",
-                        title_of(kernel_), kernel_.launches, kernel_.launches == 1 ? "" : "es",
+    Html section = html("<h2>{}</h2>\n<p>{}{}</p><div class=tiles>{}</div>\n",
+                        title_of(kernel_), launches_text(kernel_),
                         kernel_.resources ? "; " + describe(*kernel_.resources) : "", tiles());
-    const std::string remedy = inspection::missing_lines_remedy(kernel_.symbol);
-    if (!kernel_.has_line_information() && !remedy.empty()) {
+    if (const std::string remedy = missing_lines_remedy(kernel_); !remedy.empty()) {
       section += html("<p class=note>There is no source to show: {}.</p>\n", remedy);
     }
     if (advice_.empty()) section += html("<p>No line of this kernel wastes much.</p>\n");

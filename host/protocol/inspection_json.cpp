@@ -48,8 +48,8 @@ Json kernel_json(const inspection::KernelProfile& kernel) {
                               {"remedy", advice.remedy}});
   }
   if (kernel.resources) json["resources"] = resources_json(*kernel.resources);
-  const std::string remedy = inspection::missing_lines_remedy(kernel.symbol);
-  if (!kernel.has_line_information() && !remedy.empty()) json["message"] = remedy;
+  const std::string remedy = inspection::missing_lines_remedy(kernel);
+  if (!remedy.empty()) json["message"] = remedy;
   return json;
 }
 

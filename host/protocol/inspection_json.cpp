@@ -1,11 +1,10 @@
-#include "protocol/inspection_json.hpp"
-
 #include "core/text.hpp"
 #include "inspection/advice.hpp"
 #include "job/json_text.hpp"
 #include "job/node.hpp"
 #include "protocol/json_input.hpp"
 #include "protocol/json_output.hpp"
+#include "protocol/json_parts.hpp"
 
 namespace kerndock::protocol {
 namespace {
@@ -144,16 +143,12 @@ Json first_nan_json(const inspection::FirstNan& first) {
 }
 
 std::string to_json(const inspection::ProfileComparison& comparison) {
-  Json json{{"version", 1},
-            {"kind", "compare"},
-            {"status", results::status_name(comparison.exit_status())},
-            {"exit_status", comparison.exit_status()},
-            {"threshold", comparison.threshold},
-            {"kernels", Json::array()}};
-  for (const inspection::ComparedKernel& kernel : comparison.kernels) {
-    json["kernels"].push_back(compared_kernel_json(kernel));
-  }
-  return to_line(json);
+  const int status = comparison.exit_status();
+  const Json kernels = array_json(comparison.kernels, compared_kernel_json);
+  return to_line(with_status(status, {{"kind", "compare"},
+                                      {"exit_status", status},
+                                      {"threshold", comparison.threshold},
+                                      {"kernels", kernels}}));
 }
 
 std::optional<std::vector<inspection::KernelTotals>> parse_profile(const std::string& text) {

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-// Helpers for the files of this folder that read or write JSON. No header includes this one,
-// because nlohmann/json.hpp is slow to compile.
+// Helpers for the files of this folder that read or write JSON. Nothing outside it includes
+// this header, because nlohmann/json.hpp is slow to compile.
 namespace kerndock::protocol {
 
 using Json = nlohmann::json;

@@ -5,6 +5,15 @@
 #include "core/text.hpp"
 
 namespace kerndock {
+namespace {
+
+Choice choice_from(const nlohmann::json& json) {
+  if (json.is_string()) return json.get<std::string>();
+  if (json.is_number_unsigned()) return unsigned_number(json);
+  return json.is_number_integer() ? Number(json.get<int64_t>()) : json.get<double>();
+}
+
+}  // namespace
 
 std::string choice_text(const Choice& choice) {
   const auto* text = std::get_if<std::string>(&choice);
@@ -14,12 +23,6 @@ std::string choice_text(const Choice& choice) {
 nlohmann::json choice_json(const Choice& choice) {
   if (const auto* text = std::get_if<std::string>(&choice)) return *text;
   return std::visit([](auto number) { return nlohmann::json(number); }, std::get<Number>(choice));
-}
-
-Choice choice_from(const nlohmann::json& json) {
-  if (json.is_string()) return json.get<std::string>();
-  if (json.is_number_unsigned()) return unsigned_number(json);
-  return json.is_number_integer() ? Number(json.get<int64_t>()) : json.get<double>();
 }
 
 std::string describe_config(const Config& config) {

@@ -17,7 +17,6 @@ using Config = std::map<std::string, Choice>;
 
 std::string choice_text(const Choice& choice);
 nlohmann::json choice_json(const Choice& choice);
-Choice choice_from(const nlohmann::json& json);
 
 /// Writes a configuration as "BLOCK=128, TYPE=float".
 std::string describe_config(const Config& config);

@@ -111,8 +111,11 @@ Count cost_of(const WarpAccess& access) {
   const auto count = [&](uint32_t /*lanes*/, uint32_t wavefronts) { cost += {wavefronts, 1}; };
   for_each_phase(access, count);
   if (access.kind != Kind::atomic_loop) return cost;
-  for (WarpAccess round = access; (round.lanes = losers_of_round(round)) != 0;) {
+  WarpAccess round = access;
+  round.lanes = losers_of_round(round);
+  while (round.lanes != 0) {
     for_each_phase(round, count);
+    round.lanes = losers_of_round(round);
   }
   return cost;
 }

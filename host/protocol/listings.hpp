@@ -10,8 +10,8 @@
 #include "inspection/profile.hpp"
 #include "loader/plugin.hpp"
 
-// The results of the commands that look at a machine or a plugin and run no job: `devices`,
-// `plugins`, `doctor`, `validate` and `new`.
+// The results of the commands that run no job: `devices`, `plugins`, `doctor`, `validate`, `new`
+// and `exec`.
 namespace kerndock::protocol {
 
 /// Why a request to a worker has no result: it threw an error, crashed or timed out.

@@ -20,6 +20,14 @@ std::optional<std::filesystem::path> folder_of(const std::string& subject) {
   return folder ? std::optional(*folder / digest(subject)) : std::nullopt;
 }
 
+nlohmann::json key_json(const TuningKey& key) {
+  return {{"subject", key.subject},
+          {"code", key.code},
+          {"options", key.options},
+          {"device", key.device},
+          {"size", key.size}};
+}
+
 /// A size's text with its numbers taken out.
 struct SizePattern {
   explicit SizePattern(const std::string& size) {
@@ -126,14 +134,6 @@ std::filesystem::path keep_tuning(const TuningKey& key, const Tuning& tuning) {
   write_private_file(file,
                      json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
   return file;
-}
-
-nlohmann::json key_json(const TuningKey& key) {
-  return {{"subject", key.subject},
-          {"code", key.code},
-          {"options", key.options},
-          {"device", key.device},
-          {"size", key.size}};
 }
 
 }  // namespace kerndock::store

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -62,7 +61,5 @@ std::filesystem::path keep_tuning(const TuningKey& key, const Tuning& tuning);
 /// Makes the cache private, and returns where the key's file is or would be. It is an error if
 /// there is no folder for the cache.
 std::filesystem::path tuning_file(const TuningKey& key);
-
-nlohmann::json key_json(const TuningKey& key);
 
 }  // namespace kerndock::store

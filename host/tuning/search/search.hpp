@@ -11,9 +11,8 @@
 //
 // 1. The first 16 configurations are drawn at random.
 // 2. The results so far are scored by rank, and a Gaussian process (surrogate.hpp) is fitted to
-// them.
-//    It takes two configurations to be alike if they agree in the features (features.hpp) that have
-//    mattered so far, such as a parameter's value or the product of two parameters.
+//    them. It takes two configurations to be alike if they agree in the features (features.hpp)
+//    that have mattered so far, such as a parameter's value or the product of two parameters.
 // 3. A space may have millions of configurations, so a Sampler draws a shortlist of some hundreds:
 //    neighbours of the best, crossings of good ones, and random ones.
 // 4. Each slot of the next batch takes the entry with the highest upper confidence bound, which is

@@ -180,7 +180,8 @@ std::string kernel_text(const KernelProfile& kernel, const std::vector<Advice>& 
       fmt::format("  {}, {}: {}{:.1f} of 32 lanes active", title_of(kernel), launches_text(kernel),
                   advice.empty() ? "clean; " : "", totals.active_lanes());
   if (kernel.resources) text += "; " + describe(*kernel.resources);
-  if (const std::string remedy = missing_lines_remedy(kernel); !remedy.empty()) text += "; " + remedy;
+  const std::string remedy = missing_lines_remedy(kernel);
+  if (!remedy.empty()) text += "; " + remedy;
   text += '\n';
   if (advice.empty()) return text;
   for (size_t index = 0; index < std::min(advice.size(), most_lines_shown); ++index) {

@@ -13,9 +13,27 @@ JOB = {
     "checks": [{"buffer": "y", "equals": "want"}],
 }
 
+TELL_ARCHITECTURE = """
+__global__ void tell(int* out) {
+#ifdef __CUDA_ARCH__
+  *out = __CUDA_ARCH__;
+#endif
+}
+"""
+
 
 def edition(op):
     return op(np.zeros(1, "int64")).item()
+
+
+def job_that_expects(architecture):
+    Path("tell.cu").write_text(TELL_ARCHITECTURE)
+    step = {"module": "tell.cu", "kernel": "tell", "args": ["x"], "launch": {"grid": 1, "block": 1}}
+    return {
+        "buffers": {"x": {"dtype": "int32", "shape": [1]}},
+        "steps": [step],
+        "checks": [{"buffer": "x", "equals": architecture}],
+    }
 
 
 def test_a_host_names_its_device_as_the_list_of_devices_does(host, device):
@@ -28,6 +46,33 @@ def test_a_device_that_does_not_exist_is_an_exception():
         kerndock.Host("cuda:99")
     with pytest.raises(kerndock.InputError, match="tpu"):
         kerndock.Host("tpu")
+
+
+@pytest.mark.parametrize(
+    ("options", "presented"),
+    [({"arch": "sm_80"}, 800), ({"arch": "sm_90"}, 900), ({"device": "emu:sm_90"}, 900)],
+)
+def test_emu_presents_the_chosen_architecture_to_calls_and_to_the_command(options, presented):
+    out = np.zeros(1, "int32")
+    with kerndock.Host(**options) as host:
+        host.compile(TELL_ARCHITECTURE).kernel("tell")(out, grid=1, block=1)
+        assert (host.device, out.item()) == ("emu", presented)
+        assert host.explain(job_that_expects(presented), "x[0]")["status"] == "passed"
+
+
+@pytest.mark.xfail(
+    raises=kerndock.JobFailed, strict=True, reason="the library runs a host's jobs on a plain emu"
+)
+def test_emu_presents_the_chosen_architecture_to_jobs():
+    with kerndock.Host(arch="sm_90") as host:
+        assert host.run(job_that_expects(900))["status"] == "passed"
+
+
+def test_an_architecture_must_be_known_and_is_only_for_emu():
+    with pytest.raises(kerndock.InputError, match="sm_70.*sm_90"):
+        kerndock.Host(arch="sm_70")
+    with pytest.raises(kerndock.InputError, match="only emu"):
+        kerndock.Host("cuda", arch="sm_90")
 
 
 def test_the_bundled_plugins_are_found_in_the_package(host, vector):

@@ -62,7 +62,9 @@ class Host:
         absolute = [Path(folder).absolute() for folder in (*folders, *plugin_path())]
         host = _native.Host(encode(str(device)), tuple(map(encode, absolute)), bool(sanitize))
         self._device: Json = json.loads(host.device())
-        self._open = Connection(host, self.device if arch is None else device, absolute)
+        # The device's id is "emu" for every architecture, and the command must be told which.
+        first = str(device).lower().partition(",")[0]
+        self._open = Connection(host, first if first.startswith("emu:") else self.device, absolute)
         self._plugins: dict[str, Plugin] = {}
         self._lock = threading.RLock()
 

@@ -35,6 +35,13 @@ def test_host_arrays_are_right_too(vector):
     np.testing.assert_array_equal(chain(), 2 * X + 1)
 
 
+def test_an_item_of_a_written_list_may_be_a_temporary(host, vector):
+    fill = host.compile("__global__ void fill(float** rows) { *rows[0] = 3; }").kernel("fill")
+    row = host.empty(1, "float32")
+    calls = fill.prepare([row], grid=1, block=1), vector.add.prepare(row, row)
+    assert kerndock.join(*calls, temporaries=[row]).run().numpy() == 6
+
+
 def test_join_refuses_what_is_no_prepared_call_or_no_output(vector):
     call = vector.add_constant.prepare(X, 1)
     with pytest.raises(TypeError, match=r"calls from Op\.prepare"):

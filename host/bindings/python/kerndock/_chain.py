@@ -75,9 +75,10 @@ class Chain:
 
 
 def written_by(call: Call) -> list[Any]:
+    """The arrays that a call writes, with the items of its lists."""
+    written = {argument.key for argument in call._binding.signature.written}
     arrays = call._arrays.by_key
-    keys = [argument.key for argument in call._binding.signature.written]
-    return [arrays[key] for key in keys if key in arrays]
+    return [array for key, array in arrays.items() if key.partition(b"[")[0] in written]
 
 
 def join(*calls: Call, temporaries: Iterable[Any] = ()) -> Chain:

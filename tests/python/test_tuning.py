@@ -48,3 +48,13 @@ def test_a_call_takes_the_stored_result_of_tuning_and_says_so(host, device):
     assert configuration == kerndock.Configuration(best, stored=True)
     assert vector.add.prepare(A, A, tuned=False).configuration == untuned
     assert vector.add.prepare(A[:4], A[:4]).configuration == configuration  # the nearest
+
+
+def test_a_text_in_a_sweep_is_not_taken_apart_into_characters():
+    job = {
+        "vars": {"n": 1},
+        "buffers": {"a": {"dtype": "float32", "shape": ["n"], "fill": "i + 1"}},
+        "steps": [{"op": "vector.add", "args": {"a": "a", "b": "a", "out": "c"}}],
+    }
+    with kerndock.Host("emu") as host:
+        assert len(host.tune(job, sweep={"n": "128"}, budget=2)["steps"]) == 1

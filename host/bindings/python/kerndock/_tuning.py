@@ -33,7 +33,8 @@ def tune_file(connection: Connection, job: JobFile, options: Iterable[bytes]) ->
 
 
 def sweep_option(name: str, values: Iterable[Any]) -> bytes:
-    texts = [setting(name, value).partition(b"=")[2] for value in values]
+    listed = [values] if isinstance(values, str) else values
+    texts = [setting(name, value).partition(b"=")[2] for value in listed]
     return b"--sweep=%s=%s" % (encode(name), b",".join(texts))
 
 

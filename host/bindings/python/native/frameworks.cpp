@@ -202,19 +202,18 @@ class CuPy final : public Framework {
   nb::object device_ = interned("device_id");
 };
 
-/// Returns false for a PyTorch that has no table of functions, as before version 2.11.
-bool introduce_torch(const nb::module_& torch, const nb::dict& dtypes) {
+/// Does nothing for a PyTorch that has no table of functions, as before version 2.11.
+void introduce_torch(const nb::module_& torch, const nb::dict& dtypes) {
   constexpr const char* capsule_name = "dlpack_exchange_api";
   const nb::object tensor_type = torch.attr("Tensor");
   const nb::object capsule = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
-  if (PyCapsule_IsValid(capsule.ptr(), capsule_name) == 0) return false;
+  if (PyCapsule_IsValid(capsule.ptr(), capsule_name) == 0) return;
   const auto* api =
       static_cast<const ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), capsule_name));
-  if (api->major != 1 || api->describe == nullptr) return false;
+  if (api->major != 1 || api->describe == nullptr) return;
   auto* const framework = new Torch(*api, torch, dtypes);
   known_frameworks().emplace_back(tensor_type.ptr(), framework);
   known_frameworks().emplace_back(torch.attr("nn").attr("Parameter").ptr(), framework);
-  return true;
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Kerndock VERSION 0.1.0 LANGUAGES C CXX)
+project(Kerndock VERSION 0.2.0 LANGUAGES C CXX)
 
 option(KERNDOCK_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(KERNDOCK_UNITY_BUILD "Compile the host and the tests in batches of files" ON)

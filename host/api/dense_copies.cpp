@@ -30,12 +30,12 @@ DenseCopies::DenseCopies(Host& host, device::Stream& stream, const Arguments& ar
 void DenseCopies::move_to_copy(View& view, bool makes_dense) {
   if (makes_dense) {
     view.strides.clear();
-    view.spread = {.bytes = view.type.bytes()};
+    view.span = {.bytes = view.type.bytes()};
   }
   view.pinned = false;
-  const size_t bytes = view.spread.bytes;
+  const size_t bytes = view.span.bytes;
   if (view.on_host) {
-    view.data = on_host_.emplace_back(bytes).data() + view.spread.before;
+    view.data = on_host_.emplace_back(bytes).data() + view.span.before;
   } else {
     const device::Label label{"the dense copy", size_of(view.type.dtype)};
     view.data = on_device_.emplace_back(stream_.allocate(bytes, label)).get();

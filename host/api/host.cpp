@@ -14,7 +14,10 @@ engine::HostOptions options_for_jobs(const kerndock_host_options& options,
                                      const std::filesystem::path& scratch) {
   std::vector<std::string> ids;
   ids.reserve(choice.devices.size());
-  for (const device::Info& info : choice.devices) ids.push_back(info.id());
+  for (const device::Info& info : choice.devices) {
+    const bool has_chosen_architecture = info.kind == device::Kind::emu && !info.adapts;
+    ids.push_back(has_chosen_architecture ? fmt::format("emu:sm_{}", info.capability) : info.id());
+  }
   engine::HostOptions result{
       .device = join(ids, ","), .scratch = scratch, .plugin_dirs_option = "the host's options"};
   for (uint32_t index = 0; index < options.plugin_dir_count; ++index) {

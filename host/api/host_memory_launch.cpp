@@ -28,10 +28,10 @@ HostMemoryLaunch::HostMemoryLaunch(Host& host, CallLauncher& launcher,
   for (size_t index = 0; index < arguments.size(); ++index) {
     const View& view = arguments[index].view;
     const size_t first_alias = arguments[index].first_alias;
-    if (!arguments[index].bound || !view.on_host || view.spread.bytes == 0) continue;
+    if (!arguments[index].bound || !view.on_host || view.span.bytes == 0) continue;
     if (first_alias == index) {
       ranges_.push_back({.data = view.lowest(),
-                         .bytes = view.spread.bytes,
+                         .bytes = view.span.bytes,
                          .pinned = view.pinned,
                          .is_dense = view.is_dense()});
       owners_.push_back(index);
@@ -176,10 +176,10 @@ void HostMemoryLaunch::enqueue(device::Stream& stream, launch::BoundOp& plan,
   std::vector<std::byte*> addresses(plan.operands.size());
   for (size_t index = 0; index < arguments_.size(); ++index) {
     const View& view = arguments_[index].view;
-    if (!arguments_[index].bound || view.spread.bytes == 0) continue;
+    if (!arguments_[index].bound || view.span.bytes == 0) continue;
     const auto owner = std::ranges::find(owners_, arguments_[index].first_alias);
     addresses[plan.operand_of(index)] = view.on_host
-                                            ? places[owner - owners_.begin()] + view.spread.before
+                                            ? places[owner - owners_.begin()] + view.span.before
                                             : view.data + first * size_of(view.type.dtype);
   }
   launcher_.enqueue(stream, plan, addresses);

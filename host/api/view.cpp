@@ -74,17 +74,17 @@ void View::assign(const kerndock_tensor& tensor, device::Device& device) {
     throw input_error("it is on {}, but the host is on {}; give host memory or that device's",
                       name_of_device(tensor.device_kind, tensor.device_index), info.id());
   }
-  const auto place = [this] { return std::tuple(data, spread.before, spread.bytes, on_host); };
+  const auto place = [this] { return std::tuple(data, span.before, span.bytes, on_host); };
   const auto old_place = place();
   data = static_cast<std::byte*>(tensor.data);
-  spread = {.bytes = has_memory ? type.bytes() : 0};
+  span = {.bytes = has_memory ? type.bytes() : 0};
   on_host = from_host;
   strides.clear();
-  if (spread.bytes == 0) return;
+  if (span.bytes == 0) return;
 
   if (tensor.strides != nullptr && !are_dense(type.shape, tensor.strides)) {
     strides.assign(tensor.strides, tensor.strides + tensor.rank);
-    spread = spread_of(type, strides);
+    span = byte_span_of(type, strides);
   }
   const size_t alignment = size_of(type.dtype) / (on_host && is_complex(type.dtype) ? 2 : 1);
   if ((reinterpret_cast<uintptr_t>(non_null(data, "data")) & (alignment - 1)) != 0) {
@@ -93,15 +93,15 @@ void View::assign(const kerndock_tensor& tensor, device::Device& device) {
   }
   if (place() == old_place || (!on_host && (tensor.flags & KERNDOCK_KNOWN_DEVICE) != 0)) return;
   const device::ContextGuard guard(device);
-  pinned = on_host && check_host_memory(device, lowest(), spread.bytes);
-  if (!on_host) check_device_memory(device, lowest(), spread.bytes);
+  pinned = on_host && check_host_memory(device, lowest(), span.bytes);
+  if (!on_host) check_device_memory(device, lowest(), span.bytes);
 }
 
 bool View::overlaps(const View& other) const {
-  const bool spreads_overlap = spread.bytes > 0 && other.spread.bytes > 0 &&
-                               std::less()(lowest(), other.lowest() + other.spread.bytes) &&
-                               std::less()(other.lowest(), lowest() + spread.bytes);
-  if (!spreads_overlap || (is_dense() && other.is_dense())) return spreads_overlap;
+  const bool spans_overlap = span.bytes > 0 && other.span.bytes > 0 &&
+                             std::less()(lowest(), other.lowest() + other.span.bytes) &&
+                             std::less()(other.lowest(), lowest() + span.bytes);
+  if (!spans_overlap || (is_dense() && other.is_dense())) return spans_overlap;
   const Shape own = is_dense() ? dense_strides(type.shape) : strides;
   const Shape theirs = other.is_dense() ? dense_strides(other.type.shape) : other.strides;
   return may_share_bytes({data, type, own}, {other.data, other.type, theirs});

@@ -16,12 +16,12 @@ struct View {
   /// It is empty for a dense, row-major array.
   Shape strides;
   /// It has no bytes if the array is empty or has no memory.
-  Spread spread;
+  ByteSpan span;
   bool has_memory = false;
   bool on_host = false;
   bool pinned = false;
 
-  std::byte* lowest() const { return data - spread.before; }
+  std::byte* lowest() const { return data - span.before; }
   bool is_dense() const { return strides.empty(); }
   StridedArray strided() const { return {data, type, strides}; }
 

@@ -102,6 +102,10 @@ constexpr size_t size_of(DType dtype) { return info(dtype).size; }
 /// True for the integers and bool: the dtypes that are never rounded.
 constexpr bool is_exact(DType dtype) { return dtype <= DType::uint64; }
 constexpr bool is_complex(DType dtype) { return info(dtype).kind == DTypeClass::complex; }
+/// Returns the dtype of a complex dtype's real and imaginary parts.
+constexpr DType part_dtype(DType complex) {
+  return complex == DType::complex64 ? DType::float32 : DType::float64;
+}
 /// True for the floats that NumPy has only through the package ml_dtypes.
 constexpr bool is_foreign_to_numpy(DType dtype) {
   return dtype == DType::bfloat16 || dtype == DType::float8_e4m3 || dtype == DType::float8_e5m2;

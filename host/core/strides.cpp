@@ -64,20 +64,20 @@ void copy_along(size_t axis, const StridedArray& from, const std::byte* source,
 
 }  // namespace
 
-Spread spread_of(const TensorType& type, const Shape& strides) {
+ByteSpan byte_span_of(const TensorType& type, const Shape& strides) {
   constexpr int64_t farthest = int64_t{1} << 56;
   const size_t size = size_of(type.dtype);
-  Spread spread{.bytes = size};
+  ByteSpan span{.bytes = size};
   for (size_t axis = 0; axis < strides.size(); ++axis) {
     int64_t reach = 0;
     if (product_overflows(strides[axis], type.shape[axis] - 1, reach) || reach > farthest / 16 ||
         reach < -farthest / 16) {
       throw input_error("its strides {} reach beyond any memory", to_string(strides));
     }
-    spread.bytes += std::abs(reach) * size;
-    if (reach < 0) spread.before += -reach * size;
+    span.bytes += std::abs(reach) * size;
+    if (reach < 0) span.before += -reach * size;
   }
-  return spread;
+  return span;
 }
 
 bool may_overlap_itself(const Shape& shape, const Shape& strides) {

@@ -16,14 +16,14 @@ struct StridedArray {
   const Shape& strides;
 };
 
-/// The addresses that an array spreads over: `bytes` of them, starting `before` its first element.
-struct Spread {
+/// The addresses that an array spans: `bytes` of them, starting `before` its first element.
+struct ByteSpan {
   size_t before = 0;
   size_t bytes = 0;
 };
 
 /// Refuses strides that reach further than an address can. The array must not be empty.
-Spread spread_of(const TensorType& type, const Shape& strides);
+ByteSpan byte_span_of(const TensorType& type, const Shape& strides);
 
 /// Whether two of an array's indexes may lead to one element, as in a broadcast view.
 bool may_overlap_itself(const Shape& shape, const Shape& strides);

@@ -110,7 +110,7 @@ struct Location {
 };
 
 /// Owns pinned host memory.
-using Resource = std::unique_ptr<void, void (*)(void*)>;
+using PinnedMemory = std::unique_ptr<void, void (*)(void*)>;
 
 /// A GPU or emu: its memory, its code and its streams. A thread must activate() it before any other
 /// use. Any number of threads may then allocate, transfer and work on streams of their own.
@@ -169,7 +169,7 @@ class Device {
   bool holds(const void* address);
   /// Returns where host code, such as an op's reference, finds the bytes at an address of emu's.
   virtual std::byte* on_host(std::byte* address) { return address; }
-  virtual Resource allocate_pinned(size_t bytes) = 0;
+  virtual PinnedMemory allocate_pinned(size_t bytes) = 0;
   virtual StagingPool& staging() = 0;
 
   /// These two transfers have ended when they return. They wait for no stream, so synchronize

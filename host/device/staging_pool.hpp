@@ -27,7 +27,7 @@ class StagingPool {
 
    private:
     std::unique_ptr<Stream> stream_;
-    Resource pinned_{nullptr, nullptr};
+    PinnedMemory pinned_{nullptr, nullptr};
     size_t pinned_bytes_ = 0;
     Memory memory_;
   };

@@ -136,11 +136,6 @@ std::byte* map_elements(platform::OutputFile& file, const TensorType& type,
       .out;
 }
 
-void write(platform::OutputFile& file, const Source& source, const WriteOptions& options,
-           platform::ThreadPool& pool) {
-  write(file, std::array{Array{source.type(), options, &source}}, pool);
-}
-
 void write(platform::OutputFile& file, std::span<const Array> arrays, platform::ThreadPool& pool) {
   for (const Array& array : arrays) check_writable(file.path(), array.type, array.options);
   check_shared(file.path(), arrays);

@@ -89,8 +89,6 @@ std::byte* map_elements(platform::OutputFile& file, const TensorType& type,
                         const WriteOptions& options);
 
 /// Fills the file, and leaves committing it to the caller.
-void write(platform::OutputFile& file, const Source& source, const WriteOptions& options,
-           platform::ThreadPool& pool);
 void write(platform::OutputFile& file, std::span<const Array> arrays, platform::ThreadPool& pool);
 
 }  // namespace kerndock::formats

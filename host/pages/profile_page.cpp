@@ -83,8 +83,8 @@ class KernelSection {
   }
 
   Html markup() const {
-    Html section = html("<h2>{}</h2>\n<p>{}{}</p><div class=tiles>{}</div>\n",
-                        title_of(kernel_), launches_text(kernel_),
+    Html section = html("<h2>{}</h2>\n<p>{}{}</p><div class=tiles>{}</div>\n", title_of(kernel_),
+                        launches_text(kernel_),
                         kernel_.resources ? "; " + describe(*kernel_.resources) : "", tiles());
     if (const std::string remedy = missing_lines_remedy(kernel_); !remedy.empty()) {
       section += html("<p class=note>There is no source to show: {}.</p>\n", remedy);

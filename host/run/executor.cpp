@@ -143,7 +143,7 @@ Executor::Binding& Executor::bind(const plan::PlannedStep& step) {
   binding.epoch = buffers_.epoch();
   binding.buffers.clear();
   if (binding.bound) {
-    plan::shape_outputs(*binding.bound, step.varies, buffers_);
+    plan::shape_outputs(*binding.bound, step.varies && step.action->shapes_by_values, buffers_);
     for (const launch::Operand& operand : binding.bound->operands)
       binding.buffers.push_back(&buffers_.get(operand.buffer, step.label));
   }

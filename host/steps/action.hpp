@@ -23,6 +23,8 @@ class Action {
   /// For a kernel, the locals and the buffers whose values went into its compiled code.
   std::set<std::string> compiled_from;
   bool has_reference = false;
+  /// Whether the numbers that the step is given can decide the shapes of its outputs.
+  bool shapes_by_values = false;
   bool gpu_only = false;
   /// Whether its runs may be recorded into a CUDA graph.
   bool capturable = true;

@@ -35,10 +35,6 @@ bool is_typed_complex(const job::KernelArg& arg) {
   return arg.kind == ArgForm::typed && is_complex(arg.dtype);
 }
 
-DType part_dtype(DType complex) {
-  return complex == DType::complex64 ? DType::float32 : DType::float64;
-}
-
 }  // namespace
 
 ArgumentPacker::ArgumentPacker(KernelArguments& arguments, size_t value,

@@ -13,6 +13,7 @@ class FusedAction final : public Action {
     title = "fused";
     mentions.names = std::move(buffer_names);
     mentions.elements = members_.front()->mentions.elements;
+    shapes_by_values = std::ranges::any_of(members_, &Action::shapes_by_values);
   }
 
   std::unique_ptr<launch::BoundStep> bind(const Scope& scope,

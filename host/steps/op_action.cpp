@@ -57,6 +57,7 @@ class OpAction final : public Action {
         is_guess_(is_guess) {
     title = op_.full_name;
     has_reference = op_.reference != nullptr;
+    shapes_by_values = op_.plan != nullptr;
     gpu_only = op_.gpu_only;
     capturable = op_.capturable;
     for (const loader::Arg& arg : op_.args) read_argument(arg, variables);
@@ -157,7 +158,7 @@ class OpAction final : public Action {
   /// Whether the outputs' shapes may depend on values that planning cannot know. Only an op's plan
   /// function can turn a parameter's value into a shape.
   bool shapes_may_change(const Buffers& buffers) const {
-    return op_.plan != nullptr && (mentions.elements || buffers.any_provisional(mentions.names));
+    return shapes_by_values && (mentions.elements || buffers.any_provisional(mentions.names));
   }
 
   /// Returns whether any input's shape is provisional. An elementwise op needs such an input to

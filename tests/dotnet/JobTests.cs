@@ -46,6 +46,17 @@ internal static class JobTests
         Same(Read(folder["größe.bin"]), [0, 0.5f]);
     }
 
+    public static void AVarMayBeInfinite()
+    {
+        using var host = OpenHost();
+        const string job = """
+            {"vars": {"low": 0}, "buffers": {"x": {"shape": [2], "fill": "low"}},
+             "checks": [{"buffer": "x", "equals": "-inf"}]}
+            """;
+        var options = new JobOptions { Vars = { ["low"] = double.NegativeInfinity } };
+        True(host.RunJobText(job, options).Checks is [{ Passed: true }]);
+    }
+
     public static void AFailedCheckThrowsWithTheReport()
     {
         using var host = OpenHost();

@@ -63,7 +63,7 @@ void fuzz_table(std::string_view bytes) {
   if (table->type().size() == 0) return;
   platform::ThreadPool pool(1);
   platform::OutputFile file(unused("b.csv"));
-  formats::write(file, *table, {}, pool);
+  formats::write(file, std::array{formats::Array{table->type(), {}, table.get()}}, pool);
   file.commit();
   try {
     const SourcePtr back = formats::open(file.path(), {.dtype = table->type().dtype});

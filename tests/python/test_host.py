@@ -60,9 +60,6 @@ def test_emu_presents_the_chosen_architecture_to_calls_and_to_the_command(option
         assert host.explain(job_that_expects(presented), "x[0]")["status"] == "passed"
 
 
-@pytest.mark.xfail(
-    raises=kerndock.JobFailed, strict=True, reason="the library runs a host's jobs on a plain emu"
-)
 def test_emu_presents_the_chosen_architecture_to_jobs():
     with kerndock.Host(arch="sm_90") as host:
         assert host.run(job_that_expects(900))["status"] == "passed"
@@ -143,6 +140,12 @@ def test_a_job_is_a_dict_a_file_or_text(host, device):
     for report in (host.run(JOB), host.run(Path("job.json")), host.run(text=json.dumps(JOB))):
         assert (report["status"], report["devices"]) == ("passed", [device])
         assert report["checks"][0]["elements"] == 4
+
+
+def test_a_job_may_hold_infinities_and_nan(host):
+    values = [np.inf, -np.inf, np.nan, 0.1]
+    host.run({"buffers": {"x": {"dtype": "float64", "values": values}}, "outputs": {"x": "x.npy"}})
+    np.testing.assert_array_equal(np.load("x.npy"), values)
 
 
 def test_a_job_takes_settings_paths_and_arrays(host):

@@ -126,7 +126,7 @@ Location CudaDevice::locate(const void* address, size_t bytes) {
   return {all_pinned ? Location::Kind::pinned : Location::Kind::pageable};
 }
 
-Resource CudaDevice::allocate_pinned(size_t bytes) {
+PinnedMemory CudaDevice::allocate_pinned(size_t bytes) {
   void* address = nullptr;
   check(driver().cuMemHostAlloc(&address, bytes, 0), "cannot pin host memory");
   return {address, [](void* owned) { driver().cuMemFreeHost(owned); }};

@@ -35,7 +35,7 @@ class CudaDevice final : public Device {
   size_t free_memory() override;
   void trim_memory_pool() override;
   Location locate(const void* address, size_t bytes) override;
-  Resource allocate_pinned(size_t bytes) override;
+  PinnedMemory allocate_pinned(size_t bytes) override;
   StagingPool& staging() override { return staging_; }
   void upload(void* to, size_t bytes, const std::function<void(void*)>& produce) override;
   void download(const void* from, size_t bytes, void* to) override;

@@ -154,7 +154,7 @@ std::unique_ptr<Event> EmuDevice::make_event(bool /*timed*/) {
   return std::make_unique<EmuEvent>();
 }
 
-Resource EmuDevice::allocate_pinned(size_t bytes) {
+PinnedMemory EmuDevice::allocate_pinned(size_t bytes) {
   return {::operator new(bytes), [](void* owned) { ::operator delete(owned); }};
 }
 

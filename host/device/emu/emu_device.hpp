@@ -61,7 +61,7 @@ class EmuDevice final : public Device {
 
   Location locate(const void* address, size_t bytes) override;
   std::byte* on_host(std::byte* address) override { return memory_.on_host(address); }
-  Resource allocate_pinned(size_t bytes) override;
+  PinnedMemory allocate_pinned(size_t bytes) override;
   StagingPool& staging() override { return staging_; }
   void upload(void* to, size_t bytes, const std::function<void(void*)>& produce) override;
   void download(const void* from, size_t bytes, void* to) override;

@@ -114,6 +114,7 @@ uint32_t BlockSanitizer::take_written_rows(const Instruction& instruction, Regio
   // A narrower element does not lie in its register as it does in memory.
   if (access.element < 4 || access.is_async || !shadow.read_only.empty()) return 0;
   if (region.space == Space::shared && !copies_.empty()) return 0;
+  if (values_.has_steered_threads()) return 0;
   warps &= ~values_.tainted_warps(instruction.input(1));
   record_postponed(region);
   shadow.definedness->note_store_of(access.element);

@@ -50,6 +50,9 @@ void ValueTracker::step(const Instruction& instruction, const LaneSet& lanes) {
   end_selections(instruction, lanes);
   if (instruction.access.kind == Access::Kind::product) {  // `follow_product` sees to the rest.
     check_use(instruction, instruction.input(0), lanes, "makes a descriptor of");
+    if (instruction.input(2).kind == ValueKind::wide) {  // Otherwise A is in registers.
+      check_use(instruction, instruction.input(2), lanes, "makes a descriptor of");
+    }
     return instruction.handler(block_, instruction, lanes);
   }
   LaneSet tainted;

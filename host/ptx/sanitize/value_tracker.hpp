@@ -36,6 +36,8 @@ class ValueTracker {
   void check_guard(const Instruction& instruction, const LaneSet& lanes);
 
   uint32_t tainted_warps(Operand operand) const { return registers_.lanes_of(operand).warp_bits(); }
+  /// Whether some thread is in a branch that an undefined value has decided.
+  bool has_steered_threads() const { return !steered_.empty(); }
 
   /// These follow accesses to global and shared memory.
   void load(const MemoryRequest& request, const Segment& segment, const Definedness& memory);

@@ -16,8 +16,7 @@ namespace {
 /// Returns the dtype of a float's parts, or nullopt for an integer.
 std::optional<DType> real_dtype(DType dtype) {
   if (is_exact(dtype)) return std::nullopt;
-  if (!is_complex(dtype)) return dtype;
-  return dtype == DType::complex64 ? DType::float32 : DType::float64;
+  return is_complex(dtype) ? part_dtype(dtype) : dtype;
 }
 
 /// Keeps the history of one block at a time, and watches its stores.

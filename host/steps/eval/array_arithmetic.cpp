@@ -270,7 +270,7 @@ Quantity ArrayArithmetic::apply(const expr::Operation& operation, const Quantity
   const bool gives_real =
       is_complex(dtype) && (symbol == "abs" || symbol == "real" || symbol == "imag");
   DType result = gives_truth ? DType::boolean : working;
-  if (gives_real) result = dtype == DType::complex64 ? DType::float32 : DType::float64;
+  if (gives_real) result = part_dtype(dtype);
 
   const Quantity first = prepared(left);
   const Quantity second = is_unary ? first : prepared(right);

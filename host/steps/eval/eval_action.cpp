@@ -40,6 +40,7 @@ class EvalAction final : public Action {
       : place_(step.place), spec_(std::get<job::EvalStep>(step.action)) {
     title = "eval";
     has_reference = true;
+    shapes_by_values = spec_.shape.has_value();
     // A subscript in the expression itself is read on the device, so it is no reason to wait.
     for (const std::string& name : spec_.value.expression.names()) {
       variables.collect(expr::Expression::parse(name), mentions);

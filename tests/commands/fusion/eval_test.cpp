@@ -67,6 +67,15 @@ TEST_P(Eval, BroadcastsToADeclaredOutputWhatDependsOnARepeatsIndex) {
   EXPECT_EQ(outcome.json()["buffers"]["y"], Json({{"dtype", "int32"}, {"shape", {3, 4}}}));
 }
 
+TEST_P(Eval, RepeatsOneElementThatDependsOnARepeatsIndexAlongADeclaredOutput) {
+  const Json job = Json::parse(R"json({
+    "buffers": {"s": {"values": [3]}, "y": {"dtype": "float64", "shape": [5]}},
+    "steps": [{"repeat": 2, "index": "k",
+               "steps": [{"eval": "s + k", "out": "t"}, {"eval": "t", "out": "y"}]}],
+    "checks": [{"buffer": "y", "values": [4, 4, 4, 4, 4]}]})json");
+  EXPECT_THAT(run_job(job.dump()), passes());
+}
+
 TEST_P(Eval, TakesAVarThatAnEarlierStepDecides) {
   Json job = job_of(
       {op_step("reduce.max", {{"x", "x"}, {"out", "most"}}), eval_step("x - (top - 2000)", "t"),

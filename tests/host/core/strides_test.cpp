@@ -50,9 +50,9 @@ TEST(Strides, SpreadsAndOverlapsAgreeWithAListOfEveryByte) {
     const RandomView second(random, &memory[2048]);
     const auto mine = first.bytes();
     const auto theirs = second.bytes();
-    const Spread spread = spread_of(first.type, first.strides);
-    ASSERT_EQ(first.data - spread.before, *mine.begin());
-    ASSERT_EQ(*mine.begin() + spread.bytes - 1, *mine.rbegin());
+    const ByteSpan span = byte_span_of(first.type, first.strides);
+    ASSERT_EQ(first.data - span.before, *mine.begin());
+    ASSERT_EQ(*mine.begin() + span.bytes - 1, *mine.rbegin());
     const bool has_duplicates = std::ranges::adjacent_find(mine) != mine.end();
     ASSERT_TRUE(!has_duplicates || may_overlap_itself(first.type.shape, first.strides));
     const bool shares = std::ranges::find_first_of(mine, theirs) != mine.end();

@@ -28,7 +28,7 @@ inline std::string written(const std::string& name, const SourcePtr& source,
   const Scratch scratch;
   platform::ThreadPool pool(3);
   platform::OutputFile file(scratch / name);
-  formats::write(file, *source, options, pool);
+  formats::write(file, std::array{formats::Array{source->type(), options, source.get()}}, pool);
   file.commit();
   return platform::read_file(scratch / name);
 }

@@ -163,8 +163,9 @@ TEST(ClusterBarrier, WaitsForALoopOfAtomicsThatChangeNothing) {
 }
 
 TEST(ClusterBarrier, IsADeadlockIfOtherThreadsWaitForTheBlock) {
-  Emu emu(hopper_kernel_with("setp.lt.u32 %p0, %t, 32; @%p0 bar.sync 0;"
-                             "barrier.cluster.arrive; barrier.cluster.wait;"));
+  Emu emu(
+      hopper_kernel_with("setp.lt.u32 %p0, %t, 32; @%p0 bar.sync 0;"
+                         "barrier.cluster.arrive; barrier.cluster.wait;"));
   EXPECT_THAT([&] { emu.run("k", {{1}, {64}}, emu.buffer<int>(1)); },
               fails_with("deadlock", "the cluster's barrier"));
 }

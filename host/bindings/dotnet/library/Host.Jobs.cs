@@ -18,8 +18,13 @@ public sealed unsafe partial class Host
         RunJob(null, json ?? throw new ArgumentNullException(nameof(json)), options ?? new());
 
     /// <summary>In the user's culture, a half might be "0,5".</summary>
-    private static string ToSetting(KeyValuePair<string, object> pair) =>
-        FormattableString.Invariant($"{pair.Key}={pair.Value}");
+    private static string ToSetting(KeyValuePair<string, object> pair) => pair.Value switch
+    {
+        double.NaN or float.NaN => $"{pair.Key}=nan",
+        double.PositiveInfinity or float.PositiveInfinity => $"{pair.Key}=inf",
+        double.NegativeInfinity or float.NegativeInfinity => $"{pair.Key}=-inf",
+        _ => FormattableString.Invariant($"{pair.Key}={pair.Value}"),
+    };
 
     private JobReport RunJob(string? file, string? text, JobOptions options)
     {

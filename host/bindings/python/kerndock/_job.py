@@ -24,6 +24,12 @@ def as_json(value: Any) -> Any:
     raise TypeError(f"a job cannot hold a {type(value).__name__}")
 
 
+def job_text(job: Mapping[str, Any]) -> str:
+    """JSON has no infinity and no NaN, so they become the expressions that stand for them."""
+    expressions = {"Infinity": "inf", "-Infinity": "-inf", "NaN": "nan"}
+    return json.dumps(json.loads(json.dumps(job, default=as_json), parse_constant=expressions.get))
+
+
 def setting(name: str, value: Any) -> bytes:
     if getattr(value, "shape", None) == ():
         value = value.item()
@@ -51,7 +57,7 @@ def run_job(
     if fuse not in ("auto", "always", "never"):
         raise InputError(f'fuse takes "auto", "always" or "never", not {fuse!r}')
     if isinstance(job, Mapping):
-        job, is_text = json.dumps(job, default=as_json), True
+        job, is_text = job_text(job), True
     result, message, text = host.run_job(
         encode(job),
         is_text,

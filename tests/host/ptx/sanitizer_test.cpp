@@ -171,6 +171,13 @@ TEST_P(Hazards, AFunctionThatBranchesOnAnUnwrittenValueOnlyHasAnUndefinedResult)
               finding(FindingKind::uninitialized, "apply_to_spare"));
 }
 
+TEST_P(Hazards, AFunctionThatStoresByABranchOnAnUnwrittenValueIsFoundOnAnyCall) {
+  const auto out = emu.buffer<int>(128);
+  EXPECT_THAT(check(emu, "fill_by_spare", {{1}, {32}}, out, 2), IsEmpty());
+  EXPECT_THAT(check(emu, "fill_by_spare", {{1}, {32}}, out, 3),
+              ElementsAre(finding(FindingKind::uninitialized, "", "by a branch")));
+}
+
 TEST_P(Hazards, AnAsynchronousCopyMustBeWaitedFor) {
   const auto x = emu.buffer<int>(32);
   const auto out = emu.buffer<int>(32);

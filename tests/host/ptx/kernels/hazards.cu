@@ -10,7 +10,24 @@ __device__ __noinline__ int count_down(int from) {
   return steps;
 }
 
+__device__ __noinline__ int fill_rows(int* column, int rows) {
+#pragma unroll 1
+  for (int row = 0; row < rows; ++row) column[32 * row] = 7;
+  return 3 * rows;
+}
+
 extern "C" {
+
+/// Only in the third pass does an unwritten value decide how many rows are filled.
+__global__ void fill_by_spare(int* out, int passes) {
+  __shared__ int values[3];
+  __shared__ volatile int results[32];
+  if (threadIdx.x < 2) values[threadIdx.x] = 1;
+  __syncthreads();
+  for (int pass = 0; pass < passes; ++pass) {
+    results[threadIdx.x] = fill_rows(out + threadIdx.x, (values[pass] & 1) + passes);
+  }
+}
 
 __global__ void apply_to_spare(int* out, unsigned kept) {
   __shared__ int values[32];

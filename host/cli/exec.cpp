@@ -1,5 +1,6 @@
 #include "exec/exec.hpp"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "cli/commands.hpp"
@@ -23,6 +24,10 @@ int exec_program(const Arguments& arguments) {
                               .timeout_seconds = arguments.timeout};
   protocol::ExecReport report =
       exec::run(request, [](const std::string& line) { std::fputs(line.c_str(), stderr); });
+  if (std::ranges::count(report.findings, "PTX", &Finding::file) > 0) {
+    std::fputs("kerndock: those lines are the PTX's; compile with -lineinfo to get your source's\n",
+               stderr);
+  }
   if (report.profile) {
     add_resources(arguments, *report.profile);
     fmt::print(stderr, "kerndock: the counts on emu, which are no times\n{}",

@@ -125,7 +125,12 @@ TEST_F(Exec, FailsTheGuidesProjectUnderCTestOnceItsBarrierIsDeleted) {
   EXPECT_THAT(build_and_test(), passes("100% tests passed"));
   std::string source = read("project/reverse_test.cu");
   scratch.write("project/reverse_test.cu", source.insert(source.find("__syncthreads"), "// "));
-  EXPECT_THAT(build_and_test(), exits_with(1, {"100% tests passed", "reverse_test.cu:9: race"}));
+  const Outcome with_lines = build_and_test();
+  EXPECT_THAT(with_lines, exits_with(1, {"100% tests passed", "reverse_test.cu:9: race"}));
+  EXPECT_THAT(with_lines.err, testing::Not(mentions("-lineinfo")));
+  std::string project = read("project/CMakeLists.txt");
+  scratch.write("project/CMakeLists.txt", project.replace(project.find("-lineinfo"), 9, "-O2"));
+  EXPECT_THAT(build_and_test(), exits_with(1, {"PTX:", "compile with -lineinfo"}));
 }
 
 TEST_F(Exec, RefusesAMissingProgramAndBadOptions) {

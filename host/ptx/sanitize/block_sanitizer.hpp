@@ -135,10 +135,12 @@ class BlockSanitizer final : public BlockObserver {
     std::vector<Rows> postponed_rows;
   };
 
-  /// The last access by one warp of another block to this one's shared memory.
+  /// The last access by one warp of another block to this one's shared memory, or the last bulk
+  /// copy from there that ends at one mbarrier.
   struct Visit {
     AccessRecord record;
     uint64_t address;
+    std::optional<Completion> end_of_copy;
   };
 
   void attach_shadow(Region& region);
@@ -168,7 +170,8 @@ class BlockSanitizer final : public BlockObserver {
 
   // In block_sanitizer_hopper.cpp.
   BlockSanitizer& owner_of(const Region& region);
-  void check_owner_is_present(const MemoryRequest& request, const Segment& segment);
+  void check_owner_is_present(const MemoryRequest& request, const Segment& segment,
+                              std::optional<Completion> end_of_copy = {});
   void check_visitors_have_left(const LaneSet& lanes);
   void check_against_async_work(const MemoryRequest& request, const Segment& segment, bool writes);
   void check_async_access(const Instruction& instruction, uint32_t thread, RegionOffset place,
@@ -178,7 +181,7 @@ class BlockSanitizer final : public BlockObserver {
   ValueTracker values_;
   AsyncCopies copies_;
   AsyncProxyChecker proxy_{block, order, reporter};
-  std::map<std::pair<uint32_t, uint32_t>, Visit> visits_;  // by rank and warp
+  std::map<std::pair<uint32_t, uint64_t>, Visit> visits_;  // by rank, and warp or mbarrier
   std::vector<SharedShadow*> shared_;
   std::vector<HeldLock> locks_;  // by thread; empty until one takes a lock
 };

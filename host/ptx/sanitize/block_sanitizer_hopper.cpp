@@ -38,15 +38,17 @@ void BlockSanitizer::on_cluster_wait(const LaneSet& lanes) {
     order.wait_at_mbarrier(owner, cluster_barrier, warp, lanes[warp]);
 }
 
-void BlockSanitizer::check_owner_is_present(const MemoryRequest& request, const Segment& segment) {
+void BlockSanitizer::check_owner_is_present(const MemoryRequest& request, const Segment& segment,
+                                            std::optional<Completion> end_of_copy) {
   BlockSanitizer& owner = owner_of(*segment.region);
   if (&owner == this || request.instruction.access.is_mbarrier) return;
   const uint32_t lane = lowest(segment.lanes);
   const uint32_t thread = request.thread(lane);
   const uint32_t location = block.locate(request.instruction);
-  owner.visits_[{block.rank, request.warp}] = {
-      {order.now(), AccessRecord::pack(location, AccessRole::write, Scope::device) | thread},
-      request.addresses[lane]};
+  owner.visits_[{block.rank, end_of_copy ? max_warps + uint64_t{end_of_copy->key} : request.warp}] =
+      {{order.now(), AccessRecord::pack(location, AccessRole::write, Scope::device) | thread},
+       request.addresses[lane],
+       end_of_copy};
   if (order.order_of(owner.order.start_record(), thread) != Order::none ||
       !reporter.wants(FindingKind::race, location)) {
     return;
@@ -63,7 +65,9 @@ void BlockSanitizer::check_visitors_have_left(const LaneSet& lanes) {
   std::erase_if(visits_, [&](const auto& visit) {
     bool is_ordered = false;
     lanes.for_each([&](uint32_t thread) {
-      is_ordered = is_ordered || order.order_of(visit.second.record, thread) != Order::none;
+      const auto& [record, address, end_of_copy] = visit.second;
+      is_ordered = is_ordered || (end_of_copy ? order.follows(thread, *end_of_copy)
+                                              : order.order_of(record, thread) != Order::none);
     });
     return is_ordered;
   });
@@ -74,10 +78,11 @@ void BlockSanitizer::check_visitors_have_left(const LaneSet& lanes) {
     reporter.report(
         FindingKind::freed, location,
         fmt::format(
-            "{} touches {}, which may have left its cluster by then; no cluster barrier lies "
+            "{} touches {}, which may have left its cluster by then; no {} lies "
             "between that and the block's end",
             block.describe_thread(visit.record.thread(), order.block_number_of(visit.record)),
-            block.regions.describe(visit.address, 0)));
+            block.regions.describe(visit.address, 0),
+            visit.end_of_copy ? "wait for the bulk copy" : "cluster barrier"));
   }
 }
 
@@ -162,6 +167,9 @@ void BlockSanitizer::on_bulk_copy(const BulkCopy& copy) {
     const uint64_t mbarrier = own_address(copy.mbarrier.address());
     completion = receiver.order.complete_at_mbarrier(mbarrier);
     if (copy.has_completed_phase) receiver.complete_phase(mbarrier);
+    const MemoryRequest request =
+        request_of_thread(copy.instruction, copy.thread, copy.mbarrier.address(), 8);
+    check_owner_is_present(request, {copy.mbarrier.region, request.lanes}, completion);
   } else {
     completion = order.complete_in_thread(copy.thread);
     proxy_.join_group(AsyncKind::bulk_copy, copy.thread, completion);

@@ -53,6 +53,13 @@ class Hopper : public ModuleTest {
                       "i - 35 if i >= 32 and i % 8 >= 4 else 0");
   }
 
+  Outcome multicast_and_add() const {
+    return run_kernel(
+        R"("x": {"shape": 32, "fill": "i"}, "out": {"shape": 32, "fill": 1})",
+        R"("kernel": "multicast_and_add", "args": ["x", "out"], "launch": {"grid": 2, "block": 1})",
+        "2 * i + 1");
+  }
+
   Outcome warpgroup_product() const {
     return run_kernel(
         R"("out": {"shape": 512})",
@@ -93,12 +100,7 @@ TEST_P(Hopper, ATensorMapThatTheDriverWouldRefuseIsBadInput) {
 TEST_P(Hopper, AStoreSkipsWhatLiesOutsideTheTensor) { EXPECT_THAT(store_box(), passes()); }
 
 TEST_P(Hopper, AMulticastReachesEachBlockAndBulkReductionsAddUp) {
-  EXPECT_THAT(
-      run_kernel(
-          R"("x": {"shape": 32, "fill": "i"}, "out": {"shape": 32, "fill": 1})",
-          R"("kernel": "multicast_and_add", "args": ["x", "out"], "launch": {"grid": 2, "block": 1})",
-          "2 * i + 1"),
-      passes());
+  EXPECT_THAT(multicast_and_add(), passes());
 }
 
 TEST_P(Hopper, AWarpgroupMultipliesTilesInSharedMemory) {
@@ -157,6 +159,11 @@ TEST_P(HopperOnEmu, AVisitToABlockThatMayNotHaveStartedIsFound) {
 TEST_P(HopperOnEmu, AVisitToABlockThatMayHaveLeftIsFound) {
   mistake = "leaves_early";
   expect_finding(swap_halves(), "freed", "left its cluster");
+}
+
+TEST_P(HopperOnEmu, AMulticastToABlockThatDoesNotWaitForItIsFound) {
+  mistake = "leaves_before_multicast_arrives";
+  expect_finding(multicast_and_add(), "freed", "no wait for the bulk copy");
 }
 
 TEST_P(HopperOnEmu, ATileThatIsReadBeforeItsBarrierCompletesIsFound) {

@@ -92,6 +92,45 @@ TEST_F(Profile, FollowsGenericAddressesIntoEitherMemory) {
   EXPECT_EQ(line["shared_load_wavefronts"], 4 * 8);
 }
 
+// Each lane's element and the wavefronts are those of one warp on an H100, by Nsight Compute.
+TEST_F(Profile, CountsSharedAtomicsAndTilesAsAGpuDoes) {
+  const auto counts = [&](std::string_view elements, std::string_view access) {
+    write_kernel(fmt::format(R"(__shared__ alignas(128) double tile[512];
+                                const int elements[] = {{{}}};
+                                if (i >= 32) return;
+                                const int own = elements[i];
+                                const unsigned row = __cvta_generic_to_shared(tile + 2 * own);
+                                {};)",
+                             elements, access));
+    const nlohmann::json counted = kernel();
+    return std::array<int, 3>{counted["shared_load_wavefronts"], counted["shared_store_wavefronts"],
+                              counted["global_load_sectors"]};
+  };
+  using testing::ElementsAre;
+  const char* const scattered =
+      "21, 22, 1, 23, 6, 5, 11, 7, 1, 31, 9, 7, 5, 6, 23, 22, "
+      "10, 7, 31, 5, 6, 24, 23, 28, 4, 2, 10, 20, 0, 16, 30, 3";
+  EXPECT_THAT(counts(scattered, "out[i] = atomicAdd((float*)tile + own, 1)"), ElementsAre(3, 0, 0));
+  const char* const conflicting =
+      "46, 19, 46, 19, 41, 20, 41, 20, 56, 40, 56, 40, 56, 62, 56, 62, "
+      "46, 50, 46, 50, 56, 54, 56, 54, 4, 9, 4, 9, 60, 0, 60, 0";
+  EXPECT_THAT(counts(conflicting, "out[i] = atomicAdd((unsigned long long*)tile + own, 1)"),
+              ElementsAre(10, 0, 0));
+  const char* const paired =
+      "0, 1, 0, 1, 2, 3, 2, 3, 4, 5, 4, 5, 6, 7, 6, 7, "
+      "8, 9, 8, 9, 10, 11, 10, 11, 12, 13, 12, 13, 14, 15, 14, 15";
+  EXPECT_THAT(counts(paired, R"(asm volatile("{ .reg .b32 t<4>;"
+                                "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {t0, t1, t2, t3}, [%0]; }"
+                                :: "r"(row)))"),
+              ElementsAre(4, 0, 0));
+  const char* const repeating =
+      "4, 4, 3, 3, 3, 3, 7, 7, 0, 0, 6, 6, 5, 5, 5, 5, 3, 2, 6, 5, 3, 7, 2, 6, 5, 7, 2, 0, 4, 0, "
+      "1, 3";
+  EXPECT_THAT(counts(repeating, R"(asm volatile("cp.async.ca.shared.global [%0], [%1], 16;"
+                                   "cp.async.wait_all;" :: "r"(row), "l"(x + 4 * own)))"),
+              ElementsAre(0, 0, 4));
+}
+
 TEST_F(Profile, IsTheSameOnEveryRunThoughAtomicsChooseTheAddresses) {
   write_kernel("if (i % 3 == 0) out[1 + int(atomicAdd(out, 1)) * 7 % 4000] = i;",
                R"("grid": 2000, "block": 96)");

@@ -24,7 +24,7 @@ int exec_program(const Arguments& arguments) {
                               .timeout_seconds = arguments.timeout};
   protocol::ExecReport report =
       exec::run(request, [](const std::string& line) { std::fputs(line.c_str(), stderr); });
-  if (std::ranges::count(report.findings, "PTX", &Finding::file) > 0) {
+  if (std::ranges::count(report.findings, no_source, &Finding::file) > 0) {
     std::fputs("kerndock: those lines are the PTX's; compile with -lineinfo to get your source's\n",
                stderr);
   }

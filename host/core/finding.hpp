@@ -26,10 +26,13 @@ std::string_view to_string(FindingKind kind);
 /// Returns the spellings of all the kinds, in the order of their values.
 std::vector<std::string> finding_kind_names();
 
+/// Stands for the source file where PTX has no line information. Lines are then the PTX's own.
+inline constexpr std::string_view no_source = "PTX";
+
 /// A fault that a sanitizer has found in a kernel or a step.
 struct Finding {
   FindingKind kind = FindingKind::race;
-  /// The source file. For PTX without line information it is "PTX", and the line is the PTX's.
+  /// The source file, or `no_source`.
   std::string file;
   /// Zero if the finding has no line.
   int line = 0;

@@ -4,14 +4,12 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "core/finding.hpp"
 #include "ptx/code/program.hpp"
 #include "ptx/link/globals.hpp"
 #include "ptx/link/reach.hpp"
 
 namespace kerndock::ptx {
-
-/// The file name for an instruction without line information. Its line is then a line of the PTX.
-inline constexpr std::string_view no_source = "PTX";
 
 /// Decodes a kernel and all that it can call.
 Program build_program(const Linker& linker, const Globals& globals, const Symbol& kernel,

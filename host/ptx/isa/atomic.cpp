@@ -236,9 +236,9 @@ void decode_atomic(Decoder& d) {
   take_cache_hints(d, first + 2);
   access.order = swaps ? Access::Ordering::compare_and_swap : Access::Ordering::atomic;
   if (operation.name == "exch") access.order = Access::Ordering::exchange;
-  const bool exchanges = swaps || operation.name == "exch";
-  const Atomic atomic{operation.in_global, operation.in_shared,
-                      !exchanges && (size_of(type) == 8 || !is_integer(type))};
+  const bool loops_in_shared =
+      access.order == Access::Ordering::atomic && (size_of(type) == 8 || !is_integer(type));
+  const Atomic atomic{operation.in_global, operation.in_shared, loops_in_shared};
   std::vector<Operand> old;
   for (const Operand b : d.sources(d.operand(first + 1), type, count)) {
     const Operand c = swaps ? d.source(first + 2, type) : b;

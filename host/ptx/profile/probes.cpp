@@ -193,7 +193,8 @@ Instruction probe_access(Program& program, const Instruction& watched) {
   return probe;
 }
 
-/// Nsight Compute's metrics leave out atomics, and the half of `cp.async` that is in shared memory.
+/// Nsight Compute's metrics leave out the half of `cp.async` that is in shared memory. They count
+/// an atomic only if the assembler makes a loop of it, which loads.
 bool is_counted(const Instruction& instruction) {
   const Access& access = instruction.access;
   if (access.is_mbarrier || access.is_async) return false;

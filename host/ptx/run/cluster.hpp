@@ -41,6 +41,7 @@ class Cluster {
   std::vector<LaneSet> arrived_;                        // at the barrier that has not yet opened
   uint64_t number_ = 0;
   std::optional<std::chrono::steady_clock::time_point> stuck_since_;
+  /// Once one wrong byte count has been reported, later ones are not waited out.
   bool has_mended_count_ = false;
 };
 

@@ -45,10 +45,11 @@ void BlockSanitizer::check_owner_is_present(const MemoryRequest& request, const 
   const uint32_t lane = lowest(segment.lanes);
   const uint32_t thread = request.thread(lane);
   const uint32_t location = block.locate(request.instruction);
-  owner.visits_[{block.rank, end_of_copy ? max_warps + uint64_t{end_of_copy->key} : request.warp}] =
-      {{order.now(), AccessRecord::pack(location, AccessRole::write, Scope::device) | thread},
-       request.addresses[lane],
-       end_of_copy};
+  // A bulk copy is listed by its mbarrier, under a number that no warp has.
+  const uint64_t visitor = end_of_copy ? max_warps + end_of_copy->key : request.warp;
+  const AccessRecord record{
+      order.now(), AccessRecord::pack(location, AccessRole::write, Scope::device) | thread};
+  owner.visits_[{block.rank, visitor}] = {record, request.addresses[lane], end_of_copy};
   if (order.order_of(owner.order.start_record(), thread) != Order::none ||
       !reporter.wants(FindingKind::race, location)) {
     return;

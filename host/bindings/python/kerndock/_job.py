@@ -27,7 +27,10 @@ def as_json(value: Any) -> Any:
 def job_text(job: Mapping[str, Any]) -> str:
     """JSON has no infinity and no NaN, so they become the expressions that stand for them."""
     expressions = {"Infinity": "inf", "-Infinity": "-inf", "NaN": "nan"}
-    return json.dumps(json.loads(json.dumps(job, default=as_json), parse_constant=expressions.get))
+    text = json.dumps(job, default=as_json)
+    if not any(constant in text for constant in expressions):
+        return text
+    return json.dumps(json.loads(text, parse_constant=expressions.get))
 
 
 def setting(name: str, value: Any) -> bytes:

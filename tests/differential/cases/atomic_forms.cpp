@@ -8,7 +8,7 @@ namespace {
 struct Operation {
   const char* name;  // binds $O and $T
   const char* cell;  // the type that loads and stores it
-  /// The operand of many threads at one cell, if their order cannot change what it ends as.
+  /// The operand for many threads at one cell, chosen so that their order cannot change the result.
   const char* contended = nullptr;
 };
 

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "cases/domains.hpp"
 #include "cases/groups.hpp"
 #include "cases/operands.hpp"
 #include "core/text.hpp"
@@ -51,10 +50,7 @@ Case make_case(const Kernel& kernel, std::string_view file, std::string_view bui
   test.results = result_columns(kernel.results, *test.operands[0].type);
 
   Random random(kernel.name);
-  test.input = make_operands(test.operands, test.rows(), random);
-  for (size_t column = 0; column < domains.size(); ++column) {
-    if (!domains[column].empty()) restrict_operand(test, column, domains[column], random);
-  }
+  fill_input(test, random, domains);
   if (kernel.name.ends_with("_argument")) {
     for (int n = 0; n < 8; ++n) test.by_value.push_back(random.next());
   }

@@ -19,7 +19,8 @@ struct Operand {
     return least + (most - least) * (static_cast<double>(noise >> 11) * 0x1p-53);
   }
 
-  /// Keeps a number in the range, a NaN and an infinity; replaces anything else.
+  /// In the first 32 rows, keeps a number in the range, a NaN and an infinity. Replaces anything
+  /// else with a random number in the range.
   uint64_t kept_within(double least, double most) const {
     const double number = type.decode(value);
     const bool keep = !std::isfinite(number) || (number >= least && number <= most);

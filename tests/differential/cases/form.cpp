@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "cases/domains.hpp"
 #include "cases/operands.hpp"
 #include "cases/pattern.hpp"
 #include "cases/scaffold.hpp"
+#include "core/text.hpp"
 
 namespace kerndock::differential {
 namespace {
@@ -61,15 +61,13 @@ Case make_case(std::string_view text, const Form& form, Target target) {
   if (named != text.npos) text.remove_prefix(named + 3);
   const std::vector<std::string> domains = bind_columns(test, text, form.tolerance);
 
-  const uint32_t rows = form.rows != 0 ? form.rows : test.operands.size() > 1 ? 512 : 256;
+  const uint32_t default_rows = test.operands.size() > 1 ? 512 : 256;
+  const uint32_t rows = form.rows != 0 ? form.rows : default_rows;
   test.block.x = std::min(rows, 128U);
   test.grid.x = rows / test.block.x;
   Random random(test.name);
-  test.input = make_operands(test.operands, test.rows(), random);
-  for (size_t column = 0; column < domains.size(); ++column) {
-    if (!domains[column].empty()) restrict_operand(test, column, domains[column], random);
-  }
-  wrap_in_kernel(test, replace_all(test.excerpt, "; ", ";\n"));
+  fill_input(test, random, domains);
+  wrap_in_kernel(test, replace_each(test.excerpt, "; ", ";\n"));
   return test;
 }
 

@@ -12,7 +12,7 @@
 namespace kerndock::differential {
 namespace {
 
-/// Gives each thread so many bytes of a space, and fills them with its operands.
+/// Fills `bytes` bytes of a space for each thread with its operands. %d0 then points to them.
 std::string fill(std::string_view space, int bytes, std::string_view operand, int words = 4) {
   std::string text = fmt::format("mad.wide.u32 %d0, %thread, {}, %{}; ", bytes, space);
   for (int at = 0; at < bytes; at += 16) {
@@ -24,9 +24,8 @@ std::string fill(std::string_view space, int bytes, std::string_view operand, in
 
 /// The first thread, for which %p0 is true, makes an mbarrier at %d7 that waits for one arrival.
 constexpr const char* make_mbarrier =
-    "setp.eq.u32 %p0, %thread, 0; add.u64 %d7, %shared, 8192; @%p0 mbarrier.init.shared.b64 [%d7], "
-    "1; "
-    "fence.proxy.async; ";
+    "setp.eq.u32 %p0, %thread, 0; add.u64 %d7, %shared, 8192; "
+    "@%p0 mbarrier.init.shared.b64 [%d7], 1; fence.proxy.async; ";
 constexpr const char* wait_for_mbarrier =
     "again: mbarrier.try_wait.parity.acquire.cluster.shared.b64 %p1, [%d7], 0; @!%p1 bra again; ";
 constexpr const char* sync_cluster = "barrier.cluster.arrive; barrier.cluster.wait";
@@ -153,26 +152,24 @@ Cases newer_atomics() {
   };
   Cases cases = cases_of(
       {
-          {"atom.(S=global|shared).add.noftz.bf16 # mad.wide.u32 %d0, %thread, 4, %$S; st.$S.b16 "
-           "[%d0], <bf16; "
-           "atom.$S.add.noftz.bf16 >bf16, [%d0], <bf16; ld.$S.b16 >bf16, [%d0]",
+          {"atom.(S=global|shared).add.noftz.bf16 # mad.wide.u32 %d0, %thread, 4, %$S; "
+           "st.$S.b16 [%d0], <bf16; atom.$S.add.noftz.bf16 >bf16, [%d0], <bf16; "
+           "ld.$S.b16 >bf16, [%d0]",
            512},
-          {"red.(S=global|shared).add.noftz.bf16x2 # mad.wide.u32 %d0, %thread, 4, %$S; st.$S.b32 "
-           "[%d0], <bf16x2; "
-           "red.$S.add.noftz.bf16x2 [%d0], <bf16x2; ld.$S.b32 >bf16x2, [%d0]",
+          {"red.(S=global|shared).add.noftz.bf16x2 # mad.wide.u32 %d0, %thread, 4, %$S; "
+           "st.$S.b32 [%d0], <bf16x2; red.$S.add.noftz.bf16x2 [%d0], <bf16x2; "
+           "ld.$S.b32 >bf16x2, [%d0]",
            512},
-          {"atom.(S=global|shared).exch.b128 # .reg .b128 %old, %new; mad.wide.u32 %d0, %thread, "
-           "16, %$S; "
-           "st.$S.v2.b64 [%d0], {<b64*2}; mov.b128 %new, {<b64*2}; atom.$S.exch.b128 %old, [%d0], "
-           "%new; "
+          {"atom.(S=global|shared).exch.b128 # .reg .b128 %old, %new; "
+           "mad.wide.u32 %d0, %thread, 16, %$S; st.$S.v2.b64 [%d0], {<b64*2}; "
+           "mov.b128 %new, {<b64*2}; atom.$S.exch.b128 %old, [%d0], %new; "
            "mov.b128 {>b64*2}, %old; ld.$S.v2.b64 {>b64*2}, [%d0]",
            128},
-          {"atom.(S=global|shared).cas.b128 # .reg .b128 %old, %wanted, %new; mad.wide.u32 %d0, "
-           "%thread, 16, %$S; "
-           "st.$S.v2.b64 [%d0], {<b64/clustered*2}; mov.b128 %wanted, {<b64/clustered*2}; mov.b128 "
-           "%new, {<b64*2}; "
-           "atom.$S.cas.b128 %old, [%d0], %wanted, %new; mov.b128 {>b64*2}, %old; ld.$S.v2.b64 "
-           "{>b64*2}, [%d0]",
+          {"atom.(S=global|shared).cas.b128 # .reg .b128 %old, %wanted, %new; "
+           "mad.wide.u32 %d0, %thread, 16, %$S; st.$S.v2.b64 [%d0], {<b64/clustered*2}; "
+           "mov.b128 %wanted, {<b64/clustered*2}; mov.b128 %new, {<b64*2}; "
+           "atom.$S.cas.b128 %old, [%d0], %wanted, %new; "
+           "mov.b128 {>b64*2}, %old; ld.$S.v2.b64 {>b64*2}, [%d0]",
            128},
       },
       hopper);
@@ -269,23 +266,24 @@ Cases bulk_copies() {
                both, make_mbarrier, wait_for_mbarrier),
            128},
           {fmt::format("cp.async.bulk to global # {}{}bar.sync 0; "
-                       "@%p0 cp.async.bulk.global.shared::cta.bulk_group [%global+32], "
-                       "[%shared+496], 1008; "
+                       "@%p0 cp.async.bulk.global.shared::cta.bulk_group "
+                       "[%global+32], [%shared+496], 1008; "
                        "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0; bar.sync 0; "
-                       "mad.wide.u32 %d0, %thread, 16, %global; ld.volatile.global.v4.b32 "
-                       "{{>b32*4}}, [%d0]",
+                       "mad.wide.u32 %d0, %thread, 16, %global; "
+                       "ld.volatile.global.v4.b32 {{>b32*4}}, [%d0]",
                        both, make_mbarrier),
            128},
           {"mbarrier counts bytes and arrivals # mad.wide.u32 %d0, %thread, 8, %shared; "
-           "mbarrier.init.shared.b64 [%d0], 3; mbarrier.expect_tx.shared.b64 [%d0], 48; "
-           "mbarrier.arrive.shared.b64 %d1, [%d0], 2; mbarrier.arrive.expect_tx.shared.b64 _, "
-           "[%d0], 16; "
-           "mbarrier.test_wait.shared.b64 >pred, [%d0], %d1; mbarrier.complete_tx.shared.b64 "
-           "[%d0], 48; "
-           "mbarrier.test_wait.parity.shared.b64 >pred, [%d0], 0; mbarrier.complete_tx.shared.b64 "
-           "[%d0], 16; "
-           "mbarrier.test_wait.shared.b64 >pred, [%d0], %d1; mbarrier.arrive_drop.shared.b64 _, "
-           "[%d0], 3; "
+           "mbarrier.init.shared.b64 [%d0], 3; "
+           "mbarrier.expect_tx.shared.b64 [%d0], 48; "
+           "mbarrier.arrive.shared.b64 %d1, [%d0], 2; "
+           "mbarrier.arrive.expect_tx.shared.b64 _, [%d0], 16; "
+           "mbarrier.test_wait.shared.b64 >pred, [%d0], %d1; "
+           "mbarrier.complete_tx.shared.b64 [%d0], 48; "
+           "mbarrier.test_wait.parity.shared.b64 >pred, [%d0], 0; "
+           "mbarrier.complete_tx.shared.b64 [%d0], 16; "
+           "mbarrier.test_wait.shared.b64 >pred, [%d0], %d1; "
+           "mbarrier.arrive_drop.shared.b64 _, [%d0], 3; "
            "mbarrier.test_wait.parity.shared.b64 >pred, [%d0], 1",
            32},
       },
@@ -304,17 +302,17 @@ Cases bulk_copies() {
 }
 
 Cases clusters() {
-  // %d1 and %d6 are the next block's twins of %d0, the thread's own 16 bytes, and of the mbarrier.
+  // %d0 points to the thread's own 16 bytes and %d7 to the mbarrier. %d1 and %d6 point to the same
+  // places in the next block.
   const auto between_blocks = [](std::string_view name, std::string_view work) {
-    return Form(
-        fmt::format(
-            "{0} # {1}{2}{3}mov.u32 %r1, %cluster_ctarank; add.u32 %r2, %r1, 1; and.b32 %r2, %r2, "
-            "3; "
-            "mapa.shared::cluster.u64 %d1, %d0, %r2; mapa.shared::cluster.u64 %d6, %d7, %r2; "
-            "{4}; {5}{4}; ld.shared.v4.b32 {{>b32*4}}, [%d0]",
-            name, fill("global", 16, "b32/random"), fill("shared", 16, "b32/random"), make_mbarrier,
-            sync_cluster, work),
-        1024);
+    return Form(fmt::format("{0} # {1}{2}{3}mov.u32 %r1, %cluster_ctarank; "
+                            "add.u32 %r2, %r1, 1; and.b32 %r2, %r2, 3; "
+                            "mapa.shared::cluster.u64 %d1, %d0, %r2; "
+                            "mapa.shared::cluster.u64 %d6, %d7, %r2; "
+                            "{4}; {5}{4}; ld.shared.v4.b32 {{>b32*4}}, [%d0]",
+                            name, fill("global", 16, "b32/random"),
+                            fill("shared", 16, "b32/random"), make_mbarrier, sync_cluster, work),
+                1024);
   };
   const auto awaited = [&](std::string_view name, int bytes, std::string_view work) {
     return between_blocks(
@@ -323,13 +321,12 @@ Cases clusters() {
   };
   return cases_of(
       {
-          {"(R=cluster_ctarank|cluster_nctarank|cluster_ctaid.x|cluster_nctaid.x|cluster_nctaid.y|"
-           "clusterid.x|"
-           "nclusterid.x) # mov.u32 >u32, %$R",
+          {"(R=cluster_ctarank|cluster_nctarank|cluster_ctaid.x|cluster_nctaid.x|"
+           "cluster_nctaid.y|clusterid.x|nclusterid.x) # mov.u32 >u32, %$R",
            1024},
           between_blocks("getctarank",
-                         "getctarank.shared::cluster.u64 >u32, %d1; getctarank.shared::cluster.u64 "
-                         ">u32, %d0; "),
+                         "getctarank.shared::cluster.u64 >u32, %d1; "
+                         "getctarank.shared::cluster.u64 >u32, %d0; "),
           between_blocks("ld.shared::cluster", "ld.shared::cluster.v4.b32 {>b32*4}, [%d1]; "),
           between_blocks("st.shared::cluster", "st.shared::cluster.v2.b32 [%d1+8], {<b32*2}; "),
           between_blocks("a generic address in another block",
@@ -343,27 +340,23 @@ Cases clusters() {
               fmt::format("@%p0 mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%d6]; {}",
                           wait_for_mbarrier)),
           awaited("st.async", 1024,
-                  "st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b32 [%d1], {<b32*2}, "
-                  "[%d6]"),
+                  "st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b32 "
+                  "[%d1], {<b32*2}, [%d6]"),
           awaited("red.async.(O=add.u32|max.s32|inc.u32|xor.b32)", 512,
                   "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.$O "
                   "[%d1], <b32, [%d6]"),
           awaited("cp.async.bulk to another block", 512,
                   "@%p0 cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes "
                   "[%d1], [%d0+1024], 512, [%d6]"),
-          awaited(
-              "cp.reduce.async.bulk.(O=add.s32|min.u32|or.b32) to another block", 512,
-              "@%p0 "
-              "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.$O "
-              "[%d1], [%d0+1024], 512, [%d6]"),
+          awaited("cp.reduce.async.bulk.(O=add.s32|min.u32|or.b32) to another block", 512,
+                  "@%p0 cp.reduce.async.bulk.shared::cluster.shared::cta"
+                  ".mbarrier::complete_tx::bytes.$O [%d1], [%d0+1024], 512, [%d6]"),
           // Each block sends a part of its own to itself and to the block two further on.
           awaited("cp.async.bulk.multicast", 512,
                   "mad.wide.u32 %d2, %r1, 256, %shared; and.b32 %r3, %r1, 1; shl.b32 %r3, 5, %r3; "
                   "cvt.u16.u32 %h0, %r3; "
-                  "@%p0 "
-                  "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::"
-                  "cluster "
-                  "[%d2], [%global], 256, [%d7], %h0"),
+                  "@%p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                  ".multicast::cluster [%d2], [%global], 256, [%d7], %h0"),
       },
       {.capability = 90, .cluster_blocks = 4});
 }

@@ -121,9 +121,8 @@ Cases literals_and_special_registers() {
       {"literal first in (O=sub.s32|div.u32|shl.b32|min.s32) # $O >b32, 1000, <b32/divisor", 64},
       {"literal predicate (L=0|1) # mov.pred >pred, $L", 32},
       "%(R=tid|ntid|ctaid|nctaid) # mov.u32 >u32, %$R.x; mov.u32 >u32, %$R.y; mov.u32 >u32, %$R.z",
-      {"%(R=laneid|lanemask_eq|lanemask_lt|lanemask_le|lanemask_gt|lanemask_ge|dynamic_smem_size) "
-       "# "
-       "mov.u32 >u32, %$R"},
+      {"%(R=laneid|lanemask_eq|lanemask_lt|lanemask_le|lanemask_gt|lanemask_ge|"
+       "dynamic_smem_size) # mov.u32 >u32, %$R"},
       "%tid.x as u16 # mov.u16 >u16, %tid.x",
       "%tid.x by cvt # cvt.u64.u32 >u64, %tid.x",
   });

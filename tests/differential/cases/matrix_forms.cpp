@@ -47,38 +47,45 @@ struct Matrix {
 };
 
 /// Which lane holds which element of a fragment is unspecified, so whole matrices go in and come
-/// out through memory: 2 KiB for each, of which a lane fills or reads 64 bytes.
+/// out through memory: 2 KiB for each, of which a lane fills or reads 64 bytes. `variant` picks the
+/// state space, the padding and the layouts of c and d, so that the cases between them cover all.
 Form wmma_form(const Shape& shape, const Product& types, const std::string& layouts,
                size_t variant) {
   const Space& space = common_spaces[variant % 4];
   const bool padded = variant % 3 != 0;
   const bool is_half = types.element == "f16";
-  const Matrix a{'a',
-                 types.element,
-                 layouts.substr(0, 3),
-                 shape.m,
-                 16,
-                 0,
-                 0,
-                 is_half ? 8 : shape.bf16_a_registers};
-  const Matrix b{'b',
-                 types.element,
-                 layouts.substr(4),
-                 16,
-                 shape.n,
-                 2048,
-                 8,
-                 is_half ? 8 : shape.bf16_b_registers};
-  const Matrix c{'c',
-                 types.c,
-                 variant / 2 % 2 == 0 ? "row" : "col",
-                 shape.m,
-                 shape.n,
-                 4096,
-                 16,
-                 types.c == "f32" ? 8 : 4};
-  const Matrix d{'d',  types.d, variant % 7 < 4 ? "row" : "col", shape.m, shape.n,
-                 6144, 24,      types.d == "f32" ? 8 : 4};
+  const Matrix a{.role = 'a',
+                 .element = types.element,
+                 .layout = layouts.substr(0, 3),
+                 .rows = shape.m,
+                 .columns = 16,
+                 .offset = 0,
+                 .first_register = 0,
+                 .register_count = is_half ? 8 : shape.bf16_a_registers};
+  const Matrix b{.role = 'b',
+                 .element = types.element,
+                 .layout = layouts.substr(4),
+                 .rows = 16,
+                 .columns = shape.n,
+                 .offset = 2048,
+                 .first_register = 8,
+                 .register_count = is_half ? 8 : shape.bf16_b_registers};
+  const Matrix c{.role = 'c',
+                 .element = types.c,
+                 .layout = variant / 2 % 2 == 0 ? "row" : "col",
+                 .rows = shape.m,
+                 .columns = shape.n,
+                 .offset = 4096,
+                 .first_register = 16,
+                 .register_count = types.c == "f32" ? 8 : 4};
+  const Matrix d{.role = 'd',
+                 .element = types.d,
+                 .layout = variant % 7 < 4 ? "row" : "col",
+                 .rows = shape.m,
+                 .columns = shape.n,
+                 .offset = 6144,
+                 .first_register = 24,
+                 .register_count = types.d == "f32" ? 8 : 4};
   const std::string size = fmt::format("m{}n{}k16", shape.m, shape.n);
   const std::string in = space.qualifier();
   const std::string product = fmt::format("wmma.mma.sync.aligned.{}.{}.{}.{}{}", layouts, size,

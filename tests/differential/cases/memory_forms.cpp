@@ -76,9 +76,8 @@ Cases read_only_loads() { return cases_for({{"const"}, {"const", true}, {"param"
 Cases memory_qualifiers() {
   return cases_of({
       // The operand table is the one memory that no thread writes, as .nc requires.
-      {"(L=ld.global.nc|ld.global.ca.nc|ld.global.nc.L1::no_allocate|ld.global.nc.L2::128B).v2.u32 "
-       "# "
-       "mov.b64 >b64, <b64/random; $L.v2.u32 {>u32*2}, [%cells]",
+      {"(L=ld.global.nc|ld.global.ca.nc|ld.global.nc.L1::no_allocate|"
+       "ld.global.nc.L2::128B).v2.u32 # mov.b64 >b64, <b64/random; $L.v2.u32 {>u32*2}, [%cells]",
        32},
       {"ldu.global.v2.u32 # mov.b64 >b64, <b64/random; ld.param.u64 %d0, [operands]; "
        "cvta.to.global.u64 %d0, %d0; ldu.global.v2.u32 {>u32*2}, [%d0+8]",
@@ -92,26 +91,25 @@ Cases memory_qualifiers() {
        "mad.wide.u32 %d0, %thread, 4, %global; st$Q.u32 [%d0], <u32; ld.global.u32 >u32, [%d0]",
        32},
       {"(I=membar.cta|membar.gl|membar.sys|fence.sc.gpu|fence.acq_rel.cta|nanosleep.u32 20|"
-       "prefetch.global.L2 [%d0]|prefetch.global.L1 [%d0]) # mad.wide.u32 %d0, %thread, 4, "
-       "%global; "
+       "prefetch.global.L2 [%d0]|prefetch.global.L1 [%d0]) # "
+       "mad.wide.u32 %d0, %thread, 4, %global; "
        "st.global.u32 [%d0], <u32; $I; ld.global.u32 >u32, [%d0]",
        32},
       {"cache hint # createpolicy.fractional.L2::evict_last.b64 %d1, 1.0; "
        "mad.wide.u32 %d0, %thread, 4, %global; st.global.L2::cache_hint.u32 [%d0], <u32, %d1; "
        "ld.global.L2::cache_hint.u32 >u32, [%d0], %d1",
        32},
-      {"isspacep of (S=global|shared|local|const) # cvta.$S.u64 %d0, %$S; isspacep.shared >pred, "
-       "%d0; "
-       "isspacep.local >pred, %d0; isspacep.$S >pred, %d0; cvta.to.$S.u64 %d1, %d0; "
-       "setp.eq.u64 >pred, %d1, %$S",
+      {"isspacep of (S=global|shared|local|const) # cvta.$S.u64 %d0, %$S; "
+       "isspacep.shared >pred, %d0; isspacep.local >pred, %d0; isspacep.$S >pred, %d0; "
+       "cvta.to.$S.u64 %d1, %d0; setp.eq.u64 >pred, %d1, %$S",
        32},
       {"32-bit shared address # cvt.u32.u64 %r0, %shared; mad.lo.u32 %r0, %thread, 4, %r0; "
        "st.shared::cta.u32 [%r0+4], <u32; bar.sync 0; add.u32 %r0, %r0, 8; "
        "ld.shared.u32 >u32, [%r0+-4]; ld.shared.u32 >u32, [tile+12]",
        128},
       {"a space for each thread # mad.wide.u32 %d0, %thread, 4, %global; cvta.global.u64 %d0, %d0; "
-       "mad.wide.u32 %d1, %thread, 4, %shared; cvta.shared.u64 %d1, %d1; cvta.local.u64 %d2, "
-       "%local; "
+       "mad.wide.u32 %d1, %thread, 4, %shared; cvta.shared.u64 %d1, %d1; "
+       "cvta.local.u64 %d2, %local; "
        "st.u32 [%d1], 1; st.u32 [%d2], 2; selp.b64 %d3, %d0, %d1, <pred; "
        "selp.b64 %d3, %d3, %d2, <pred; st.u32 [%d3], <u32/random; "
        "ld.u32 >u32, [%d0]; ld.u32 >u32, [%d1]; ld.u32 >u32, [%d2]; ld.u32 >u32, [%d3]",

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cases/domains.hpp"
+
 namespace kerndock::differential {
 namespace {
 
-/// So many of a type's edge values, the first, meet each other in every pairing.
+/// With two operands or more, the first two take every pair of a type's first 16 edge values.
 constexpr size_t paired_edges = 16;
 
 std::vector<uint64_t> integer_edges(const Type& type) {
@@ -95,9 +97,10 @@ uint64_t related(const Type& type, const std::vector<uint64_t>& earlier, Random&
   return value + random.below(3) - 1;
 }
 
-class Source {
+/// Gives the edge values and the random values of one type.
+class ValueGenerator {
  public:
-  explicit Source(const Type& type)
+  explicit ValueGenerator(const Type& type)
       : type_(type), edges_(type.is_float() ? float_edges(type) : integer_edges(type)) {}
 
   uint64_t edge(size_t index) const { return edges_[index]; }
@@ -116,20 +119,18 @@ class Source {
   std::vector<uint64_t> edges_;
 };
 
-}  // namespace
-
 Table make_operands(const std::vector<Column>& operands, size_t rows, Random& random) {
   Table table(operands.size() * rows);
   std::vector<uint64_t> earlier;
+  const bool is_unary = operands.size() == 1;
   for (size_t column = 0; column < operands.size(); ++column) {
     const Type& type = *operands[column].type;
-    const Source source(type);
-    const bool alone = operands.size() == 1;
-    const size_t edge_rows = alone        ? std::min(source.edge_count(), rows * 2 / 3)
-                             : column < 2 ? rows / 2
-                                          : 0;
+    const ValueGenerator values(type);
+    const size_t paired_rows = column < 2 ? rows / 2 : 0;
+    const size_t edge_rows = is_unary ? std::min(values.edge_count(), rows * 2 / 3) : paired_rows;
     for (size_t row = 0; row < rows; ++row) {
-      const size_t edge = alone ? row : (column == 0 ? row : row / paired_edges) % paired_edges;
+      const size_t paired_edge = (column == 0 ? row : row / paired_edges) % paired_edges;
+      const size_t edge = is_unary ? row : paired_edge;
       for (int lane = 0; lane < type.lanes; ++lane) {
         earlier.clear();
         for (size_t other = 0; other < std::min<size_t>(column, 3); ++other) {
@@ -137,12 +138,21 @@ Table make_operands(const std::vector<Column>& operands, size_t rows, Random& ra
           earlier.push_back(type.lane(table[other * rows + row], lane));
         }
         const bool takes_edge = row < edge_rows && lane == static_cast<int>(row % type.lanes);
-        const uint64_t value = takes_edge ? source.edge(edge) : source.draw(earlier, random);
+        const uint64_t value = takes_edge ? values.edge(edge) : values.draw(earlier, random);
         table[column * rows + row] |= (value & type.mask()) << (lane * type.bits);
       }
     }
   }
   return table;
+}
+
+}  // namespace
+
+void fill_input(Case& test, Random& random, const std::vector<std::string>& domains) {
+  test.input = make_operands(test.operands, test.rows(), random);
+  for (size_t column = 0; column < domains.size(); ++column) {
+    if (!domains[column].empty()) restrict_operand(test, column, domains[column], random);
+  }
 }
 
 }  // namespace kerndock::differential

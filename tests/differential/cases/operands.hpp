@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "harness/case.hpp"
@@ -7,8 +8,10 @@
 
 namespace kerndock::differential {
 
-/// Fills a table: first with edge values (each for one operand, pairs of them for several), then
-/// with random ones, some related to the operands before them so that they tie or cancel.
-Table make_operands(const std::vector<Column>& operands, size_t rows, Random& random);
+/// Fills the input of a case whose shape and operands are set. Edge values come first (each of them
+/// for one operand, pairs of them for several), and then random ones, some related to the operands
+/// before them so that they tie or cancel. An operand that has a name in `domains` is then moved
+/// into that domain; see restrict_operand().
+void fill_input(Case& test, Random& random, const std::vector<std::string>& domains = {});
 
 }  // namespace kerndock::differential

@@ -19,17 +19,10 @@ std::vector<std::string> expand(std::string_view pattern) {
   for (const std::string& choice : split(choices, '|')) {
     std::string text(pattern);
     text.replace(open, close - open + 1, choice);
-    if (!variable.empty()) text = replace_all(text, variable, choice);
+    if (!variable.empty()) text = replace_each(text, variable, choice);
     for (std::string& expanded : expand(text)) texts.push_back(std::move(expanded));
   }
   return texts;
-}
-
-std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
 }
 
 }  // namespace kerndock::differential

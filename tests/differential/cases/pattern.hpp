@@ -10,6 +10,4 @@ namespace kerndock::differential {
 /// repeats. Choices do not nest.
 std::vector<std::string> expand(std::string_view pattern);
 
-std::string replace_all(std::string text, std::string_view from, std::string_view to);
-
 }  // namespace kerndock::differential

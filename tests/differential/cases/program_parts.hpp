@@ -104,9 +104,8 @@ inline constexpr const char* branches[] = {
     "mov.u32 $i, 0; TOP$L: $?@%p0 bra NEXT$L; $B$?@%p0 bra END$L; NEXT$L: add.u32 $i, $i, 1; "
     "setp.lt.u32 %p0, $i, 3; @%p0 bra TOP$L; END$L: add.u32 $d, $d, $i; ",
     // A loop with two ways in.
-    "mov.u32 $i, 0; $?@%p0 bra SIDE$L; TOP$L: $BSIDE$L: add.u32 $i, $i, 1; mad.lo.u32 $d, $d, 5, "
-    "$i; "
-    "setp.lt.u32 %p0, $i, 3; @%p0 bra TOP$L; ",
+    "mov.u32 $i, 0; $?@%p0 bra SIDE$L; TOP$L: $BSIDE$L: add.u32 $i, $i, 1; "
+    "mad.lo.u32 $d, $d, 5, $i; setp.lt.u32 %p0, $i, 3; @%p0 bra TOP$L; ",
     // An arm placed after the point where the paths meet.
     "$?@%p0 bra COLD$L; BACK$L: xor.b32 $d, $d, $v; bra END$L; COLD$L: $Bbra BACK$L; END$L: ",
     // A switch, one of whose cases falls through.

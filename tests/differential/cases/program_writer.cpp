@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "cases/pattern.hpp"
 #include "cases/program_parts.hpp"
+#include "core/text.hpp"
 
 namespace kerndock::differential {
 namespace {
@@ -48,6 +48,7 @@ class Writer {
     return result_register();
   }
 
+  /// `together` says whether all of the block's threads are sure to run the statements.
   std::string body(int depth, bool together) {
     std::string text;
     for (uint32_t left = 1 + random_.below(4); left > 0; --left) text += statement(depth, together);
@@ -102,7 +103,7 @@ class Writer {
         return fmt::format("%d{}", 3 + part.space);
       case '?':
         return fill(random_.pick(parts::conditions), part.depth);
-      default:
+      default:  // $B or $U
         return body(part.depth + 1, letter == 'U');
     }
   }
@@ -127,7 +128,7 @@ class Writer {
 Program write_program(const Features& features, uint64_t threads, Random& random) {
   std::string body = Writer(features, threads, random).program();
   constexpr const char* line_breaks[][2] = {{"{; ", "{\n"}, {"; }; ", ";\n}\n"}, {"; ", ";\n"}};
-  for (const auto& [from, to] : line_breaks) body = replace_all(body, from, to);
+  for (const auto& [from, to] : line_breaks) body = replace_each(body, from, to);
   return {body.find("call") != std::string::npos ? parts::functions : "", body};
 }
 

@@ -33,7 +33,7 @@ Cases programs(std::string_view kind, const Features& features) {
       test.results.push_back({fmt::format("out{}", n), &type_named("b32")});
     }
     Random random(test.name);
-    test.input = make_operands(test.operands, test.rows(), random);
+    fill_input(test, random);
     const Program program = write_program(features, test.block.count(), random);
     wrap_in_kernel(test, program.body, program.functions);
   }

@@ -15,7 +15,7 @@ struct Space {
   /// What an instruction says to reach it: ".shared", or nothing.
   std::string qualifier() const { return is_generic ? "" : fmt::format(".{}", name); }
 
-  /// What tells a case that uses generic addresses from its twins.
+  /// Ends the name of a case with generic addresses, whose instructions do not name the space.
   std::string remark() const { return is_generic ? fmt::format(" in {}", name) : ""; }
 
   /// Instructions that leave the address of the scaffold's memory in %d0.

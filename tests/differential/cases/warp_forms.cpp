@@ -91,10 +91,10 @@ Cases barriers() {
       // The last arrival's token gives the count that was pending before it.
       {"mbarrier.(A=arrive|arrive_drop).noComplete # setp.eq.u32 %p0, %thread, 0; mov.u32 >u32, 0; "
        "mov.pred >pred, 1; @!%p0 bra DONE; add.u32 %r0, <u32/lane, 9; "
-       "mbarrier.init.shared.b64 [%shared], %r0; mbarrier.$A.noComplete.shared.b64 %d0, [%shared], "
-       "3; "
-       "mbarrier.$A.noComplete.shared.b64 %d0, [%shared], 2; mbarrier.pending_count.b64 %out0, "
-       "%d0; "
+       "mbarrier.init.shared.b64 [%shared], %r0; "
+       "mbarrier.$A.noComplete.shared.b64 %d0, [%shared], 3; "
+       "mbarrier.$A.noComplete.shared.b64 %d0, [%shared], 2; "
+       "mbarrier.pending_count.b64 %out0, %d0; "
        "mbarrier.test_wait.shared.b64 %out1, [%shared], %d0; mbarrier.inval.shared.b64 [%shared]; "
        "DONE: bar.sync 0"},
       {"mbarrier.test_wait.parity # setp.eq.u32 %p0, %thread, 0; "

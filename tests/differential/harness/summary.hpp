@@ -14,7 +14,7 @@ struct Summary {
   uint64_t folded = 0;
   /// A parity bit for each row, six to a character. It exposes about half of the wrong rows.
   std::string row_marks;
-  /// Two characters for each column.
+  /// Two characters of each column's digest, which show the columns that are wrong.
   std::string column_marks;
 };
 

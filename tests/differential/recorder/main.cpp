@@ -31,7 +31,7 @@ int write_ptx(const std::filesystem::path& folder) {
   return 0;
 }
 
-/// Empty if both runs ended, and ended alike.
+/// Returns why a case cannot be recorded, or an empty text if both runs gave the same results.
 std::string flaw_of(const Case& test, const std::optional<Table>& first,
                     const std::optional<Table>& second) {
   if (!first || !second) return "it faulted or hung\n";

@@ -90,7 +90,7 @@ Answers run_in_workers(const std::vector<const Case*>& cases) {
     --replacements;
     start_worker(queue);
   }
-  if (queue.next[0] == 0) throw device_error("recording needs a GPU of sm_80 or later");
+  if (queue.next[0] == 0) throw device_error("recording needs a GPU of sm_90");
 
   Answers answers{queue.gpu.data(), std::vector<std::optional<Table>>(cases.size())};
   for (size_t index = 0; index < cases.size(); ++index) {

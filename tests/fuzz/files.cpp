@@ -15,7 +15,7 @@ const test::Scratch& folder() {
   return scratch;
 }
 
-/// Replacing a file would wait for the disk, and writing a new one does not.
+/// Returns a path at which there is no file, because replacing a file would wait for the disk.
 std::filesystem::path unused(const char* name) {
   remove(folder() / name);
   return folder() / name;

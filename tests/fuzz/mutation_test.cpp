@@ -98,5 +98,16 @@ TEST(Mutated, LibrariesAreInspectedOrRefused) {
   expect_mutations_survived(inspect, test::built("tests/fuzz/libseed_library.so"));
 }
 
+// A seed that emu refuses to decode would leave its instructions unfuzzed.
+TEST(Seeds, OfPtxAreDecoded) {
+  for (const fs::path& file : fs::directory_iterator(KERNDOCK_SEEDS "/ptx")) {
+    try {
+      fuzz_ptx(platform::read_file(file));
+    } catch (const Error& error) {
+      EXPECT_EQ(error.kind(), ErrorKind::device) << file << ": " << error.what();
+    }
+  }
+}
+
 }  // namespace
 }  // namespace kerndock::fuzz

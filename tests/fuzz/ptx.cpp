@@ -13,10 +13,10 @@ namespace {
 
 constexpr std::array<Dim3, 3> block_shapes{{{40}, {64}, {8, 4, 2}}};
 
-/// Ends a program after so many instructions, since a kernel may loop for ever.
-class Meter {
+/// Ends a program after 1,000 instructions, since a kernel may loop for ever.
+class InstructionLimit {
  public:
-  explicit Meter(ptx::Program& program) {
+  explicit InstructionLimit(ptx::Program& program) {
     running = this;
     for (ptx::DecodedFunction& code : program.functions) {
       for (ptx::Instruction& instruction : code.instructions) {
@@ -24,18 +24,19 @@ class Meter {
       }
     }
   }
-  ~Meter() { running = nullptr; }
-  Meter(const Meter&) = delete;
-  Meter& operator=(const Meter&) = delete;
+  ~InstructionLimit() { running = nullptr; }
+  InstructionLimit(const InstructionLimit&) = delete;
+  InstructionLimit& operator=(const InstructionLimit&) = delete;
 
  private:
   static void count_and_run(ptx::Block& block, const ptx::Instruction& instruction,
                             const ptx::LaneSet& lanes) {
     if (--running->left_ == 0) throw device_error("the kernel runs too long");
-    running->handlers_.at (&instruction)(block, instruction, lanes);
+    const ptx::Handler handler = running->handlers_.at(&instruction);
+    handler(block, instruction, lanes);
   }
 
-  static inline Meter* running = nullptr;
+  static inline InstructionLimit* running = nullptr;
   std::unordered_map<const ptx::Instruction*, ptx::Handler> handlers_;
   int left_ = 1000;
 };
@@ -60,7 +61,7 @@ std::vector<ptx::WarpStorage> arguments_for(const ptx::Program& program, ptx::Me
 
 /// Each of two blocks gets one turn. `choice` picks their shape, and whether to sanitize.
 void run_kernel(ptx::Program program, ptx::Memory& memory, size_t choice) {
-  const Meter meter(program);
+  const InstructionLimit limit(program);
   ptx::Sanitizer sanitizer(memory);
   ptx::Heap heap(memory);
   const ptx::Launch launch{{2},        block_shapes.at(choice % 3), 1024, nullptr, nullptr, {},
@@ -86,8 +87,8 @@ void fuzz_ptx(std::string_view bytes) {
   for (const ptx::Symbol& symbol : linker.definitions()) {
     if (symbol.function == nullptr || !symbol.function->is_kernel) continue;
     const ptx::Reach reach = ptx::reach_of(linker, symbol);
-    if (reach.static_shared() > ptx::max_shared_bytes(ptx::newest_capability))
-      continue;  // which a launch refuses
+    // A launch would refuse such a kernel before it is decoded.
+    if (reach.static_shared() > ptx::max_shared_bytes(ptx::newest_capability)) continue;
     run_kernel(ptx::build_program(linker, globals, symbol, reach, ptx::ProgramForm::plain), memory,
                bytes.size());
   }

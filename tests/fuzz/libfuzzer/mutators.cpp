@@ -26,14 +26,14 @@ constexpr auto edge_numbers = std::to_array<std::string_view>({
 
 auto pick(const auto& items, Random& random) { return items[random() % items.size()]; }
 
-bool is_wordy(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }
+bool is_part_of_word(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }
 
 /// A word keeps the dot or the % before it, as in PTX. Any other letter stands alone.
 Pieces words_of(std::string_view text) {
   Pieces words;
   for (size_t start = 0, end = 0; start < text.size(); start = end) {
-    const bool goes_on = is_wordy(text[start]) || text[start] == '.' || text[start] == '%';
-    for (end = start + 1; goes_on && end < text.size() && is_wordy(text[end]);) ++end;
+    const bool goes_on = is_part_of_word(text[start]) || text[start] == '.' || text[start] == '%';
+    for (end = start + 1; goes_on && end < text.size() && is_part_of_word(text[end]);) ++end;
     words.push_back(text.substr(start, end - start));
   }
   return words;
@@ -42,7 +42,7 @@ Pieces words_of(std::string_view text) {
 /// Words of one sort can mostly stand for each other.
 char sort_of(std::string_view word) {
   if (word[0] >= '0' && word[0] <= '9') return '0';
-  if (is_wordy(word[0])) return 'a';
+  if (is_part_of_word(word[0])) return 'a';
   return word.size() > 1 ? word[0] : ' ';
 }
 
@@ -84,12 +84,12 @@ void collect(const std::string& key, Json& value, std::vector<Node>& nodes) {
   }
 }
 
-/// `nodes` are the donor's.
+/// Changes one value, mostly with a value that has the same key among `nodes`, the donor's.
 void change(const Node& node, std::vector<Node> nodes, Random& random) {
   Json& value = *node.value;
-  const auto is_stranger = [&](const Node& other) { return other.key != node.key; };
-  if (random() % 4 != 0 && !std::ranges::all_of(nodes, is_stranger)) {
-    std::erase_if(nodes, is_stranger);
+  const auto has_other_key = [&](const Node& other) { return other.key != node.key; };
+  if (random() % 4 != 0 && !std::ranges::all_of(nodes, has_other_key)) {
+    std::erase_if(nodes, has_other_key);
   }
   const Json& other = *pick(nodes, random).value;
   const auto any_item = [&](auto& json) { return std::next(json.begin(), random() % json.size()); };

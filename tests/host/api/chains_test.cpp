@@ -12,12 +12,7 @@ class Chains : public HostTest {
     return host->call("vector.add_constant").bind("x", x).set("value", value).bind("out", out);
   }
 
-  static Ints contents_of(const embed::Buffer<int32_t>& buffer) {
-    Ints values(count);
-    buffer.download(values.data(), count);
-    return values;
-  }
-
+  /// A buffer of -1, in which any write shows.
   embed::Buffer<int32_t> marked() const { return buffer_of(Ints(count, -1)); }
 };
 KERNDOCK_ON_EVERY_DEVICE(Chains);
@@ -30,9 +25,9 @@ TEST_P(Chains, MakeOneKernelThatSkipsOnlyItsTemporaries) {
   embed::Chain chain({adding(x, 1, kept), adding(kept, 10, skipped), adding(skipped, 100, y)});
   EXPECT_EQ(chain.temporary(skipped).prepare(), 1);
   chain.run();
-  EXPECT_EQ(contents_of(y), counting(count, 111));
-  EXPECT_EQ(contents_of(kept), counting(count, 1));
-  EXPECT_EQ(contents_of(skipped), Ints(count, -1));
+  EXPECT_EQ(y.download(), counting(count, 111));
+  EXPECT_EQ(kept.download(), counting(count, 1));
+  EXPECT_EQ(skipped.download(), Ints(count, -1));
 }
 
 TEST_P(Chains, TakeTheCallsArgumentsAsTheyAreAtEachLaunch) {
@@ -43,7 +38,7 @@ TEST_P(Chains, TakeTheCallsArgumentsAsTheyAreAtEachLaunch) {
   chain.run();
   step.set("value", 5);
   chain.run();
-  EXPECT_EQ(contents_of(y), counting(count, 12));
+  EXPECT_EQ(y.download(), counting(count, 12));
   EXPECT_EQ(chain.prepare(), 1);
 }
 
@@ -70,7 +65,7 @@ TEST_P(Chains, DoNotFuseCallsWhoseTensorsOverlapInPart) {
   shifted.run();
   Ints expected = counting(count, 5);
   expected[0] = expected[1] = -1;
-  EXPECT_EQ(contents_of(y), expected);
+  EXPECT_EQ(y.download(), expected);
 
   const embed::Chain unaligned(
       {adding(part(x, 1), 1, part(t, 1)), adding(part(t, 1), 1, part(y, 0))});
@@ -78,7 +73,7 @@ TEST_P(Chains, DoNotFuseCallsWhoseTensorsOverlapInPart) {
   unaligned.run();
   expected = counting(count, 3);
   expected.back() = count + 4;
-  EXPECT_EQ(contents_of(y), expected);
+  EXPECT_EQ(y.download(), expected);
 }
 
 TEST_P(Chains, RefuseNoCallsAndCallsOfTwoHosts) {

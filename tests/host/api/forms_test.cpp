@@ -1,7 +1,5 @@
 // Lists, texts, optional and strided tensors, kernels from text, and a host that sanitizes.
 
-#include <cstdlib>
-
 #include "host/api/host_test.hpp"
 
 namespace kerndock::test {
@@ -12,12 +10,6 @@ using testing::ElementsAre;
 
 class EmbeddedForms : public HostTest {
  protected:
-  EmbeddedForms() { setenv("KERNDOCK_CACHE_DIR", (scratch / "cache").c_str(), 1); }
-  ~EmbeddedForms() override {
-    unsetenv("KERNDOCK_CACHE_DIR");
-    unsetenv("KERNDOCK_SANITIZE");
-  }
-
   embed::Call call(const std::string& op) const {
     host->load(built("tests/commands/arguments/forms.so"));
     return host->call("forms." + op);
@@ -173,7 +165,7 @@ TEST_P(EmbeddedForms, KernelsOfOneSourceShareItsVariablesOrAreRefused) {
 }
 
 TEST_P(EmbeddedForms, AHostThatSanitizesFindsARaceInEveryLaunchThatHasOne) {
-  setenv("KERNDOCK_SANITIZE", "1", 1);
+  const ScopedVariable switched_on("KERNDOCK_SANITIZE", "1");
   const embed::Host checked;
   EXPECT_THAT(checked.device(), mentions("\"emu\""));
   Ints data = counting<int32_t>(64);
@@ -187,7 +179,7 @@ TEST_P(EmbeddedForms, AHostThatSanitizesFindsARaceInEveryLaunchThatHasOne) {
   }
   EXPECT_THAT([&] { checked.buffer<float>({4}).download(); },
               refuses(KERNDOCK_JOB_FAILED, "uninitialized"));
-  setenv("KERNDOCK_SANITIZE", "sure", 1);
+  const ScopedVariable mistyped("KERNDOCK_SANITIZE", "sure");
   EXPECT_THAT([] { embed::Host(); }, refuses(KERNDOCK_INPUT_ERROR, "KERNDOCK_SANITIZE"));
 }
 

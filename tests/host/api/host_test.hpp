@@ -3,6 +3,7 @@
 #include <kerndock/host.hpp>
 #include <numeric>
 
+#include "host/scoped_variable.hpp"
 #include "support/command.hpp"
 
 namespace kerndock::test {
@@ -34,7 +35,8 @@ inline bool library_sees_gpu() {
   return devices[0]["id"] != "emu" && !devices[0].contains("unusable");
 }
 
-/// A test of the library that is written once and runs on each device.
+/// A test of the library that is written once and runs on each device, out of sight of the user's
+/// plugins, cache and settings.
 class HostTest : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
@@ -61,6 +63,10 @@ class HostTest : public testing::TestWithParam<std::string> {
   }
 
   Scratch scratch;
+  const ScopedVariable cache_dir{"KERNDOCK_CACHE_DIR", scratch / "cache"};
+  const ScopedVariable data_home{"XDG_DATA_HOME", scratch / "data"};
+  const ScopedVariable plugin_path{"KERNDOCK_PLUGIN_PATH", ""};
+  const ScopedVariable sanitize{"KERNDOCK_SANITIZE", ""};
   std::vector<std::string> log;
   std::optional<embed::Host> host;
 };

@@ -1,4 +1,5 @@
 #include "host/api/host_test.hpp"
+#include "platform/input_file.hpp"
 
 namespace kerndock::test {
 namespace {
@@ -13,11 +14,6 @@ constexpr const char* doubling_job = R"({
   "checks": [{"buffer": "c", "equals": "factor * a"}],
   "outputs": {"c": "c.bin"}})";
 
-std::string content_of(const std::filesystem::path& file) {
-  std::ifstream stream(file);
-  return {std::istreambuf_iterator<char>(stream), {}};
-}
-
 TEST_P(EmbeddedJobs, RunFromAFileWithSettings) {
   const embed::Report report = host->run_file(scratch.write("job.json", doubling_job), {"n=3"});
   EXPECT_TRUE(report.passed);
@@ -26,7 +22,7 @@ TEST_P(EmbeddedJobs, RunFromAFileWithSettings) {
   EXPECT_EQ(parsed["set"]["n"], "3");
   EXPECT_EQ(parsed["devices"][0], on_emu() ? "emu" : "cuda:0");
   EXPECT_GT(parsed["steps"][0]["ms"], 0);
-  EXPECT_EQ(content_of(scratch / "c.bin"), "`bd");  // 96, 98, 100
+  EXPECT_EQ(platform::read_file(scratch / "c.bin"), "`bd");  // 96, 98, 100
 }
 
 TEST_P(EmbeddedJobs, RunFromTextInAFolderUnlessTheRunIsDry) {
@@ -35,7 +31,7 @@ TEST_P(EmbeddedJobs, RunFromTextInAFolderUnlessTheRunIsDry) {
   EXPECT_FALSE(std::filesystem::exists(scratch / "c.bin"));
   job.flags = 0;
   EXPECT_EQ(kerndock_job_run(host->get(), &job, nullptr), KERNDOCK_OK);
-  EXPECT_EQ(content_of(scratch / "c.bin"), "`bdf");
+  EXPECT_EQ(platform::read_file(scratch / "c.bin"), "`bdf");
 }
 
 TEST_P(EmbeddedJobs, GiveAReportAndAReasonWhenACheckFails) {
@@ -57,7 +53,7 @@ TEST_P(EmbeddedJobs, AreUnverifiedAndKeepTheirInputWhenACheckRestsOnAStandIn) {
   const embed::Report report = host->run_file(file);
   EXPECT_EQ(report.passed, !on_emu());
   EXPECT_EQ(report.unverified, on_emu());
-  EXPECT_EQ(content_of(scratch / "x.bin") == old, on_emu());
+  EXPECT_EQ(platform::read_file(scratch / "x.bin") == old, on_emu());
   if (!on_emu()) return;
   const kerndock_job job{sizeof job, 0, file.c_str()};
   EXPECT_EQ(kerndock_job_run(host->get(), &job, nullptr), KERNDOCK_JOB_UNVERIFIED);

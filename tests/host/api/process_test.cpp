@@ -36,6 +36,7 @@ class Guide : public CommandTest {};
 
 TEST_F(Guide, ExampleInCAdds) {
   const Outcome outcome = run_program({built("tests/host/api/api_add_example")});
+  EXPECT_THAT(outcome, passes());
   EXPECT_EQ(outcome.out + outcome.err, "11 22 33\n");
 }
 

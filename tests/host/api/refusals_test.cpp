@@ -11,11 +11,11 @@ class Refusals : public HostTest {
  protected:
   embed::Call add() { return host->call("vector.add").bind("a", a).bind("b", a).bind("out", out); }
 
-  /// Binds "a" as a 2 x 3 tensor that `change` has had its way with.
+  /// Returns a callable that binds "a" as a 2 x 3 tensor after `change` has altered it.
   auto binding(const std::function<void(kerndock_tensor&)>& change) {
     return [this, change] {
-      const embed::Tensor square(a.data(), {2, 3});
-      kerndock_tensor tensor = square.get();
+      const embed::Tensor matrix(a.data(), {2, 3});
+      kerndock_tensor tensor = matrix.get();
       change(tensor);
       add().bind("a", tensor);
     };
@@ -86,11 +86,11 @@ TEST_P(Refusals, CoverAMalformedTensor) {
 }
 
 TEST_P(Refusals, CoverMemoryThatIsNotWhereItIsSaidToBe) {
-  const auto on_gpu_7 = [](kerndock_tensor& tensor) {
+  const auto on_absent_gpu = [](kerndock_tensor& tensor) {
     tensor.device_kind = KERNDOCK_DEVICE_CUDA;
     tensor.device_index = 77;
   };
-  EXPECT_THAT(binding(on_gpu_7), refuses(wrong, "cuda:77", "the host is on"));
+  EXPECT_THAT(binding(on_absent_gpu), refuses(wrong, "cuda:77", "the host is on"));
   auto call = add();
   for (int attempt = 0; attempt < 2; ++attempt) {
     EXPECT_THAT([&] { call.bind("a", host->on_device(a.data(), {6})); },

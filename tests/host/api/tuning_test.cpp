@@ -1,5 +1,3 @@
-#include <cstdlib>
-
 #include "host/api/host_test.hpp"
 
 namespace kerndock::test {
@@ -7,9 +5,6 @@ namespace {
 
 class EmbeddedTuning : public HostTest {
  protected:
-  EmbeddedTuning() { setenv("KERNDOCK_CACHE_DIR", (scratch / "cache").c_str(), 1); }
-  ~EmbeddedTuning() override { unsetenv("KERNDOCK_CACHE_DIR"); }
-
   void tune(std::string_view job) const {
     scratch.write("job.json", job);
     ASSERT_THAT(Process({command_path(), "tune", "job.json", "--device", GetParam(), "--plugin-dir",
@@ -19,7 +14,9 @@ class EmbeddedTuning : public HostTest {
                 passes());
   }
 
-  static std::pair<std::string, bool> is(const char* text, bool stored) { return {text, stored}; }
+  /// These two give what Call::configuration() returns with and without a result of tuning.
+  static std::pair<std::string, bool> stored(const char* text) { return {text, true}; }
+  static std::pair<std::string, bool> not_stored(const char* text) { return {text, false}; }
 };
 KERNDOCK_ON_EVERY_DEVICE(EmbeddedTuning);
 
@@ -30,29 +27,29 @@ TEST_P(EmbeddedTuning, TheCallerChoosesATunableFromItsValues) {
   auto moody = host->call("knobs.moody").bind("x", x).bind("out", out);
   EXPECT_THAT([&] { moody.set_tunable("mood", 3).run(); },
               refuses(KERNDOCK_DEVICE_ERROR, "not in the mood"));
-  EXPECT_EQ(moody.configuration(), is(R"({"mood":3})", false));
+  EXPECT_EQ(moody.configuration(), not_stored(R"({"mood":3})"));
   EXPECT_THAT([&] { moody.set_tunable("mood", 8).run(); },
               refuses(KERNDOCK_INPUT_ERROR, "cannot be 8"));
   moody.reset("mood").set_block(8, 4).run();
   EXPECT_EQ(out[0], 8);
-  EXPECT_EQ(moody.configuration(), is(R"({"block_x":8,"block_y":4,"mood":0})", false));
+  EXPECT_EQ(moody.configuration(), not_stored(R"({"block_x":8,"block_y":4,"mood":0})"));
 }
 
 TEST_P(EmbeddedTuning, ACallUsesTheStoredBestAndSaysSo) {
   install(features_plugin(), "features");
   std::vector<uint32_t> seen(7);
   const auto call = [&] { return host->call("features.report_launch").bind("out", seen); };
-  EXPECT_EQ(call().run().configuration(), is("{}", false));
+  EXPECT_EQ(call().run().configuration(), not_stored("{}"));
   tune(R"({"steps": [{"op": "features.report_launch", "args": {"out": "seen"}}],
            "checks": [{"buffer": "seen", "values": [2, 1, 1, 64, 1, 1, 16]}]})");
   host->load("features");
 
-  EXPECT_EQ(call().run().configuration(), is(R"({"block":64})", true));
+  EXPECT_EQ(call().run().configuration(), stored(R"({"block":64})"));
   EXPECT_EQ(seen[3], 64);
   EXPECT_THAT(log, testing::ElementsAre(mentions("features.report_launch", "tuned")));
-  EXPECT_EQ(call().set_block(32).run().configuration(), is(R"({"block":32})", false));
+  EXPECT_EQ(call().set_block(32).run().configuration(), not_stored(R"({"block":32})"));
   EXPECT_EQ(seen[3], 32);
-  EXPECT_EQ(call().run().set_flags(KERNDOCK_UNTUNED).run().configuration(), is("{}", false));
+  EXPECT_EQ(call().run().set_flags(KERNDOCK_UNTUNED).run().configuration(), not_stored("{}"));
   EXPECT_EQ(seen[3], 3);
 }
 
@@ -67,7 +64,7 @@ TEST_P(EmbeddedTuning, AStoredResultServesOtherSizesButNoOtherRank) {
   const auto tuned = geared.configuration();
   EXPECT_EQ(geared.bind("x", five).configuration(), tuned);
   EXPECT_EQ(geared.bind("x", embed::Tensor(four.data(), {2, 2})).configuration(),
-            is(R"({"waits":3000})", false));
+            not_stored(R"({"waits":3000})"));
 }
 
 TEST_P(EmbeddedTuning, AnOpThatRefusesTheNearestSizesResultRunsWithItsDefault) {

@@ -17,6 +17,10 @@ struct EngineTest : testing::Test {
     return fmt::format(R"({{"op": "copy.{}", "args": {{"x": "{}", "out": "{}"}}}})", op, from, to);
   }
 
+  static std::string repeat(int passes, const std::vector<std::string>& body) {
+    return fmt::format(R"({{"repeat": {}, "steps": [{}]}})", passes, join(body, ","));
+  }
+
   /// A job whose buffer "a" counts from 0 to 65,535, and which checks that each of `results` does.
   engine::RunRequest job(const std::vector<std::string>& steps,
                          const std::vector<std::string>& results) const {

@@ -1,20 +1,12 @@
-#include <cstdlib>
-
 #include "engine_test.hpp"
+#include "host/scoped_variable.hpp"
 
 namespace kerndock::test {
 namespace {
 
 /// Every step counts as small here, so that the machine's speed has no say in what is recorded.
 struct GraphReplay : EngineTest {
-  GraphReplay() { setenv("KERNDOCK_EMU_GRAPH_MS", "1000000", 1); }
-  ~GraphReplay() override { unsetenv("KERNDOCK_EMU_GRAPH_MS"); }
-
-  static std::string repeat(int passes, const std::vector<std::string>& body) {
-    return fmt::format(R"({{"repeat": {}, "steps": [{}]}})", passes, join(body, ","));
-  }
-
-  /// Steps that hand "a" on through "b1", "b2" and so on.
+  /// Steps that copy "a" to "b1", "b1" to "b2", and so on.
   static std::vector<std::string> chain(int length) {
     std::vector<std::string> steps{copy("rows", "a", "b1")};
     for (int step = 1; step < length; ++step) {
@@ -22,6 +14,8 @@ struct GraphReplay : EngineTest {
     }
     return steps;
   }
+
+  const ScopedVariable small_step_limit{"KERNDOCK_EMU_GRAPH_MS", "1000000"};
 };
 
 TEST_F(GraphReplay, ALongRepeatCallsItsOpOnlyToRecordIt) {

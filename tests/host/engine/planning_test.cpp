@@ -24,12 +24,9 @@ TEST_F(Planning, ABufferThatOnlyALaterStepMakesIsRefused) {
 }
 
 TEST_F(Planning, ARepeatIsReplayableOnlyIfAllOfItsBodyIs) {
-  const auto repeat = [](const std::string& body) {
-    return R"({"repeat": 3, "steps": [)" + body + "]}";
-  };
   const std::string rows = copy("rows", "a", "b");
   const plan::Plan plan =
-      host.plan(job({repeat(rows), repeat(rows + "," + copy("whole", "b", "c"))}, {}));
+      host.plan(job({repeat(3, {rows}), repeat(3, {rows, copy("whole", "b", "c")})}, {}));
   EXPECT_TRUE(plan.steps[0].replayable);
   EXPECT_FALSE(plan.steps[1].replayable);
   EXPECT_TRUE(plan.steps[1].body[0].replayable);
@@ -52,10 +49,10 @@ TEST_F(Liveness, ACheckedBufferOutlivesEveryStep) {
 }
 
 TEST_F(Liveness, WhatARepeatUsesLastsUntilItsLastPass) {
-  const std::string body = copy("rows", "a", "b") + "," + copy("rows", "b", "c");
-  const plan::Plan plan = host.plan(job({R"({"repeat": 3, "steps": [)" + body + "]}"}, {"c"}));
+  const std::string step = repeat(3, {copy("rows", "a", "b"), copy("rows", "b", "c")});
+  const plan::Plan plan = host.plan(job({step}, {"c"}));
   EXPECT_THAT(plan.steps[0].last_uses, testing::UnorderedElementsAre("a", "b"));
-  for (const plan::PlannedStep& step : plan.steps[0].body) EXPECT_THAT(step.last_uses, IsEmpty());
+  for (const plan::PlannedStep& inner : plan.steps[0].body) EXPECT_THAT(inner.last_uses, IsEmpty());
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
-#include <cstdlib>
-
+#include "host/scoped_variable.hpp"
 #include "platform/input_file.hpp"
 #include "store/cache.hpp"
 #include "store/tunings.hpp"
@@ -18,23 +17,18 @@ bool is_private(const fs::path& path) {
   return (fs::status(path).permissions() & of_others) == fs::perms::none;
 }
 
-void overwrite(const fs::path& file, const std::string& content) {
-  std::ofstream(file, std::ios::binary) << content;
-}
-
 /// Gives each test a cache of its own, whose folder does not exist yet.
 class Store : public testing::Test {
  protected:
   Store() {
-    setenv("KERNDOCK_CACHE_DIR", root.c_str(), 1);
     observer.log = [this](LogLevel, const std::string& text) { log += text; };
   }
-  ~Store() override { unsetenv("KERNDOCK_CACHE_DIR"); }
 
   fs::path entry(std::string_view name) const { return root / "modules" / store::digest(name); }
 
   Scratch scratch;
   fs::path root = scratch / "cache";
+  const ScopedVariable cache_dir{"KERNDOCK_CACHE_DIR", root};
   store::TuningKey key{"vector.add", "code", "options", "device", "size"};
   std::string log;
   Observer observer;
@@ -125,10 +119,10 @@ TEST_F(Store, ATuningIsFoundUnderItsWholeKeyOnly) {
 
 TEST_F(Store, ATuningThatCannotBeUsedIsAWarningAndStaysOnDisk) {
   const fs::path file = store::keep_tuning(key, {});
-  overwrite(file, "{");
+  scratch.write(file, "{");
   EXPECT_FALSE(store::find_tuning(key, observer));
   EXPECT_THAT(log, mentions(file.string(), "it is damaged"));
-  overwrite(file, R"({"version": 2})");
+  scratch.write(file, R"({"version": 2})");
   EXPECT_FALSE(store::find_tuning(key, observer));
   EXPECT_THAT(log, mentions("a later version"));
   EXPECT_EQ(platform::read_file(file), R"({"version": 2})");

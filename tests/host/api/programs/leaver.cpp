@@ -41,10 +41,10 @@ std::string process_state() {
   return state;
 }
 
-/// Does what would make the command speak.
-void provoke(const std::string& device) {
+/// Causes warnings, a failed check and an error, for each of which the command would print.
+void cause_messages(const std::string& device) {
   const std::string before = process_state();
-  const Host chooser;
+  const Host on_default_device;
   const Host host(device);
   std::vector<float> x(4);
   host.call("core.fill").bind("x", x).set("value", 1).set_block(32).run();
@@ -58,7 +58,8 @@ void provoke(const std::string& device) {
 void fork_and_exit() {
   std::cout.flush();
   if (fork() == 0) std::exit(0);
-  wait(nullptr);
+  int status = 0;
+  if (wait(&status) < 0 || status != 0) throw std::runtime_error("the child did not exit cleanly");
   if (std::filesystem::is_empty(std::filesystem::temp_directory_path())) {
     throw std::runtime_error("the child took the parent's folder");
   }
@@ -84,8 +85,10 @@ int main(int /*argc*/, char** argv) try {
     static const Host host(device, {std::filesystem::path(features).parent_path()});
     host.run_text(R"({"buffers": {"x": {"dtype": "int32", "shape": [1]}},
       "steps": [{"op": "sdk_features.count_calls", "args": {"out": "x"}}]})");
+  } else if (way == "quiet") {
+    cause_messages(device);
   } else {
-    provoke(device);
+    throw std::runtime_error("unknown way: " + way);
   }
   std::cout << "done\n";
 } catch (const std::exception& error) {

@@ -41,7 +41,7 @@ struct RandomView {
   std::byte* data;
 };
 
-TEST(Strides, SpreadsAndOverlapsAgreeWithAListOfEveryByte) {
+TEST(Strides, SpansAndOverlapsAgreeWithAListOfEveryByte) {
   std::vector<std::byte> memory(4096);
   std::mt19937 random(7);  // NOLINT: the test is to be the same on every run
   int overlaps = 0;

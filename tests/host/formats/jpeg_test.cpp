@@ -36,11 +36,7 @@ std::string quarters(const std::string& extra = "") {
 }
 
 std::string exif(int orientation, bool big_endian) {
-  return segment(0xe1, bytes({'E', 'x', 'i', 'f', 0, 0}) +
-                           (big_endian ? bytes({'M',  'M', 0, 42, 0, 0, 0, 8, 0,           1, 1,
-                                                0x12, 0,   3, 0,  0, 0, 1, 0, orientation, 0, 0})
-                                       : bytes({'I', 'I', 42, 0, 8, 0, 0, 0,           1, 0, 0x12,
-                                                1,   3,   0,  1, 0, 0, 0, orientation, 0, 0, 0})));
+  return segment(0xe1, "Exif" + bytes({0, 0}) + exif_orientation(orientation, big_endian));
 }
 
 /// Top left, top right, bottom left, bottom right.

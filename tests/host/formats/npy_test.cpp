@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "host/formats/files.hpp"
-#include "platform/system.hpp"
+#include "host/public_data_test.hpp"
 
 namespace kerndock::test {
 namespace {
@@ -118,24 +118,15 @@ TEST(Npy, ATruncatedOrDamagedFileIsFoundOutWhenOpened) {
   expect_damage_survived("a.npy", content);
 }
 
-class NpySamples : public testing::Test {
+class NpySamples : public PublicDataTest {
  protected:
-  void SetUp() override {
-    const auto data = platform::environment("KERNDOCK_TEST_DATA");
-    if (!data) GTEST_SKIP() << "KERNDOCK_TEST_DATA is not set";
-    folder_ = std::filesystem::path(*data) / "npy";
-  }
-
   SourcePtr sample(const std::string& name, const std::string& key) const {
-    return formats::open(folder_ / (name + ".npz"), {.key = key});
+    return formats::open(file("npy/" + name + ".npz"), {.key = key});
   }
 
   SourcePtr sample(const std::string& name) const {
-    return formats::open(folder_ / (name + ".npy"));
+    return formats::open(file("npy/" + name + ".npy"));
   }
-
- private:
-  std::filesystem::path folder_;
 };
 
 TEST_F(NpySamples, ThoseOfNpyioGiveNumPysValues) {

@@ -96,11 +96,6 @@ TEST(Png, ChannelsKeepsSixteenBits) {
   EXPECT_THAT(samples(keyed, {.channels = 4}), ElementsAre(264, 264, 264, 65535, 265, 265, 265, 0));
 }
 
-/// EXIF data that holds only an orientation.
-std::string turning(int orientation) {
-  return "MM" + bytes({0, 42, 0, 0, 0, 8, 0, 1, 1, 0x12, 0, 3, 0, 0, 0, 1, 0, orientation, 0, 0});
-}
-
 TEST(Png, IsTurnedAsItsExifChunkSaysBeforeOrAfterThePixels) {
   const std::string stored = Png{3, 2, grey}.with_rows({0, 1, 2, 3, 0, 4, 5, 6});
   const std::vector<std::vector<double>> shown{
@@ -109,7 +104,7 @@ TEST(Png, IsTurnedAsItsExifChunkSaysBeforeOrAfterThePixels) {
   for (int orientation = 1; orientation <= 8; ++orientation) {
     for (const char* next_chunk : {"IDAT", "IEND"}) {
       std::string content = stored;
-      content.insert(content.find(next_chunk) - 4, chunk("eXIf", turning(orientation)));
+      content.insert(content.find(next_chunk) - 4, chunk("eXIf", exif_orientation(orientation)));
       const SourcePtr picture = opened("a.png", content);
       EXPECT_EQ(doubles_of(picture), shown[orientation - 1]) << orientation << next_chunk;
       EXPECT_EQ(picture->type().shape[0], orientation <= 4 ? 2 : 3);
@@ -121,8 +116,9 @@ TEST(Png, ExifDataMayHaveAJpegsPrefixAndIsIgnoredIfDamaged) {
   const auto with_exif = [](const std::string& data) {
     return samples(Png{2, 1, grey, 16, chunk("eXIf", data)}.with_rows({0, 1, 0, 2, 0}));
   };
-  EXPECT_THAT(with_exif("Exif" + bytes({0, 0}) + turning(2)), ElementsAre(512, 256));
-  for (const std::string& damaged : {turning(9), turning(2).substr(0, 15), std::string()}) {
+  EXPECT_THAT(with_exif("Exif" + bytes({0, 0}) + exif_orientation(2)), ElementsAre(512, 256));
+  for (const std::string& damaged :
+       {exif_orientation(9), exif_orientation(2).substr(0, 15), std::string()}) {
     EXPECT_THAT(with_exif(damaged), ElementsAre(256, 512));
   }
 }

@@ -3,7 +3,8 @@
 namespace kerndock::test {
 namespace {
 
-/// Any bits, but that a bool is 0 or 1 and no float is a NaN, whose payload text does not keep.
+/// Returns random bits, except that a bool is 0 or 1 and no float is a NaN, because text does not
+/// keep a NaN's payload.
 SourcePtr random_array(const TensorType& type, std::mt19937& random) {
   std::vector<uint8_t> bytes(type.bytes());
   for (uint8_t& byte : bytes) byte = random() % (type.dtype == DType::boolean ? 2 : 256);

@@ -14,14 +14,15 @@ struct ZipPart {
   std::string content;
   int method = 0;  // 8 deflates
   int flags = 0;
-  std::optional<uint64_t> claimed_size;
+  std::optional<uint64_t> claimed_size;  // for the headers, in place of the content's
 };
 
+/// The low `size` bytes of a number, the least significant first.
 inline std::string little(uint64_t value, size_t size) {
   return {reinterpret_cast<const char*>(&value), size};
 }
 
-/// Without zlib's own header and checksum.
+/// Returns the raw deflate stream, without zlib's own header and checksum.
 inline std::string deflated(const std::string& content) {
   uLongf size = compressBound(content.size());
   std::string packed(size, '\0');

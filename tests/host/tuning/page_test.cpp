@@ -1,4 +1,4 @@
-#include "host/tuning/spaces.hpp"
+#include "host/job/spaces.hpp"
 #include "pages/chart.hpp"
 #include "pages/pages.hpp"
 #include "support/errors.hpp"

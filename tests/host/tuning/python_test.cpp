@@ -1,5 +1,5 @@
 #include "core/text.hpp"
-#include "host/tuning/spaces.hpp"
+#include "host/job/spaces.hpp"
 #include "support/errors.hpp"
 #include "tuning/exchange/python_expression.hpp"
 #include "tuning/exchange/python_list.hpp"

@@ -6,7 +6,7 @@
 #include <functional>
 #include <numeric>
 
-#include "host/tuning/spaces.hpp"
+#include "host/job/spaces.hpp"
 
 namespace kerndock::test {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "host/tuning/spaces.hpp"
+#include "host/job/spaces.hpp"
+#include "host/public_data_test.hpp"
 #include "platform/input_file.hpp"
 #include "support/errors.hpp"
 
@@ -131,10 +132,12 @@ TEST_F(T1, WhatCannotBeTranslatedIsRefusedWithItsPlace) {
   EXPECT_THAT(translating(), fails_with("TuningParameters[0].Values", "no values"));
 }
 
-TEST_F(PublicTuningFiles, T1SpacesHaveTheirPublishedSizesAndBecomeJobs) {
+using PublicT1Files = PublicDataTest;
+
+TEST_F(PublicT1Files, HaveSpacesOfThePublishedSizesAndBecomeJobs) {
   for (const auto& [name, size] :
        {std::pair{"convolution", 4362}, {"dedispersion", 11130}, {"pnpoly", 4092}}) {
-    const std::string text = platform::read_file(file(name + std::string(".t1.json")));
+    const std::string text = platform::read_file(file(fmt::format("tuning/{}.t1.json", name)));
     EXPECT_EQ(tuning::t1_space(text).size(), size);
     EXPECT_EQ(json::parse(tuning::t1_job(text))["steps"].size(), 1);
   }

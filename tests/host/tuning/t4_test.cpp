@@ -4,7 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "host/tuning/spaces.hpp"
+#include "host/job/spaces.hpp"
+#include "host/public_data_test.hpp"
 #include "support/errors.hpp"
 #include "support/scratch.hpp"
 
@@ -89,8 +90,10 @@ TEST_F(T4, AGzipFileThatIsCutShortSaysSo) {
   EXPECT_THAT([&] { tuning::read_t4(path); }, fails_with("record.json.gz", "cut short"));
 }
 
-TEST_F(PublicTuningFiles, ARecordHasEveryConfigurationAndItsFailures) {
-  const auto [space, trials] = tuning::read_t4(file("pnpoly-rtx3090.t4.json.gz"));
+using PublicT4Files = PublicDataTest;
+
+TEST_F(PublicT4Files, ARecordHasEveryConfigurationAndItsFailures) {
+  const auto [space, trials] = tuning::read_t4(file("tuning/pnpoly-rtx3090.t4.json.gz"));
   EXPECT_EQ(space.size(), 4092);
   EXPECT_EQ(std::ranges::count(trials, Outcome::runtime, &protocol::Trial::outcome), 330);
   EXPECT_EQ(trials.at(0).ms, 46.268736);

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <gtest/gtest.h>
-
-#include <filesystem>
+#include <string>
+#include <vector>
 
 #include "host/expr/names.hpp"
 #include "job/space.hpp"
-#include "platform/system.hpp"
 
 namespace kerndock::test {
 
-/// With the values from `first` to `last`.
+/// Returns a parameter with the values from `first` to `last`.
 inline job::Parameter counting(std::string name, int64_t first, int64_t last) {
   job::Parameter parameter{std::move(name)};
   for (int64_t value = first; value <= last; ++value) parameter.values.emplace_back(Number(value));
@@ -32,26 +30,12 @@ inline job::Space space_of(std::vector<job::Parameter> parameters,
   return {std::move(parameters), conditions(where), Names()};
 }
 
+/// Describes each configuration, as "a=1, b=2".
 inline std::vector<std::string> listing(const job::Space& space) {
   std::vector<std::string> lines;
   lines.reserve(space.size());
   for (size_t k = 0; k < space.size(); ++k) lines.push_back(describe_config(space.config(k)));
   return lines;
 }
-
-/// For the T1 and T4 files of the Auto-Tuning Association's benchmark_hub.
-class PublicTuningFiles : public testing::Test {
- protected:
-  void SetUp() override {
-    const auto data = platform::environment("KERNDOCK_TEST_DATA");
-    if (!data) GTEST_SKIP() << "KERNDOCK_TEST_DATA is not set";
-    folder_ = std::filesystem::path(*data) / "tuning";
-  }
-
-  std::filesystem::path file(const std::string& name) const { return folder_ / name; }
-
- private:
-  std::filesystem::path folder_;
-};
 
 }  // namespace kerndock::test

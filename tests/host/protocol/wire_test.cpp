@@ -134,7 +134,7 @@ TEST(Wire, AReportArrives) {
       .failure = "overflowed",
       .error = plugin_error("broken"),
       .phases = {{"plan", 0.25}},
-      .profile = inspection::Profile{{{"k", 2, 64, 32, 16, "digest", 80, {{"k.cu", 3}}}}},
+      .profile = inspection::Profile{{{"k", 2, 64, 32, 16, "digest", 80, "source", {{"k.cu", 3}}}}},
       .explanation = inspection::Explanation{"x", 4, "1", {write}, 9},
       .first_nan =
           inspection::FirstNan{write, {{{"k.cu", 2}, "thread 1", "nan", "div", {"0"}, "y[0]"}}}};
@@ -158,6 +158,48 @@ TEST(Wire, AReportArrives) {
   EXPECT_STREQ(got.error->what(), "broken");
   EXPECT_EQ(to_json(answered(sent)), to_json(sent));
   EXPECT_EQ(to_json(decode<JobReport>(encode(sent)).value()), to_json(sent));
+}
+
+results::Report answered_report(results::Report outcome) {
+  return answered(JobReport{.outcome = std::move(outcome)}).outcome;
+}
+
+TEST(Wire, AProfileArrivesWithoutWhatTheCommandAdds) {
+  using inspection::Metric;
+  const auto kind = inspection::WarpAccess::Kind::tile_load;
+  const inspection::WarpAccess access{true, kind, 16, 0xff, {8, 24}};
+  const inspection::WarpSample sample{Metric::branches, access, {6, 2}, 4, "x[1]", "thread 3"};
+  inspection::LineProfile line{.file = "k.cu", .line = 3, .samples = {sample}};
+  line.counts[Metric::thread_instructions] = {9, 7};
+  const inspection::Profile profile{{{"k", 2, 64, 32, 16, "digest", 80, "source", {line}}},
+                                    {{"digest", "ptx"}}};
+
+  const auto is_sample =
+      FieldsAre(Metric::branches, FieldsAre(true, kind, 16U, 0xffU, access.offsets),
+                FieldsAre(6U, 2U), 4U, "x[1]", "thread 3");
+  const auto is_line = FieldsAre("k.cu", 3, FieldsAre(line.counts.values), ElementsAre(is_sample));
+  const auto is_kernel = FieldsAre("k", 2U, 64U, 32U, 16U, "digest", 80, "source",
+                                   ElementsAre(is_line), testing::IsFalse());
+  EXPECT_THAT(answered_report({.profile = profile}).profile.value(),
+              FieldsAre(ElementsAre(is_kernel), profile.code, testing::IsEmpty()));
+}
+
+TEST(Wire, AnExplanationAndAFirstNanArrive) {
+  const inspection::TracedLoad load{"y", true, 3, "y[3]", "0", {"k.cu", 1}, "thread 2"};
+  const inspection::TracedWrite write{"add", "k",    "thread 0", {"k.cu", 3}, "x[4]", "1",
+                                      true,  {load}, 5,          true,        true};
+  const inspection::NonFiniteOrigin origin{{"k.cu", 2}, "thread 1", "nan", "div", {"0"}, "y[0]"};
+  const results::Report got =
+      answered_report({.explanation = inspection::Explanation{"x", 4, "1", {write}, 9},
+                       .first_nan = inspection::FirstNan{write, {origin}}});
+
+  const auto is_load = FieldsAre("y", true, 3U, "y[3]", "0", FieldsAre("k.cu", 1), "thread 2");
+  const auto is_write = FieldsAre("add", "k", "thread 0", FieldsAre("k.cu", 3), "x[4]", "1", true,
+                                  ElementsAre(is_load), 5U, true, true);
+  const auto is_origin =
+      FieldsAre(FieldsAre("k.cu", 2), "thread 1", "nan", "div", ElementsAre("0"), "y[0]");
+  EXPECT_THAT(got.explanation.value(), FieldsAre("x", 4U, "1", ElementsAre(is_write), 9U));
+  EXPECT_THAT(got.first_nan.value(), FieldsAre(is_write, ElementsAre(is_origin)));
 }
 
 TEST(Wire, ListsOfFilesDevicesAndOpsArrive) {

@@ -71,7 +71,7 @@ TEST(KernelWriter, UsesTheInstructionsThatTheDeviceHas) {
 }
 
 TEST(Reciprocal, DividesExactly) {
-  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the same graphs each time
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the same numbers each time
   const auto any_number = [&] { return random() >> (1 + random() % 63); };
   for (int count = 0; count < 100'000; ++count) {
     const uint64_t divisor = std::max<uint64_t>(any_number(), 1);
@@ -133,8 +133,8 @@ TEST_F(Assembler, AcceptsEveryDtypeAndAccessOnTheOldestGpuAndANewOne) {
     graph.store("y", type, value.node);
     graph.store("mask", {DType::boolean, type.shape}, condition.node);
     SCOPED_TRACE(each.name);
-    const bool is_old = static_cast<int>(each.dtype) % 2 == 0;
-    expect_accepted(text_of(graph, is_old ? 75 : 90), is_old ? "sm_75" : "sm_90");
+    expect_accepted(text_of(graph, 75), "sm_75");
+    expect_accepted(text_of(graph, 90), "sm_90");
   }
 }
 

@@ -78,7 +78,7 @@ TEST_P(Arrays, EachThreadHasItsOwnLocalArray) {
   EXPECT_EQ(values_of(out), values_of(x));
 }
 
-TEST_P(Arrays, AnIndexPastFourBillionReachesItsElement) {
+TEST_P(Arrays, AnOffsetOfFourGibibytesReachesItsElement) {
   const auto out = emu.buffer<int>((size_t{1} << 30) + 64);
   emu.run("store_at", {{1}, {32}}, out, int64_t{1} << 30);
   EXPECT_THAT(values_of(out.last(65)),

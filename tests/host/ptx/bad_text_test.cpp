@@ -1,5 +1,6 @@
 #include <iterator>
 #include <random>
+#include <sstream>
 
 #include "core/text.hpp"
 #include "emu.hpp"
@@ -75,14 +76,14 @@ TEST(BadText, NoAccessLeavesItsSpace) {
 /// Under the address sanitizer this is the test that such a kernel harms nothing.
 TEST(BadText, AKernelWithSwappedWordsRunsOrFailsCleanly) {
   const std::string body =
-      " .shared .b32 s[64] ; .local .b64 l[4] ; mov .u32 %r0 , s ; mad .lo .u32 %r1 , %t , 4 , %r0 "
-      ";"
-      " st .shared .u32 [ %r1 ] , %t ; bar .sync 0 ; ld .shared .v2 .u32 { %r2 , %r3 } , [ s + 8 ] "
-      ";"
-      " setp .lt .s32 %p0 , %t , 9 ; @ %p0 cvt .rn .f64 .s32 %d0 , %r2 ; st .local .b64 [ l ] , "
-      "%d0 ;"
-      " shfl .sync .up .b32 %r4 | %p1 , %r3 , 1 , 0 , -1 ; atom .global .add .u32 %r5 , [ %out ] , "
-      "%r4 ;";
+      " .shared .b32 s[64] ; .local .b64 l[4] ;"
+      " mov .u32 %r0 , s ; mad .lo .u32 %r1 , %t , 4 , %r0 ;"
+      " st .shared .u32 [ %r1 ] , %t ; bar .sync 0 ;"
+      " ld .shared .v2 .u32 { %r2 , %r3 } , [ s + 8 ] ;"
+      " setp .lt .s32 %p0 , %t , 9 ; @ %p0 cvt .rn .f64 .s32 %d0 , %r2 ;"
+      " st .local .b64 [ l ] , %d0 ;"
+      " shfl .sync .up .b32 %r4 | %p1 , %r3 , 1 , 0 , -1 ;"
+      " atom .global .add .u32 %r5 , [ %out ] , %r4 ;";
   std::istringstream stream(body);
   const std::vector<std::string> words(std::istream_iterator<std::string>(stream), {});
   ASSERT_NO_THROW(running(kernel_with(body))());

@@ -4,14 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <numeric>
 #include <optional>
 #include <span>
-#include <sstream>
 #include <string>
 #include <vector>
 
+#include "platform/input_file.hpp"
 #include "ptx/module.hpp"
 #include "support/built.hpp"
 #include "support/errors.hpp"
@@ -29,12 +28,9 @@ namespace kerndock::ptx::test {
 using kerndock::test::fails_with;
 using kerndock::test::mentions;
 
-/// A file that the build made of one in kernels/.
+/// Reads a file that the build has compiled from kernels/, and throws if it is missing.
 inline std::string built_file(const std::string& name) {
-  const std::ifstream file(kerndock::test::built("tests/host/ptx/" + name), std::ios::binary);
-  std::ostringstream content;
-  content << file.rdbuf();
-  return content.str();
+  return platform::read_file(kerndock::test::built("tests/host/ptx/" + name));
 }
 
 inline std::string with_header(std::string_view definitions) {
@@ -57,7 +53,7 @@ inline std::string hopper_kernel_with(std::string_view body) {
   return text.replace(text.find("sm_80"), 5, "sm_90");
 }
 
-struct Shape {
+struct LaunchShape {
   Dim3 grid;
   Dim3 block;
   size_t shared = 0;
@@ -85,7 +81,7 @@ class Emu {
 
   /// A span stands for a pointer to its data.
   template <class... Arguments>
-  void run(std::string_view kernel, const Shape& shape, const Arguments&... arguments) {
+  void run(std::string_view kernel, const LaunchShape& shape, const Arguments&... arguments) {
     launch(kernel, shape, as_argument(arguments)...);
   }
 
@@ -107,7 +103,7 @@ class Emu {
   }
 
   template <class... Arguments>
-  void launch(std::string_view kernel, const Shape& shape, Arguments... arguments) {
+  void launch(std::string_view kernel, const LaunchShape& shape, Arguments... arguments) {
     void* const pointers[] = {static_cast<void*>(&arguments)..., nullptr};
     module.launch(kernel,
                   {shape.grid,

@@ -62,8 +62,8 @@ TEST(Instructions, AllocaGivesEachThreadRoomThatARestoreTakesBack) {
 TEST(Instructions, ThreadsMeetAgainAfterABranchToCodeBehindTheEnd) {
   Emu emu(
       kernel_with("setp.lt.u32 %p0, %t, 5; @%p0 bra cold; back: activemask.b32 %r0;"
-                  "mad.wide.u32 %d0, %t, 4, %out; st.u32 [%d0], %r0; ret; cold: ld.u32 %r1, "
-                  "[%out]; bra back;"));
+                  "mad.wide.u32 %d0, %t, 4, %out; st.u32 [%d0], %r0; ret; "
+                  "cold: ld.u32 %r1, [%out]; bra back;"));
   const auto out = emu.buffer<uint32_t>(32);
   emu.run("k", {{1}, {32}}, out);
   EXPECT_THAT(values_of(out), testing::Each(0xffffffff));

@@ -94,8 +94,8 @@ TEST(Module, AFunctionThatOnlyAPointerReachesFailsOnlyWhenItIsCalled) {
   Emu emu(kernel_with(
       "ld.u32 %r0, [%out]; mov.u64 %d0, table; mad.wide.u32 %d0, %r0, 8, %d0; ld.u64 %d0, [%d0];"
       "type: .callprototype ()_ (); call %d0, (), type;",
-      ".func good() { ret; } .func bad() { setmaxnreg.inc.sync.aligned.u32 64; } .global .u64 "
-      "table[] = {good, bad, 8};"));
+      ".func good() { ret; } .func bad() { setmaxnreg.inc.sync.aligned.u32 64; } "
+      ".global .u64 table[] = {good, bad, 8};"));
   const auto choice = emu.buffer<int>(1);
   EXPECT_NO_THROW(emu.run("k", {}, choice));
   choice[0] = 1;
@@ -106,8 +106,8 @@ TEST(Module, AFunctionThatOnlyAPointerReachesFailsOnlyWhenItIsCalled) {
 
 TEST(Module, RefusesALaunchThatAGpuWouldRefuse) {
   Emu emu(
-      with_header(".entry any() { ret; } .entry small() .maxntid 64 { ret; } .entry exact() "
-                  ".reqntid 8, 4 { ret; }"));
+      with_header(".entry any() { ret; } .entry small() .maxntid 64 { ret; } "
+                  ".entry exact() .reqntid 8, 4 { ret; }"));
   EXPECT_THAT([&] { emu.run("any", {{1}, {64, 32}}); }, fails_with("2048 threads", "1024"));
   EXPECT_THAT([&] { emu.run("any", {{1, 65536}, {1}}); }, fails_with("grid", "65535"));
   EXPECT_THAT([&] { emu.run("any", {{0}, {1}}); }, fails_with("grid of 0 x 1 x 1"));

@@ -1,3 +1,5 @@
+#include <fstream>
+
 #include "emu.hpp"
 
 namespace kerndock::ptx::test {
@@ -13,6 +15,7 @@ using testing::IsEmpty;
 
 KERNDOCK_TEST_BOTH_BUILDS(Hazards, "hazards");
 
+/// Returns the line of hazards.cu that ends with this comment.
 int line_marked(const std::string& mark) {
   std::ifstream source(KERNDOCK_PTX_KERNELS "/hazards.cu");
   int number = 1;
@@ -22,6 +25,7 @@ int line_marked(const std::string& mark) {
   return -1;
 }
 
+/// Matches a finding at a marked line, or at any line if `mark` is empty.
 template <class... Parts>
 auto finding(FindingKind kind, const std::string& mark, const Parts&... parts) {
   return AllOf(Field(&Finding::kind, kind), Field(&Finding::file, EndsWith("hazards.cu")),
@@ -35,7 +39,7 @@ auto race(const std::string& mark, const Parts&... parts) {
 }
 
 template <class... Arguments>
-std::vector<Finding> check(Emu& emu, std::string_view kernel, const Shape& shape,
+std::vector<Finding> check(Emu& emu, std::string_view kernel, const LaunchShape& shape,
                            const Arguments&... arguments) {
   emu.sanitizer.emplace(emu.memory);
   emu.run(kernel, shape, arguments...);
@@ -164,17 +168,17 @@ TEST_P(Hazards, ReadingAnUnwrittenOutputLeavesItUndefinedAndNamesTheRead) {
 
 TEST_P(Hazards, AFunctionThatBranchesOnAnUnwrittenValueOnlyHasAnUndefinedResult) {
   const auto out = emu.buffer<int>(32);
-  EXPECT_THAT(check(emu, "apply_to_spare", {{1}, {32}}, out, 16), IsEmpty());
+  EXPECT_THAT(check(emu, "call_on_unwritten", {{1}, {32}}, out, 16), IsEmpty());
   EXPECT_FALSE(emu.sanitizer->first_undefined(out.data(), out.size_bytes()));
-  EXPECT_THAT(check(emu, "apply_to_spare", {{1}, {32}}, out, 17), IsEmpty());
+  EXPECT_THAT(check(emu, "call_on_unwritten", {{1}, {32}}, out, 17), IsEmpty());
   EXPECT_THAT(emu.sanitizer->first_undefined(out.data(), out.size_bytes()).value().origin.value(),
-              finding(FindingKind::uninitialized, "apply_to_spare"));
+              finding(FindingKind::uninitialized, "call_on_unwritten"));
 }
 
 TEST_P(Hazards, AFunctionThatStoresByABranchOnAnUnwrittenValueIsFoundOnAnyCall) {
   const auto out = emu.buffer<int>(128);
-  EXPECT_THAT(check(emu, "fill_by_spare", {{1}, {32}}, out, 2), IsEmpty());
-  EXPECT_THAT(check(emu, "fill_by_spare", {{1}, {32}}, out, 3),
+  EXPECT_THAT(check(emu, "fill_by_unwritten", {{1}, {32}}, out, 2), IsEmpty());
+  EXPECT_THAT(check(emu, "fill_by_unwritten", {{1}, {32}}, out, 3),
               ElementsAre(finding(FindingKind::uninitialized, "", "by a branch")));
 }
 
@@ -192,7 +196,7 @@ TEST_P(Hazards, LeavingBeforeABarrierIsClean) {
   EXPECT_THAT(values_of(out), holds<int>(64, [](int i) { return std::max(40 - i, -1); }));
 }
 
-TEST_P(Hazards, GoingRoundABarrierOrWaitingAtAnotherIsDivergent) {
+TEST_P(Hazards, SkippingABarrierOrWaitingAtAnotherIsDivergent) {
   const auto out = emu.buffer<int>(128);
   EXPECT_THAT(check(emu, "skip_barrier", {{1}, {64}}, out),
               ElementsAre(finding(FindingKind::divergent_barrier, "skip_barrier", "thread 16")));

@@ -19,7 +19,7 @@ __device__ __noinline__ int fill_rows(int* column, int rows) {
 extern "C" {
 
 /// Only in the third pass does an unwritten value decide how many rows are filled.
-__global__ void fill_by_spare(int* out, int passes) {
+__global__ void fill_by_unwritten(int* out, int passes) {
   __shared__ int values[3];
   __shared__ volatile int results[32];
   if (threadIdx.x < 2) values[threadIdx.x] = 1;
@@ -29,11 +29,11 @@ __global__ void fill_by_spare(int* out, int passes) {
   }
 }
 
-__global__ void apply_to_spare(int* out, unsigned kept) {
+__global__ void call_on_unwritten(int* out, unsigned kept) {
   __shared__ int values[32];
   if (threadIdx.x < 16) values[threadIdx.x] = 1;
   __syncthreads();
-  const int steps = count_down(values[threadIdx.x ^ 1]);  // apply_to_spare
+  const int steps = count_down(values[threadIdx.x ^ 1]);  // call_on_unwritten
   out[threadIdx.x] = steps * (threadIdx.x < kept);
 }
 

@@ -110,8 +110,7 @@ TEST_P(Bridge, RefusesLargeSharedMemoryWithoutOptingIn) {
 }
 
 using BridgeOnEmu = FixtureTest;
-INSTANTIATE_TEST_SUITE_P(On, BridgeOnEmu, testing::Values("emu"),
-                         [](const auto& device) { return device.param; });
+KERNDOCK_ON_EMU(BridgeOnEmu);
 
 TEST_P(BridgeOnEmu, SharesAManagedVariableBetweenHostAndKernel) {
   EXPECT_THAT(run_steps(R"({"op": "sdk_managed.sum", "args": {"x": "x"}})"),

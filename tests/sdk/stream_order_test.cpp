@@ -17,7 +17,7 @@ class StreamOrder : public FixtureTest {
                                op, on_emu() ? 0 : 5'000'000));
   }
 
-  /// So many quick steps go into a graph, if they can. Each pass leaves x as it was.
+  /// Repeats quick steps often enough to put them into a graph. Each pass leaves x as it was.
   Outcome run_often(const std::string& op) const {
     return run_job(fmt::format(R"({{"buffers": {{"x": {{"shape": 50, "fill": 1}}}},
       "steps": [{{"repeat": 300, "steps": [
@@ -47,7 +47,7 @@ TEST_P(StreamOrder, ALibraryOnItsDefaultStreamKeepsOrderWithBareLaunches) {
 }
 
 TEST_P(StreamOrder, OnlyAKernelWhosePtxCanWaitIsLaunchedProgrammatically) {
-  if (on_emu()) GTEST_SKIP() << "emu records no graph";
+  if (on_emu()) GTEST_SKIP() << "only a GPU launches a kernel programmatically";
   const auto is_programmatic = [&](const std::string& plugin) {
     EXPECT_THAT(run_steps(fmt::format(
                     R"({{"op": "{}.is_programmatic", "args": {{"answer": "x"}}}})", plugin)),

@@ -83,7 +83,9 @@ class TensorCores : public DeviceTest {
                     const std::string& architecture) const {
     std::vector<std::string> flags;
     if (on_emu()) flags = {"--sanitize", "--arch", architecture};
-    EXPECT_THAT(run_job(job(dtype, sizes, tiling), flags), passes());
+    EXPECT_THAT(run_job(job(dtype, sizes, tiling), flags), passes())
+        << dtype << ", " << sizes.rows << " x " << sizes.depth << " x " << sizes.columns
+        << ", tiling " << tiling;
   }
 };
 

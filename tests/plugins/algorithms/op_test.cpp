@@ -10,7 +10,7 @@ void OpTest::input(const std::string& name, std::string_view bytes, const std::s
   buffers_[name] = {{"file", name + ".bin"}, {"dtype", dtype}, {"shape", shape}};
 }
 
-Outcome OpTest::attempt(const std::string& op, const More& more,
+Outcome OpTest::attempt(const std::string& op, const OtherArgs& more,
                         const std::vector<std::string>& outputs) const {
   nlohmann::json args = more;
   for (const auto& buffer : buffers_.items()) args[buffer.key()] = buffer.key();
@@ -24,7 +24,8 @@ Outcome OpTest::attempt(const std::string& op, const More& more,
   return on_emu() ? run_job(job.dump(), {"--sanitize"}) : run_job(job.dump());
 }
 
-void OpTest::run(const std::string& op, const More& more, const std::vector<std::string>& outputs) {
+void OpTest::run(const std::string& op, const OtherArgs& more,
+                 const std::vector<std::string>& outputs) {
   ASSERT_THAT(attempt(op, more, outputs), exits_with(best_status()));
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <cstring>
 #include <limits>
 #include <map>
 #include <random>
 #include <string>
 #include <vector>
 
+#include "support/bytes.hpp"
 #include "support/command.hpp"
 
 namespace kerndock::test {
@@ -36,31 +36,29 @@ std::vector<T> random_integers(size_t count, int64_t low, int64_t high, unsigned
 class OpTest : public DeviceTest {
  protected:
   /// Arguments that are not a buffer of their own name: parameters, and outputs in place.
-  using More = std::map<std::string, nlohmann::json>;
+  using OtherArgs = std::map<std::string, nlohmann::json>;
 
+  /// Declares an input. Without a shape it has one axis.
   template <class T>
   void input(const std::string& name, const std::vector<T>& values, const Shape& shape = {}) {
-    input(name, {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)},
-          dtype_name<T>(), shape.empty() ? Shape{std::ssize(values)} : shape);
+    input(name, bytes_of(values), dtype_name<T>(),
+          shape.empty() ? Shape{std::ssize(values)} : shape);
   }
 
   /// Fails the test unless the job passes, the op's reference agrees, and on emu the sanitizer
   /// finds nothing.
-  void run(const std::string& op, const More& more = {},
+  void run(const std::string& op, const OtherArgs& more = {},
            const std::vector<std::string>& outputs = {"out"});
 
-  /// For a job that may fail.
-  Outcome attempt(const std::string& op, const More& more = {},
+  /// Runs the same job as run(), and leaves its outcome to the caller.
+  Outcome attempt(const std::string& op, const OtherArgs& more = {},
                   const std::vector<std::string>& outputs = {"out"}) const;
 
   /// Throws unless the output's dtype is `T`.
   template <class T>
   std::vector<T> output(const std::string& name = "out") const {
     const char kind = std::is_floating_point_v<T> ? 'f' : std::is_signed_v<T> ? 'i' : 'u';
-    const std::string bytes = output_bytes(name, kind + std::to_string(sizeof(T)));
-    std::vector<T> values(bytes.size() / sizeof(T));
-    if (!values.empty()) std::memcpy(values.data(), bytes.data(), bytes.size());
-    return values;
+    return elements_in<T>(output_bytes(name, kind + std::to_string(sizeof(T))));
   }
 
   Shape output_shape(const std::string& name = "out") const;

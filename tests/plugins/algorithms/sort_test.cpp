@@ -15,7 +15,7 @@ constexpr size_t several_tiles = 20'011;
 class Sort : public OpTest {
  protected:
   template <class Key>
-  void expect_sorted(int64_t low, int64_t high, const More& more = {}) {
+  void expect_sorted(int64_t low, int64_t high, const OtherArgs& more = {}) {
     auto x = random_integers<Key>(several_tiles, low, high);
     input("x", x);
     run("sort.keys", more);
@@ -25,7 +25,7 @@ class Sort : public OpTest {
 
   /// With many equal keys, and each key's index as its value.
   template <class Key, class Value>
-  void expect_stable(const More& more = {}) {
+  void expect_stable(const OtherArgs& more = {}) {
     auto keys = random_integers<Key>(several_tiles, -50, 50);
     std::vector<Value> values(keys.size());
     std::iota(values.begin(), values.end(), 0);

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <array>
 #include <random>
 
@@ -22,6 +24,12 @@ struct Picture {
     std::vector<uint8_t> samples(height * width * channels);
     for (uint8_t& sample : samples) sample = random() % levels;
     return {height, width, channels, samples};
+  }
+
+  /// A grey picture has no axis of channels.
+  std::string npy_shape() const {
+    if (channels == 1) return fmt::format("({}, {})", height, width);
+    return fmt::format("({}, {}, {})", height, width, channels);
   }
 
   /// The weighted sum over a square around each sample, in doubles and with the edges clamped.
@@ -65,11 +73,8 @@ class ImagePlugin : public DeviceTest {
   /// Runs a step on x in each dtype. An integer result must be `want` rounded.
   void expect_result(const Picture& picture, const std::string& step, std::vector<double> want,
                      const std::string& result = "y") const {
-    const std::string shape = "(" + std::to_string(picture.height) + ", " +
-                              std::to_string(picture.width) +
-                              (picture.channels > 1 ? ", " + std::to_string(picture.channels) : "");
-    SCOPED_TRACE(shape + ") " + step);
-    scratch.write("x.npy", npy_file("|u1", shape + ")", bytes_of(picture.samples)));
+    SCOPED_TRACE(picture.npy_shape() + " " + step);
+    scratch.write("x.npy", npy_file("|u1", picture.npy_shape(), bytes_of(picture.samples)));
     json job = json::parse(R"({"buffers": {"x": {"file": "x.npy", "dtype": "${t}"}}})");
     job["steps"].push_back(json::parse(step));
     job["checks"].push_back({{"buffer", result}, {"reference", true}});

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "loader/modules/compile/directives.hpp"
 
 namespace kerndock::loader {
 namespace {
@@ -20,14 +21,17 @@ constexpr std::pair<std::string_view, DType> named_types[] = {
     {"BYTE", DType::uint8},        {"UINT", DType::uint32},      {"DWORD", DType::uint32},
 };
 
-bool is_word_letter(char letter) {
-  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-         (letter >= '0' && letter <= '9') || letter == '_';
-}
+/// Words that rule out a plain number, though the type holds or resembles the name of one, as in
+/// `unsigned __int128`. Windows gives BOOL, LONG and ULONG other sizes than their namesakes in C.
+constexpr std::string_view words_of_other_types[] = {
+    "struct",  "union",    "<",    "_Complex", "__complex__",
+    "complex", "__int128", "BOOL", "LONG",     "ULONG",
+};
 
-/// Returns the length of the comment or the quoted text at the start of `text`, or 0.
+/// Returns the length of the comment, quoted text or [[attribute]] that starts `text`, or 0.
 size_t length_to_skip(std::string_view text) {
-  constexpr std::string_view delimiters[][2] = {{"/*", "*/"}, {"//", "\n"}, {"\"", "\""}};
+  constexpr std::string_view delimiters[][2] = {
+      {"/*", "*/"}, {"//", "\n"}, {"\"", "\""}, {"[[", "]]"}};
   for (const auto& [opening, closing] : delimiters) {
     if (!text.starts_with(opening)) continue;
     const size_t end = text.find(closing, opening.size());
@@ -42,7 +46,7 @@ Tokens tokens_of(std::string_view text) {
   for (text = trim_space(text); !text.empty(); text = trim_space(text)) {
     size_t length = length_to_skip(text);
     if (length == 0) {
-      length = std::max<size_t>(std::ranges::find_if_not(text, is_word_letter) - text.begin(), 1);
+      length = std::max<size_t>(leading_name(text).size(), 1);
       tokens.push_back(text.substr(0, length));
     }
     text.remove_prefix(length);
@@ -82,11 +86,14 @@ bool has(TokenSpan tokens, std::string_view wanted) {
   return std::ranges::count(tokens, wanted) > 0;
 }
 
+bool has_any(TokenSpan tokens, TokenSpan wanted) {
+  return std::ranges::find_first_of(tokens, wanted) != tokens.end();
+}
+
 /// Returns the dtype of the C type that these words spell, if it has one.
 std::optional<DType> dtype_named_by(TokenSpan words) {
-  if (has(words, "struct") || has(words, "<") || (has(words, "long") && has(words, "double"))) {
-    return std::nullopt;
-  }
+  if (has_any(words, words_of_other_types)) return std::nullopt;
+  if (has(words, "long") && has(words, "double")) return std::nullopt;
   size_t bytes = 0;
   if (has(words, "int") || has(words, "signed") || has(words, "unsigned")) bytes = sizeof(int);
   if (has(words, "char")) bytes = 1;
@@ -114,8 +121,9 @@ bool is_plain_number(std::optional<DType> dtype) {
 
 /// Removes the name from the words of a parameter that has no star, since it may be called `half`.
 TokenSpan without_name(TokenSpan words) {
-  constexpr std::string_view keywords[] = {"bool",  "char", "const", "double",
-                                           "float", "int",  "long",  "short"};
+  constexpr std::string_view keywords[] = {"bool",     "char",        "const",   "double",
+                                           "float",    "int",         "long",    "short",
+                                           "_Complex", "__complex__", "__int128"};
   const bool has_name = words.size() > 1 && !has(keywords, words.back()) &&
                         !words.back().ends_with("_t") && words[words.size() - 2] != "const";
   return has_name ? words.first(words.size() - 1) : words;
@@ -126,21 +134,20 @@ CppType parse_parameter(TokenSpan tokens) {
   tokens = {tokens.begin(), std::ranges::find(tokens, "=")};
   if (tokens.empty()) throw input_error("a parameter is empty");
   CppType type{spelling_of(tokens)};
+  // An array of arrays is one block, whatever its extents are, and they may hold a product's star.
+  const bool is_array = has(tokens, "[");
+  tokens = {tokens.begin(), std::ranges::find(tokens, "[")};
   if (has(tokens, "(") || has(tokens, ".")) {
     throw input_error("a job cannot pass \"{}\"; it passes numbers and buffers", type.text);
   }
-  const auto is_indirection = [](std::string_view token) {
-    return token == "*" || token == "&" || token == "[";
-  };
+  const auto is_indirection = [](std::string_view token) { return token == "*" || token == "&"; };
   const TokenSpan base(tokens.begin(), std::ranges::find_if(tokens, is_indirection));
-  // An array of arrays is one block, so its brackets count once.
-  const auto levels = std::ranges::count(tokens, "*") + std::ranges::count(tokens, "&") +
-                      (has(tokens, "[") ? 1 : 0) + (has(base, "cudaStream_t") ? 1 : 0);
+  const auto indirections = std::ranges::count_if(tokens, is_indirection);
+  const auto levels = indirections + (is_array ? 1 : 0) + (has(base, "cudaStream_t") ? 1 : 0);
   type.is_pointer = levels > 0;
   type.points_to_const = levels == 1 && has(base, "const");
-  type.scalar =
-      levels > 1 ? std::optional(DType::uint64)
-                 : dtype_named_by(has(tokens, "*") || has(tokens, "&") ? base : without_name(base));
+  type.scalar = dtype_named_by(indirections > 0 ? base : without_name(base));
+  if (levels > 1) type.scalar = DType::uint64;  // It points to addresses.
   const bool is_plain_char = has(base, "char") && !has(base, "signed") && !has(base, "unsigned");
   if (is_plain_char && levels == 1) type.scalar.reset();  // It may point to the bytes of anything.
   if (!type.is_pointer && !is_plain_number(type.scalar)) {
@@ -171,7 +178,7 @@ CFunction parse_c_declaration(std::string_view text) {
   }
   const Tokens tokens = without_attributes(tokens_of(text));
   const size_t opening = std::ranges::find(tokens, "(") - tokens.begin();
-  if (opening == 0 || opening == tokens.size() || !is_word_letter(tokens[opening - 1][0])) {
+  if (opening == 0 || opening == tokens.size() || leading_name(tokens[opening - 1]).empty()) {
     throw input_error("expected a C declaration, such as \"int scale(float* a, int n)\"");
   }
   const size_t closing = closing_parenthesis(tokens, opening);

@@ -26,6 +26,7 @@ TEST(CDeclaration, IsReadAsItStandsInAHeader) {
   for (const char* text : {
            "int f(const float* a, unsigned n)",
            "int f(float const *, unsigned int);",
+           "[[nodiscard]] int f(const float* a, [[maybe_unused]] unsigned n)",
            "extern \"C\" __declspec(dllexport) int __stdcall f(const float a[], uint32_t n = 4);",
            "MY_API cudaError_t\r\n  f(const float* __restrict__ const a /* in, (host) */,  // "
            "rows\n std::uint32_t half) {",
@@ -47,6 +48,22 @@ TEST(CDeclaration, LetsAPointerToAnUnknownTypeTakeAnyBuffer) {
                        "handle, cudaStream_t s)"),
             "void f(any*, const any*, any*, float32*, uint64*, any*)");
   EXPECT_EQ(understood("void f(void)"), "void f()");
+}
+
+TEST(CDeclaration, PassesOverTheExtentsOfAnArray) {
+  EXPECT_EQ(understood("void f(const float m[3 * 3], int rows[N][sizeof(long)], float* lists[2])"),
+            "void f(const float32*, int32*, uint64*)");
+}
+
+TEST(CDeclaration, TakesNoTypeForAPlainNumberThatOnlyResemblesOne) {
+  for (const char* type :
+       {"double _Complex", "float complex", "unsigned __int128", "BOOL", "LONG", "ULONG"}) {
+    EXPECT_THAT([&] { understood(fmt::format("void f({} x)", type)); }, fails_with(type));
+    EXPECT_THAT([&] { understood(fmt::format("{} f()", type)); }, fails_with(type));
+    EXPECT_EQ(understood(fmt::format("void f({}* x)", type)), "void f(any*)");
+  }
+  EXPECT_THAT([] { understood("void f(double _Complex)"); }, fails_with("no plain number"));
+  EXPECT_EQ(understood("void f(bool complex)"), "void f(bool)");
 }
 
 TEST(CDeclaration, NamesWhatItCannotCall) {

@@ -29,6 +29,8 @@ std::array<std::byte, 8> call_by_declaration(void* address, const CFunction& fun
              const_cast<void**>(arguments));
   } catch (const std::exception& thrown) {
     throw device_error("it threw an exception: {}", thrown.what());
+  } catch (...) {
+    throw device_error("it threw an exception that is no std::exception");
   }
   return result;
 }
@@ -43,8 +45,7 @@ void require_fit_for_emu(const platform::LibraryFile& contents, std::string_view
     if (name.starts_with("libcuda.so")) {
       throw plugin_error(
           "it calls CUDA's driver, which a job cannot send to emu; put `kerndock exec --` before "
-          "the "
-          "command, and leave out --device");
+          "the command, and leave out --device");
     }
   }
   if (!platform::can_divert && bytes.find(".nv_fatb") != bytes.npos) {

@@ -7,8 +7,8 @@ namespace kerndock::loader {
 
 namespace {
 
-/// Throws what has gone wrong in an op's CUDA calls on emu. An error code that the op has left says
-/// less than a reason that the op gives itself.
+/// Throws what has gone wrong in an op's CUDA calls on emu. CUDA's last error is passed over if the
+/// op has refused its arguments or its device, since the op's own reason then says more.
 void throw_trouble(const EmuSession::Trouble& trouble, kerndock_status status) {
   if (trouble.failure && trouble.failure->kind() == ErrorKind::plugin) {
     throw plugin_error("{}; declare the op .gpu_only()", trouble.failure->what());
@@ -18,6 +18,11 @@ void throw_trouble(const EmuSession::Trouble& trouble, kerndock_status status) {
   if (trouble.last_error && (status == KERNDOCK_OK || status == KERNDOCK_FAILED)) {
     throw Error(*trouble.last_error);
   }
+}
+
+ErrorKind error_kind_of(kerndock_status status) {
+  if (status == KERNDOCK_INVALID) return ErrorKind::input;
+  return status == KERNDOCK_UNSUPPORTED ? ErrorKind::plugin : ErrorKind::device;
 }
 
 }  // namespace
@@ -40,14 +45,18 @@ Attachment::~Attachment() {
   try {
     home_.device().activate();
     home_.device().synchronize();  // An application may have launched the plugin on any stream.
-    for (const auto& [op, state] : states_) {
-      if (op->destroy == nullptr) continue;
+  } catch (const Error&) {
+    return;  // The device has faulted, so no more of the plugin's code may use it.
+  }
+  for (const auto& [op, state] : states_) {
+    if (op->destroy == nullptr) continue;
+    try {
       CallFrame frame(*this, home_);
       frame.op_data = op->data;
       frame.state = state;
       frame.invoke(op->destroy);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the other ops' state must still go
     }
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the state goes with the library
   }
 }
 
@@ -126,12 +135,9 @@ void CallFrame::invoke(kerndock_function function) {
   if (service_failure) std::rethrow_exception(service_failure);
   if (status == KERNDOCK_OK) return;
   message.back() = '\0';
-  const ErrorKind kind = status == KERNDOCK_INVALID       ? ErrorKind::input
-                         : status == KERNDOCK_UNSUPPORTED ? ErrorKind::plugin
-                                                          : ErrorKind::device;
-  throw Error(kind, message.front() != '\0'
-                        ? message.data()
-                        : fmt::format("it failed with status {}, and gave no reason", status));
+  const ErrorKind kind = error_kind_of(status);
+  if (message.front() != '\0') throw Error(kind, message.data());
+  throw Error(kind, fmt::format("it failed with status {}, and gave no reason", status));
 }
 
 }  // namespace kerndock::loader

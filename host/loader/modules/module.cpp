@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "loader/modules/compile/directives.hpp"
 #include "loader/modules/kernel_names.hpp"
 #include "platform/input_file.hpp"
 #include "ptx/fatbin.hpp"
@@ -22,7 +23,7 @@ std::vector<CppType> parameter_types(const std::string& declaration, size_t coun
   return types;
 }
 
-/// A variable outside any namespace keeps its name.
+/// Returns the symbol of a variable. One that is outside any namespace keeps its name.
 std::string mangle_variable(const std::string& name) {
   if (name.find("::") == name.npos) return name;
   std::string mangled = "_ZN";
@@ -143,8 +144,7 @@ void Module::read_struct_fields(ModuleRequest request, const ModuleContext& cont
 
 std::vector<KernelInfo> Module::read_image(const ModuleRequest& request,
                                            const ModuleContext& context) {
-  image_ = platform::read_file(request.file);
-  if (image_.starts_with("\xef\xbb\xbf")) image_.erase(0, 3);
+  image_ = without_byte_order_mark(platform::read_file(request.file));
   try {
     units_ = ptx::find_ptx(std::as_bytes(std::span(image_)));
   } catch (const Error&) {

@@ -18,7 +18,8 @@ constexpr size_t longest_log = 6000;
 constexpr std::string_view tuned_prefix = "KERNDOCK_TUNED_";
 constexpr std::string_view redefined_file = "redefined ";
 
-/// Defines go into the text, where nothing splits or expands them as nvcc's command line would.
+/// Makes the lines before the source: the job's defines, and the file's name. In the text, nothing
+/// splits or expands a define as nvcc's command line would.
 std::string preamble(const ModuleRequest& request) {
   std::string text;
   for (const auto& [name, value] : request.compile.defines) {
@@ -62,10 +63,32 @@ std::string source_text(const ModuleRequest& request) {
   const std::string bytes = request.text ? *request.text : platform::read_file(request.file);
   if (bytes.find('\0') != bytes.npos)
     throw plugin_error("it is UTF-16 or binary data; save it as UTF-8");
-  return bytes.starts_with("\xef\xbb\xbf") ? bytes.substr(3) : bytes;
+  return std::string(without_byte_order_mark(bytes));
 }
 
-/// The candidates of a step may each have a compiled file of their own.
+/// Returns where the first line that reports an error starts in a compiler's log, or else 0.
+size_t first_error_in(std::string_view log) {
+  constexpr std::string_view signs[] = {" error:", " error #", " error  "};
+  size_t start = 0;
+  for (const std::string& line : split(log, '\n')) {
+    const bool is_excerpt = line.starts_with(' ');  // of the source, which may hold any words
+    const auto is_in_line = [&](std::string_view sign) { return line.find(sign) != line.npos; };
+    if (!is_excerpt && std::ranges::any_of(signs, is_in_line)) return start;
+    start += line.size() + 1;
+  }
+  return 0;
+}
+
+/// Cuts a long log. The warnings before the first error go first, so that they cannot hide it.
+std::string shortened_log(std::string_view log) {
+  log = trim_space(log);
+  if (log.size() <= longest_log) return std::string(log);
+  const size_t start = first_error_in(log);
+  return fmt::format("{}{}{}", start > 0 ? "...\n" : "", log.substr(start, longest_log),
+                     log.size() - start > longest_log ? "\n..." : "");
+}
+
+/// Digests the compiled files of a step's candidates, which may each have their own.
 std::string images_digest(std::span<const ModuleRequest> requests) {
   std::set<fs::path> seen;
   std::string bytes;
@@ -172,8 +195,8 @@ class SourceCompiler {
     return module;
   }
 
-  /// Code made from a header that was saved while the compiler ran must have the key of neither its
-  /// old nor its new text. A file that was not read beforehand has only its age to show for itself.
+  /// Whether no dependency was saved while the compiler ran; if one was, the code may come from its
+  /// old or its new text. A file that was not read beforehand is judged by its time of change.
   bool is_unchanged_since(std::chrono::system_clock::time_point start,
                           const FoundSources& all) const {
     return is_untouched(sources_) &&
@@ -222,9 +245,7 @@ class SourceCompiler {
                     fmt::format("{} goes to nvcc: {}", request_.file.string(), compiled.log));
       compiled = compile_with_nvcc(toolkit_, unit_, folders_.scratch);
     }
-    compiled.log = std::string(trim_space(compiled.log));
-    if (compiled.log.size() > longest_log)
-      compiled.log = compiled.log.substr(0, longest_log) + "\n...";
+    compiled.log = shortened_log(compiled.log);
     return compiled;
   }
 
@@ -232,10 +253,11 @@ class SourceCompiler {
   /// name in the job is at fault.
   Error explain(const Compiled& failed, const std::vector<std::string>& names) {
     for (const std::string& name : request_.compile.tuned) {
-      if (failed.log.find(fmt::format("{}{}(", redefined_file, name)) == failed.log.npos &&
-          failed.log.find(fmt::format("{}{}:", redefined_file, name)) == failed.log.npos) {
-        continue;
-      }
+      // NVRTC writes "file(line)", and the host's preprocessor "file:line".
+      const auto names_guard_before = [&](char sign) {
+        return failed.log.find(fmt::format("{}{}{}", redefined_file, name, sign)) != name.npos;
+      };
+      if (!names_guard_before('(') && !names_guard_before(':')) continue;
       return plugin_error(
           "it redefines {0}, which is tuned; put that #define between #ifndef {0} and #endif",
           name);
@@ -264,7 +286,8 @@ class SourceCompiler {
   FoundSources sources_;
   TranslationUnit unit_;
   std::string source_;
-  /// What nvcc compiles in its place stays out of the cache, so that a repair takes effect.
+  /// If NVRTC is broken, what nvcc compiles instead stays out of the user's cache, so that
+  /// repairing NVRTC takes effect.
   bool is_nvrtc_broken_ = false;
 };
 
@@ -305,7 +328,8 @@ std::string module_digest(std::span<const ModuleRequest> requests) {
       digests.push_back(dependency.digest);
   }
   if (first.text) digests.push_back(store::digest(*first.text));
-  // Only a result that records its inputs can be trusted here, and Kerndock 0.1.0 recorded none.
+  // If some headers are unknown, only a result that records its inputs can be trusted. This word
+  // keeps out the results that version 0.1.0 stored, which record none.
   if (!sources.is_complete) digests.emplace_back("incomplete");
   std::ranges::sort(digests);
   return store::digest(join(digests));

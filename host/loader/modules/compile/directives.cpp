@@ -9,7 +9,6 @@ constexpr std::string_view blanks = " \t\f\v";
 
 /// Joins continued lines, ends every line with a line feed, and spells the digraph "%:" as "#".
 std::string logical_lines(std::string_view source) {
-  if (source.starts_with("\xef\xbb\xbf")) source.remove_prefix(3);
   std::string text(source.size(), '\0');
   char* const start = text.data();
   char* out = start;
@@ -94,8 +93,13 @@ std::string_view leading_name(std::string_view text) {
   return {text.begin(), end};
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xef\xbb\xbf";
+  return text.starts_with(mark) ? text.substr(mark.size()) : text;
+}
+
 Directives read_directives(std::string_view source) {
-  const std::string lines = logical_lines(source);
+  const std::string lines = logical_lines(without_byte_order_mark(source));
   const std::string_view text = lines;
   Directives directives;
   for (size_t hash = text.find('#'); hash != text.npos; hash = text.find('#', hash + 1)) {

@@ -50,7 +50,6 @@ ForegroundProgram::ForegroundProgram(const Command& command) {
   }
   // A process whose parent ends then becomes a child of this one, and so can still be found.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  std::ignore = std::signal(SIGCHLD, SIG_DFL);
   const sigset_t signals = awaited_signals();
   sigprocmask(SIG_BLOCK, &signals, nullptr);
   try {

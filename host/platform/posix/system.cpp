@@ -1,13 +1,16 @@
 #include "platform/system.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <link.h>
 #include <unistd.h>
 
 #include <array>
 #include <climits>
+#include <csignal>
 #include <cstdlib>
+#include <tuple>
 
 #include "core/text.hpp"
 
@@ -24,9 +27,22 @@ std::optional<fs::path> user_folder(const char* variable, const char* below_home
   return std::nullopt;
 }
 
+/// Opens /dev/null in place of each standard stream that is closed, so that no other file takes its
+/// number and children can inherit it. Output stays unwritable, since losing it is an error.
+void fill_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) != -1) continue;
+    // A new descriptor gets the lowest free number, which is that of this stream.
+    open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> start_program(int count, const char* const* arguments) {
+  fill_closed_streams();
+  // A parent may have left this signal ignored, and no child's exit status could then be learnt.
+  std::ignore = std::signal(SIGCHLD, SIG_DFL);
   return {arguments, arguments + count};
 }
 

@@ -67,8 +67,8 @@ class Files(WindowsTest):
     def test_wildcards_find_jobs_and_inputs(self):
         for name in ("b.raw", "ä.RAW", "c.raws"):
             self.write(f"in/{name}", NUMBERS)
-        for folder in ("one", "two"):
-            self.write(f"jobs/{folder}.json", {})
+        for name in ("one", "two"):
+            self.write(f"jobs/{name}.json", {})
         self.assertEqual(len(self.kerndock("run", r"jobs\*.json", "--json").splitlines()), 2)
         self.write("each.json", copying("${file}", "one/${file_stem}.bin"))
         self.kerndock("run", "each.json", "--each", r"file=i?\*.raw")

@@ -15,7 +15,8 @@ class Plugins(WindowsTest):
         report = json.loads(self.kerndock("run", r"example\job.json", "--json"))
         self.assertEqual(report["devices"], ["emu"])
         self.assertEqual([check["passed"] for check in report["checks"]], [True, True])
-        self.assertIn("passed", self.kerndock("validate", r"example\build\example.dll", "--json"))
+        validation = self.kerndock("validate", r"example\build\example.dll", "--json")
+        self.assert_passes(json.loads(validation))
 
     def test_a_plugin_is_written_over_while_in_use_and_its_new_version_runs(self):
         self.serve()

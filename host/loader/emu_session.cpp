@@ -23,7 +23,8 @@ std::optional<std::vector<void (*)()>> registering_constructors(
   return constructors;
 }
 
-/// Changing a shared library's code holds for the whole process, and for ever.
+/// Sends the calls of the CUDA runtime in a shared library to emu. That change holds for the whole
+/// process and cannot be undone, so it is refused if a GPU is visible.
 void divert_shared(const platform::LoadedFile& file, const platform::FunctionTable& functions) {
   if (!device::survey_gpus().gpus.empty()) {
     throw plugin_error(
@@ -90,8 +91,7 @@ void EmuSession::take_over(std::span<const platform::LoadedFile> files, bool use
       if (!own) {
         throw plugin_error(
             "it needs {}, whose kernels emu cannot take over, as it is stripped or linked with "
-            "-rdc; "
-            "link that code in statically",
+            "-rdc; link that code in statically",
             file.path);
       }
       constructors.insert(constructors.end(), own->begin(), own->end());

@@ -13,8 +13,8 @@ const fusion::Element* OpCall::element() const {
 std::optional<fusion::Graph> OpCall::graph(std::span<const std::string> buffers) const {
   using Kind = fusion::Node::Kind;
   if (element() == nullptr || !element()->obstacle.empty()) return std::nullopt;
-  fusion::Graph graph(
-      type(std::ranges::find_if(op_.args, &Arg::is_written) - op_.args.begin()).shape);
+  const size_t first_output = std::ranges::find_if(op_.args, &Arg::is_written) - op_.args.begin();
+  fusion::Graph graph(type(first_output).shape);
   fusion::Node call{.kind = Kind::call, .element = op_.elements[variant_]->element()};
   for (size_t index = 0; index < op_.args.size(); ++index) {
     const Arg& arg = op_.args[index];

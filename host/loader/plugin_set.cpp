@@ -13,7 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-/// File times tick coarsely, so a file that has just changed can change again under the same stamp.
+/// Whether any further change to a file must change its stamp. File times tick coarsely, so a file
+/// that has just changed can change again under the same stamp.
 bool is_settled(const platform::FileStamp& stamp) {
   const auto tick = stamp.changed_ns % 1'000'000'000 == 0 ? 2000ms : 20ms;
   const auto age = std::chrono::system_clock::now().time_since_epoch() -
@@ -21,6 +22,7 @@ bool is_settled(const platform::FileStamp& stamp) {
   return std::chrono::abs(age) > tick;
 }
 
+/// Whether a file exists, and has exactly these bytes.
 bool holds(const fs::path& file, std::string_view bytes) {
   const auto stamp = platform::stamp_of(file);
   if (!stamp || stamp->size != bytes.size()) return false;

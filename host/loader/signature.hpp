@@ -21,7 +21,7 @@ kerndock_number parameter_value(const Op& op, const Arg& arg, size_t variant,
 /// Returns the value of a parameter that is text, or its default.
 std::string parameter_text(const Op& op, const Arg& arg, const ArgumentBinding& given);
 
-/// Says what an argument takes, such as "a list of float32 or float64 tensors".
+/// Says what an argument takes, such as "a list of tensors (float32, float64)".
 std::string what_it_takes(const Arg& arg);
 
 /// Returns the error for an argument that is given something of the wrong kind, such as "a list".

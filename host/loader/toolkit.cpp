@@ -42,7 +42,8 @@ std::string nvrtc_name(int major) {
                               : fmt::format("libnvrtc.so.{}", major);
 }
 
-/// A driver runs the machine code of every toolkit of its own major version, or of an earlier one.
+/// Whether a driver cannot run a toolkit's machine code. It runs that of its own major version, and
+/// of earlier ones.
 bool is_too_new(const Toolkit& toolkit, int driver_version) {
   return toolkit.nvrtc && toolkit.nvrtc->filename() == nvrtc_name(driver_version / 1000 + 1);
 }

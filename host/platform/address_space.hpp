@@ -25,7 +25,7 @@ void unmap_memory(std::byte* address, size_t bytes);
 /// Returns the program or library whose code lies at an address, or an empty path.
 std::filesystem::path file_of_code(const void* address);
 
-/// Returns a number that is another in a forked child than in its parent.
+/// Returns a number that differs between a forked child and its parent.
 unsigned fork_generation();
 
 }  // namespace kerndock::platform

@@ -13,7 +13,7 @@ struct Listeners {
   std::vector<const BadAccessListener*> all;
 };
 
-/// It is never destroyed, since a program's static destructors may still make a bad access.
+/// The list is never destroyed, since a program's static destructors may still make a bad access.
 Listeners& listeners() {
   static auto* const instance = new Listeners;
   return *instance;

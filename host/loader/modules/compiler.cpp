@@ -11,13 +11,13 @@ bool is_architecture(const std::string& option) {
   return option.starts_with("-arch=") || option.starts_with("--gpu-architecture=");
 }
 
-/// Code for sm_90 is compiled for that very GPU, so it may as well have `wgmma`.
+/// Returns -arch for a target. sm_90 becomes sm_90a, which has `wgmma` and runs on the same GPUs.
 std::string architecture_option(CompileTarget target) {
   return fmt::format("-arch={}_{}{}", target.machine_code ? "sm" : "compute", target.capability,
                      target.capability == 90 ? "a" : "");
 }
 
-/// Makes one word of "-arch" and its value.
+/// Makes one word of "-arch" and its value, and refuses -gencode.
 std::vector<std::string> given_options(const std::vector<std::string>& words) {
   std::vector<std::string> options;
   for (const std::string& option : words) {

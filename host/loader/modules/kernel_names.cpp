@@ -56,6 +56,15 @@ std::string plain_spelling(std::string_view name) {
   return plain;
 }
 
+/// Whether a name from a job fits a kernel. It may leave out template arguments and parameters.
+bool may_mean(const Declaration& wanted, const Declaration& kernel) {
+  const bool has_name = plain_spelling(kernel.name) == plain_spelling(wanted.name) ||
+                        kernel.name.starts_with(wanted.name + "<");
+  if (!has_name || !wanted.parameters) return has_name;
+  return kernel.parameters &&
+         plain_spelling(join(*kernel.parameters)) == plain_spelling(join(*wanted.parameters));
+}
+
 }  // namespace
 
 std::vector<std::string> probed_names(const ModuleRequest& request) {
@@ -78,9 +87,10 @@ std::string probe_source(const std::vector<std::string>& names) {
     }
     // Parameters after the name choose among overloads.
     const Declaration declaration = parse_declaration(name);
-    const std::string cast = declaration.parameters ? fmt::format("static_cast<void (*)({})>",
-                                                                  join(*declaration.parameters))
-                                                    : "";
+    std::string cast;
+    if (declaration.parameters) {
+      cast = fmt::format("static_cast<void (*)({})>", join(*declaration.parameters));
+    }
     source += fmt::format(
         "__device__ auto kerndock_name_{0} = {1}(&{2}); "
         "__device__ char* kerndock_type_{0} = &kerndock_type<decltype(kerndock_name_{0})>;\n",
@@ -164,17 +174,12 @@ const KernelInfo& find_kernel(const std::string& name, const std::vector<KernelI
   std::vector<std::string> alike;
   for (const KernelInfo& kernel : kernels) {
     if (kernel.name == name) return kernel;
-    const Declaration own = parse_declaration(demangle(kernel.name));
+    const std::string demangled = demangle(kernel.name);
+    const Declaration own = parse_declaration(demangled);
     known.push_back(own.name);
-    const bool same_name = plain_spelling(own.name) == plain_spelling(wanted.name) ||
-                           own.name.starts_with(wanted.name + "<");
-    const bool same_parameters =
-        !wanted.parameters || (own.parameters && plain_spelling(join(*own.parameters)) ==
-                                                     plain_spelling(join(*wanted.parameters)));
-    if (!same_name || !same_parameters || std::ranges::count(alike, demangle(kernel.name)) > 0)
-      continue;
+    if (!may_mean(wanted, own) || std::ranges::count(alike, demangled) > 0) continue;
     matches.push_back(&kernel);
-    alike.push_back(demangle(kernel.name));
+    alike.push_back(demangled);
   }
   if (matches.empty()) throw unknown_kernel(name, known);
   if (matches.size() > 1) throw plugin_error("\"{}\" could be any of: {}", name, join(alike, "; "));

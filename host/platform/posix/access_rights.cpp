@@ -17,7 +17,7 @@ namespace {
 constexpr const char* posix_acl = "system.posix_acl_access";
 constexpr const char* nfs_acl = "system.nfs4_acl";
 
-/// Empty if the file has no such extended attribute.
+/// Returns an extended attribute of a file, which is empty if the file has none of that name.
 std::string attribute_of(const std::filesystem::path& file, const char* name) {
   constexpr size_t largest_attribute = 1 << 16;
   if (getxattr(file.c_str(), name, nullptr, 0) <= 0) return {};

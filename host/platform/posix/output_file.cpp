@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A link to nothing counts as existing.
+/// Returns the nearest folder above `path` that exists. A link to nothing counts as existing.
 fs::path existing_ancestor(fs::path path) {
   struct stat ignored{};
   do {
@@ -51,7 +51,8 @@ void require_replaceable(const fs::path& target, const struct statx& file) {
   }
 }
 
-/// A link into a missing folder usually means that a disk is not mounted, so none is made for it.
+/// Finds the reasons why a new file cannot be made. A link into a missing folder is one: it usually
+/// means that a disk is not mounted, so that folder is not made.
 void require_creatable(const fs::path& path, const fs::path& target) {
   const fs::path folder = existing_ancestor(target);
   std::error_code ignored;

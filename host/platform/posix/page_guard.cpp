@@ -46,10 +46,10 @@ bool is_mapped(const void* address) {
   return mincore(reinterpret_cast<void*>(page), 1, &is_resident) == 0;
 }
 
-/// A runtime such as .NET's needs its handler, which this one calls, to run on the spare stack.
 void install_bad_access_handler() {
   struct sigaction action{};
   action.sa_sigaction = on_bad_access;
+  // A runtime such as .NET's needs its handler, which this one calls, to run on the spare stack.
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   sigaction(SIGSEGV, &action, &earlier_action);
 }

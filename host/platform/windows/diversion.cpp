@@ -1,5 +1,5 @@
-// Windows has nothing yet with which to run programs and DLLs on emu. Callers test `can_divert`,
-// and these functions report that there is nothing to divert.
+// On Windows, emu cannot run programs or the kernels of DLLs. These are empty stand-ins for all
+// that serves only that purpose. Callers test `can_divert`, or find nothing to divert.
 
 #include "platform/diversion.hpp"
 

@@ -41,14 +41,14 @@ void copy_security(const fs::path& original, const fs::path& file) {
   }
 }
 
-/// Unlike FILE_FLAG_DELETE_ON_CLOSE, this can be taken back.
+/// Marks a file for deletion, or unmarks it. FILE_FLAG_DELETE_ON_CLOSE could not be taken back.
 bool delete_on_close(const Handle& file, bool wanted) {
   FILE_DISPOSITION_INFO disposition{static_cast<BOOLEAN>(wanted)};
   return SetFileInformationByHandle(file.get(), FileDispositionInfo, &disposition,
                                     sizeof disposition);
 }
 
-/// Some servers refuse writes to a file that is marked for deletion.
+/// Whether a folder is on a server. Some refuse writes to a file that is marked for deletion.
 bool is_remote(const fs::path& folder) {
   return folder.native().starts_with(LR"(\\)") ||
          GetDriveTypeW(folder.root_path().c_str()) == DRIVE_REMOTE;
@@ -73,8 +73,8 @@ bool rename_over(const Handle& file, const fs::path& name) {
   return attempt(FileRenameInfo, replace) || attempt(with_flags, replace | even_if_open);
 }
 
-/// For an open file that cannot be replaced but can be renamed, as when an output replaces an input
-/// on FAT or on a share.
+/// Replaces an open file in two steps, where it can only be renamed. That happens when an output
+/// replaces an input on FAT or on a share.
 bool rename_after_moving_aside(const Handle& file, const fs::path& name, const fs::path& own) {
   const Handle old = open_existing(name, DELETE);
   if (!old || !rename_over(old, own.native() + L".old")) return false;

@@ -83,7 +83,7 @@ class Pe {
     return file_.range(section.PointerToRawData, section.SizeOfRawData);
   }
 
-  /// To the end of its section.
+  /// Returns the bytes from an address to the end of its section.
   std::string_view from(DWORD address) const {
     for (const auto& section : sections_) {
       const DWORD offset = address - section.VirtualAddress;

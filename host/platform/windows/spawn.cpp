@@ -9,7 +9,7 @@
 namespace kerndock::platform {
 namespace {
 
-/// As the C runtime reads it back: backslashes are special only before a quotation mark.
+/// Quotes a word for the C runtime, to which backslashes are special only before a quotation mark.
 std::string quoted_word(std::string_view word) {
   if (!word.empty() && word.find_first_of(" \t\n\v\"") == word.npos) return std::string(word);
   std::string text = "\"";
@@ -28,7 +28,7 @@ std::wstring command_line_of(const Command& command) {
   return widen(line);
 }
 
-/// Sorted without regard to case, as Windows wants it.
+/// Makes a child's block of variables, sorted without regard to case, as Windows wants it.
 std::wstring environment_of(const Command& command) {
   const auto before = [](const std::wstring& a, const std::wstring& b) {
     return CompareStringOrdinal(a.c_str(), -1, b.c_str(), -1, TRUE) == CSTR_LESS_THAN;

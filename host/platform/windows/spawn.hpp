@@ -12,7 +12,7 @@ struct Spawned {
   Handle process;
 };
 
-/// A copy that spawn() can hand over; none if there is no such handle.
+/// Returns a copy of a handle that spawn() can hand over, or no handle if that is not valid.
 Handle inheritable(HANDLE handle);
 
 /// Starts a process with no standard input, whose standard output and error go to `output`. It

@@ -19,7 +19,7 @@ std::string narrow(std::wstring_view text);
 /// The system's words for an error.
 std::string last_error(DWORD code = GetLastError());
 
-/// Takes either of the values by which Windows says "no handle".
+/// Takes ownership of a handle, or of either of the values by which Windows says "no handle".
 inline Handle own(HANDLE handle) {
   return handle == INVALID_HANDLE_VALUE ? Handle() : Handle(handle);
 }
@@ -35,16 +35,16 @@ std::wstring text_from(const Fill& fill) {
   }
 }
 
-/// Absolute, and in the form that lifts the limit of 260 characters if it comes close to that.
+/// Returns an absolute path. One of nearly 260 characters gets the prefix that lifts that limit.
 std::wstring system_path(const std::filesystem::path& path);
 
-/// Undoes that form, which std::filesystem does not know.
+/// Removes the prefix for long paths, which std::filesystem does not know.
 std::filesystem::path plain_path(std::wstring path);
 
-/// Others may still read, write, rename and remove the file.
+/// Opens a file in such a way that others may still read, write, rename and remove it.
 Handle open_existing(const std::filesystem::path& path, DWORD access, DWORD flags = 0);
 
-/// Nothing if there is no such file or folder.
+/// Returns the attributes of a file or a folder, or nullopt if there is none.
 std::optional<DWORD> attributes_of(const std::filesystem::path& path);
 bool is_file(const std::filesystem::path& path);
 
@@ -56,7 +56,7 @@ std::vector<std::filesystem::path> folders_on_path();
 std::optional<size_t> read_overlapped(const Handle& from, uint64_t offset, void* to, size_t size,
                                       DWORD milliseconds = INFINITE);
 
-/// Below what one read or write can take.
+/// The most bytes that are given to one read or write.
 inline constexpr size_t largest_transfer = size_t{1} << 30;
 
 }  // namespace kerndock::platform

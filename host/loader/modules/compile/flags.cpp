@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// An options file may name another, and so itself.
+/// How deeply options files may name each other. One that names itself would go on for ever.
 constexpr int deepest_options_file = 16;
 
 enum class FlagKind { define, undefine, folder, file, options_file, host, other_tool, dropped };
@@ -179,7 +179,8 @@ class FlagReader {
   int depth_ = 0;
 };
 
-std::map<std::string, std::string> set_variables(std::initializer_list<const char*> names) {
+/// Returns the values of those of the environment variables that are set.
+std::map<std::string, std::string> environment_values(std::initializer_list<const char*> names) {
   std::map<std::string, std::string> values;
   for (const char* name : names) {
     if (const auto value = platform::environment(name)) values[name] = *value;
@@ -256,7 +257,7 @@ CompilerFlags with_nvcc_environment(const CompilerFlags& flags, const Observer& 
   add_variable("NVCC_PREPEND_FLAGS");
   all.append(flags);
   add_variable("NVCC_APPEND_FLAGS");
-  for (const auto& variable : set_variables({"INCLUDES", "SYSTEM_INCLUDES"})) {
+  for (const auto& variable : environment_values({"INCLUDES", "SYSTEM_INCLUDES"})) {
     at(variable.first,
        [&] { all.add_for_host(split_words(variable.second, Quotes::removed), observer); });
   }
@@ -267,28 +268,28 @@ CompilerFlags with_nvcc_environment(const CompilerFlags& flags, const Observer& 
 }
 
 std::map<std::string, std::string> without_nvcc_environment() {
-  auto variables =
-      set_variables({"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "INCLUDES", "SYSTEM_INCLUDES"});
+  auto variables = environment_values(
+      {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "INCLUDES", "SYSTEM_INCLUDES"});
   for (auto& [name, value] : variables) value.clear();
   return variables;
 }
 
 std::map<std::string, std::string> nvcc_tool_variables() {
-  return set_variables({"CUDAFE_FLAGS", "NVVM_FLAGS", "PTXAS_FLAGS", "OCG_FLAGS", "LLVMC_FLAGS",
-                        "LLVMDIS_FLAGS", "NVASM_FLAGS", "NVDISASM_FLAGS", "NVLINK_FLAGS",
-                        "NV_NVVM_VERSION", "compiler-bindir"});
+  return environment_values({"CUDAFE_FLAGS", "NVVM_FLAGS", "PTXAS_FLAGS", "OCG_FLAGS",
+                             "LLVMC_FLAGS", "LLVMDIS_FLAGS", "NVASM_FLAGS", "NVDISASM_FLAGS",
+                             "NVLINK_FLAGS", "NV_NVVM_VERSION", "compiler-bindir"});
 }
 
 std::map<std::string, std::string> host_compiler_variables() {
-  return set_variables({"CPATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH",
-                        "SOURCE_DATE_EPOCH", "INCLUDE", "CL", "_CL_"});
+  return environment_values({"CPATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH",
+                             "SOURCE_DATE_EPOCH", "INCLUDE", "CL", "_CL_"});
 }
 
 std::vector<fs::path> host_compiler_folders() {
   std::vector<fs::path> folders;
-  for (const auto& [name, list] : platform::is_windows
-                                      ? set_variables({"INCLUDE"})
-                                      : set_variables({"CPATH", "CPLUS_INCLUDE_PATH"})) {
+  const auto variables = platform::is_windows ? environment_values({"INCLUDE"})
+                                              : environment_values({"CPATH", "CPLUS_INCLUDE_PATH"});
+  for (const auto& [name, list] : variables) {
     for (const std::string& folder : split(list, platform::path_separator))
       folders.push_back(fs::absolute(folder.empty() ? "." : folder));
   }

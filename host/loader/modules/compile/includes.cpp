@@ -93,6 +93,7 @@ class HeaderFinder {
     if (name.is_relative() && name.has_parent_path()) {
       const fs::path top = folder / *name.begin();
       const auto [known, is_new] = folder_exists_.try_emplace(top.native());
+      // look_at() makes a missing folder a dependency, so that its appearing is noticed.
       if (is_new) known->second = platform::stamp_of(top) || look_at(top).stamp;
       if (!known->second) return false;
     }
@@ -101,7 +102,7 @@ class HeaderFinder {
     return dependency.directives != nullptr;
   }
 
-  /// The result lasts until the next call.
+  /// Examines a path once, and records it as a dependency. The result lasts until the next call.
   const Dependency& look_at(const fs::path& path) {
     const auto [known, is_new] = indexes_.try_emplace(path.native(), found_.dependencies.size());
     if (is_new) {

@@ -55,7 +55,8 @@ std::string tool_identity(const fs::path& file) {
   return stamp ? fmt::format("{} {} {}", file.string(), stamp->size, stamp->changed_ns) : "";
 }
 
-/// The parts of a toolkit come in packages of their own, so each may change alone.
+/// Lists the files of the compilers. A toolkit's parts come in packages of their own, so each may
+/// change alone.
 std::vector<fs::path> tool_files(const Toolkit& toolkit, const CompilerFlags& flags) {
   std::vector<fs::path> files;
   if (toolkit.nvrtc) files.push_back(*toolkit.nvrtc);
@@ -208,9 +209,9 @@ std::string inputs_digest(const TranslationUnit& unit, const Compiled& compiled,
   if (is_nvcc) add_variables(parts, nvcc_tool_variables());
   // The first line of PTX that is no comment ends the part that names the compiler's version.
   // Where some inputs are unknown, the code itself stands for them.
-  const std::string_view ptx = compiled.ptx;
-  for (const std::string& line :
-       split(all.is_complete ? ptx.substr(0, ptx.find("\n.version")) : ptx, '\n')) {
+  std::string_view ptx = compiled.ptx;
+  if (all.is_complete) ptx = ptx.substr(0, ptx.find("\n.version"));
+  for (const std::string& line : split(ptx, '\n')) {
     if (!line.starts_with("\t.file")) parts.push_back(line);
   }
   std::set<std::string_view> seen;

@@ -32,8 +32,8 @@ bool is_plain_word(std::string_view text) {
   });
 }
 
-/// nvcc splits a path at its commas. On Windows, where a link needs a privilege, the quotes that
-/// nvcc puts around a path have to do, and they hold all but a few characters.
+/// Whether nvcc may be given a path as it stands. It splits one at its commas. On Windows, a link
+/// needs a privilege, so the host relies on nvcc's quotes, which protect all but a few characters.
 bool is_plain_path(const fs::path& path) {
   const std::string text = path.string();
   if (platform::is_windows) return text.find_first_of("\"%!,\r\n") == text.npos;
@@ -47,7 +47,8 @@ Error unusable_path(const fs::path& path) {
       path.string());
 }
 
-/// nvcc resolves the links in its source's path, so a link cannot hide this folder's name.
+/// Returns `scratch` if its real name is plain, and otherwise /tmp. A link would not help here,
+/// because nvcc resolves the links in its source's path.
 fs::path plain_parent(const fs::path& scratch) {
   fs::path real = fs::weakly_canonical(fs::absolute(scratch));
   if (is_plain_path(real)) return real;
@@ -177,8 +178,9 @@ std::vector<std::string> plain_options(const TranslationUnit& unit, NvccFolder& 
   return words;
 }
 
-/// The compiler looks for "../../a.h" from the folder of the text's copy first. That copy lies as
-/// deep as the source does, so that such a name cannot reach a stranger's file in /tmp.
+/// Returns the path for the copy of the text that nvcc compiles. The compiler looks for "../../a.h"
+/// from that copy's folder first, so the copy lies as deep as the source does. Such a name then
+/// cannot reach a stranger's file in /tmp.
 fs::path source_copy(const TranslationUnit& unit, const NvccFolder& folder) {
   fs::path place = folder.path() / "source";
   const fs::path real = fs::weakly_canonical(unit.include_dirs.at(0)).relative_path();

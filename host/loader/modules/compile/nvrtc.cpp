@@ -145,7 +145,7 @@ Compiled compile(const Nvrtc& nvrtc, const TranslationUnit& unit,
   std::vector<const char*> words;
   words.reserve(options.size() + 1);
   for (const std::string& option : options) words.push_back(option.c_str());
-  // Its own cache would start the driver in every process that compiles, and ours holds the same.
+  // NVRTC's cache would start the driver in every process that compiles, and ours holds the same.
   if (nvrtc.version() >= std::pair(12, 9)) words.push_back("--no-cache");
   const int status =
       nvrtc.call("nvrtcCompileProgram", program, static_cast<int>(words.size()), words.data());
@@ -163,13 +163,15 @@ Compiled compile(const Nvrtc& nvrtc, const TranslationUnit& unit,
   return compiled;
 }
 
+/// Whether an option concerns only host code, of which NVRTC has none.
+bool is_for_host_code(const std::string& option) {
+  const bool is_optimisation_level = option.starts_with("-O") && option.size() == 3;
+  return is_optimisation_level || option.ends_with("expt-relaxed-constexpr");
+}
+
 std::vector<std::string> nvrtc_options(const Toolkit& toolkit, const TranslationUnit& unit) {
   std::vector<std::string> options = unit.flags.others;
-  std::erase_if(options,
-                [](const std::string& option) {  // for the host's code, of which there is none
-                  return (option.starts_with("-O") && option.size() == 3) ||
-                         option.ends_with("expt-relaxed-constexpr");
-                });
+  std::erase_if(options, is_for_host_code);
   for (const auto& [name, value] : unit.flags.macros)
     options.push_back(value ? fmt::format("-D{}={}", name, *value) : "-U" + name);
   for (const auto& [option, path] : unit.flags.paths) {

@@ -62,14 +62,10 @@ void add_swapped_names(const std::vector<plan::PlannedStep>& steps, std::set<std
   }
 }
 
-/// Returns the text of the job's inline module, unless it has several that differ.
-std::string only_inline_source(const plan::Plan& plan) {
-  std::set<std::string> texts;
-  plan::for_each_action(plan.steps, [&](const plan::PlannedStep& step) {
-    const auto* module = std::get_if<job::ModuleStep>(&step.spec->action);
-    if (module != nullptr && module->source) texts.insert(*module->source);
-  });
-  return texts.size() == 1 ? *texts.begin() : "";
+/// Returns the text of a step's module, if it stands in the job.
+std::string_view inline_source_of(const plan::PlannedStep& step) {
+  const auto* module = std::get_if<job::ModuleStep>(&step.spec->action);
+  return module != nullptr && module->source ? *module->source : std::string_view();
 }
 
 std::string_view flag_of(const RunRequest& request) {
@@ -80,7 +76,7 @@ std::string_view flag_of(const RunRequest& request) {
 
 Inspector::Inspector(const RunRequest& request, plan::Plan& plan, run::Devices& devices,
                      const run::Cluster& cluster)
-    : request_(request), plan_(plan) {
+    : request_(request) {
   const std::vector<device::Info>& chosen = devices.chosen();
   if (chosen.size() != 1 || chosen[0].kind != device::Kind::emu || cluster.size != 1) {
     throw input_error("{} needs the whole job on one emu; run it with --device emu",
@@ -106,6 +102,13 @@ Inspector::Inspector(const RunRequest& request, plan::Plan& plan, run::Devices& 
 Inspector::~Inspector() { emu_->instruments() = {}; }
 
 void Inspector::follow(run::RunContext& context) {
+  if (profiler_) {
+    context.before_launch = [this](const plan::PlannedStep& step, const launch::BoundStep&,
+                                   launch::BoundStep::Addresses) {
+      collect_counts();
+      running_source_ = inline_source_of(step);
+    };
+  }
   if (!tracer_) return;
   context.before_launch = [this, &context](const plan::PlannedStep& step,
                                            const launch::BoundStep& bound,
@@ -124,6 +127,13 @@ void Inspector::follow(run::RunContext& context) {
   };
 }
 
+/// A run waits for a step's first launch, so a kernel that is new here is of the last step.
+void Inspector::collect_counts() {
+  inspection::Profile counts = profiler_->take();
+  for (inspection::KernelProfile& kernel : counts.kernels) kernel.inline_source = running_source_;
+  profile_.add(std::move(counts));
+}
+
 bool Inspector::report_nan(results::Report& report) const {
   if (tracer_) report.first_nan = tracer_->first_nan();
   if (report.first_nan) report.failure = "--first-nan: " + headline(*report.first_nan);
@@ -132,8 +142,8 @@ bool Inspector::report_nan(results::Report& report) const {
 
 void Inspector::report_results(const steps::Buffers& buffers, results::Report& report) {
   if (profiler_) {
-    report.profile = profiler_->take();
-    report.profile->inline_source = only_inline_source(plan_);
+    collect_counts();
+    report.profile = std::move(profile_);
     // A time that was taken while counting would only mislead.
     report.ms.reset();
     for (results::StepReport& step : report.steps) step.ms.reset();

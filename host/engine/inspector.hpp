@@ -22,7 +22,7 @@ class Inspector {
   Inspector(const Inspector&) = delete;
   Inspector& operator=(const Inspector&) = delete;
 
-  /// Has the run tell the tracer of its steps.
+  /// Has the run tell the profiler or the tracer of its steps.
   void follow(run::RunContext& context);
 
   /// Adds the first NaN to the report, and returns whether the run has met one.
@@ -31,10 +31,15 @@ class Inspector {
   void report_results(const steps::Buffers& buffers, results::Report& report);
 
  private:
+  /// Moves what the profiler has counted into `profile_`.
+  void collect_counts();
+
   const RunRequest& request_;
-  const plan::Plan& plan_;
   device::EmuDevice* emu_ = nullptr;
   std::optional<ptx::Profiler> profiler_;
+  inspection::Profile profile_;
+  /// The text of the module of the step that was launched last, if it stands in the job.
+  std::string_view running_source_;
   std::optional<ptx::Tracer> tracer_;
   std::string explained_buffer_;
 };

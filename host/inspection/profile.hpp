@@ -127,6 +127,8 @@ struct KernelProfile {
   /// The key of its PTX in Profile::code, and the architecture of that PTX, such as 80.
   std::string code;
   int architecture = 0;
+  /// The text of its module, if that stands in the job and so is in no file.
+  std::string inline_source;
   std::vector<LineProfile> lines;  // by file and line
   std::optional<Resources> resources;
 
@@ -142,8 +144,6 @@ struct Profile {
   std::vector<KernelProfile> kernels;  // in the order of their first launches
   /// PTX texts by their digests, for the assembler.
   std::map<std::string, std::string> code;
-  /// The text of a module that stands in its job, and so is in no file.
-  std::string inline_source;
   /// Why something is missing, such as the resources.
   std::vector<std::string> notes;
 

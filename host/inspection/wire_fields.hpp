@@ -22,11 +22,9 @@ inline void fields(Archive& archive, inspection::LineProfile& it) {
 /// The resources and the notes are added by the command, which sends them nowhere.
 inline void fields(Archive& archive, inspection::KernelProfile& it) {
   archive(it.symbol, it.launches, it.largest_launch, it.block_threads, it.shared_bytes, it.code,
-          it.architecture, it.lines);
+          it.architecture, it.inline_source, it.lines);
 }
-inline void fields(Archive& archive, inspection::Profile& it) {
-  archive(it.kernels, it.code, it.inline_source);
-}
+inline void fields(Archive& archive, inspection::Profile& it) { archive(it.kernels, it.code); }
 
 inline void fields(Archive& archive, inspection::SourceLine& it) { archive(it.file, it.line); }
 inline void fields(Archive& archive, inspection::TracedLoad& it) {

@@ -33,10 +33,10 @@ constexpr MarginColumn margin_columns[] = {{Metric::global_load_requests, "load 
                                            {Metric::branches, "branches"},
                                            {Metric::divergent_branches, "divergent"}};
 
-/// The lines of each source file, which is read once. A file that cannot be read has none.
+/// The lines of a kernel's source files, each read once. A file that cannot be read has none.
 class SourceFiles {
  public:
-  explicit SourceFiles(const inspection::Profile& profile) : profile_(profile) {}
+  explicit SourceFiles(const inspection::KernelProfile& kernel) : kernel_(kernel) {}
 
   const std::vector<std::string>& lines_of(const std::string& file) {
     const auto [entry, is_new] = files_.try_emplace(file);
@@ -44,7 +44,7 @@ class SourceFiles {
     std::string text;
     std::error_code unknown;
     if (std::filesystem::path(file).filename() == job::source_file_name) {
-      text = profile_.inline_source;
+      text = kernel_.inline_source;
     } else if (std::filesystem::is_regular_file(file, unknown)) {
       try {
         text = platform::read_file(file);
@@ -63,7 +63,7 @@ class SourceFiles {
   }
 
  private:
-  const inspection::Profile& profile_;
+  const inspection::KernelProfile& kernel_;
   std::map<std::string, std::vector<std::string>> files_;
 };
 
@@ -188,8 +188,8 @@ std::string profile_page(const std::string& subject, const inspection::Profile& 
       subject);
   for (const std::string& note : profile.notes) body += html("<p class=note>{}</p>\n", note);
   if (profile.kernels.empty()) body += html("<p class=note>No kernel has run.</p>\n");
-  SourceFiles sources(profile);
   for (const inspection::KernelProfile& kernel : profile.kernels) {
+    SourceFiles sources(kernel);
     body += KernelSection(kernel, sources).markup();
   }
   return whole_page(subject, body);

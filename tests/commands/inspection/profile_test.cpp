@@ -147,6 +147,18 @@ TEST_F(Profile, KeepsSourceTextAsTextOnThePage) {
   EXPECT_THAT(page, HasSubstr("One warp touches these 32 sectors"));
 }
 
+TEST_F(Profile, ShowsEachKernelBesideItsOwnInlineSource) {
+  scratch.write("job.json", R"({"buffers": {"out": {"shape": [64]}}, "outputs": {"out": "out.npy"},
+    "steps": [{"repeat": 3, "steps": [
+      {"source": "__global__ void k(float* out) { out[threadIdx.x] = 11; }",
+       "kernel": "k", "args": ["out"], "launch": {"grid": 1, "block": 32}},
+      {"source": "__global__ void k(float* out) { out[threadIdx.x] += 22; }",
+       "kernel": "k", "args": ["out"], "launch": {"grid": 1, "block": 32}}]}]})");
+  ASSERT_THAT(profile({"--html", "page.html"}), passes());
+  EXPECT_THAT(read("page.html"),
+              testing::ContainsRegex("3 launches.*] = 11;.*3 launches.*] [+]= 22;"));
+}
+
 TEST_F(Profile, CountsWithoutLineInformationAndSaysHowToGetIt) {
   scratch.write("k.ptx", R"(.version 8.0
     .target sm_80

@@ -18,16 +18,19 @@ PARSER = sys.argv.pop(1)
 
 # What a schema cannot know: the names of dtypes and of a step's own parameters.
 BEYOND_A_SCHEMA = re.compile(r"unknown dtype|tune\.default: unknown key")
+# As the new value of a place, this removes the place.
 GONE = object()
 
 
 def complaints(jobs):
+    """Returns the parser's error message for each job, which is empty if it takes the job."""
     lines = "".join(json.dumps(job) + "\n" for job in jobs)
     answer = subprocess.run([PARSER], input=lines, capture_output=True, text=True, check=True)
     return answer.stdout.splitlines()
 
 
 def walk(value, path=()):
+    """Yields a JSON value and everything inside it, each with the keys that lead there."""
     yield path, value
     if isinstance(value, dict | list):
         for key in value if isinstance(value, dict) else range(len(value)):
@@ -35,6 +38,7 @@ def walk(value, path=()):
 
 
 def changed(value, path, new):
+    """Returns a copy of a JSON value that has `new` at `path`."""
     copy = value.copy()
     if len(path) > 1:
         copy[path[0]] = changed(value[path[0]], path[1:], new)
@@ -81,8 +85,9 @@ class JobSchema(unittest.TestCase):
         places = [path for path, value in walk(EVERY_KEY) if isinstance(value, dict)]
         answers = complaints(changed(EVERY_KEY, (*path, "zzzzzzzzzzzz"), 1) for path in places)
         lists = [answer.partition("choose from ")[2] for answer in answers]
-        in_parser = {frozenset(keys.split(", ")) for keys in lists if keys and keys != "B"}
-        in_parser = {keys for keys in in_parser if "float32" not in keys}
+        in_parser = {frozenset(keys.split(", ")) for keys in lists if keys}
+        # The keys of a tuning's default are its parameters, and those of a typed number are dtypes.
+        in_parser = {keys for keys in in_parser if keys != {"B"} and "float32" not in keys}
         self.assertEqual({frozenset(part["properties"]) for part in schema_objects()}, in_parser)
 
     def test_the_sample_has_every_key_and_passes_both(self):

@@ -16,3 +16,7 @@ target_compile_definitions(kerndock_command_support PRIVATE
   "KERNDOCK_SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\"")
 kerndock_test_code(kerndock_command_support)
 add_dependencies(kerndock_command_support kerndock)
+if(TARGET kerndock_mpi)
+  target_compile_definitions(kerndock_command_support PRIVATE KERNDOCK_HAS_MPI)
+  add_dependencies(kerndock_command_support kerndock_mpi)
+endif()

@@ -25,7 +25,7 @@ std::vector<T> elements_in(const std::string& bytes) {
   return elements;
 }
 
-/// `npy_file("<f4", "(2, 3)", bytes)`
+/// Returns a .npy file with a header of 128 bytes, as in `npy_file("<f4", "(2, 3)", bytes)`.
 inline std::string npy_file(const std::string& type, const std::string& shape,
                             const std::string& bytes) {
   std::string header = "{'descr': '" + type + "', 'fortran_order': False, 'shape': " + shape + "}";
@@ -33,7 +33,15 @@ inline std::string npy_file(const std::string& type, const std::string& shape,
   return std::string("\x93NUMPY\x01\x00\x76\x00", 10) + header + '\n' + bytes;
 }
 
-/// The finite elements of a raw file of any dtype. A complex one gives two numbers.
+/// Returns the value of a float16, which must be finite.
+inline double value_of_float16(uint16_t bits) {
+  const int exponent = bits >> 10 & 31;
+  const int significand = (bits & 1023) + (exponent > 0 ? 1024 : 0);
+  const double magnitude = std::ldexp(significand, std::max(exponent, 1) - 25);
+  return bits >> 15 != 0 ? -magnitude : magnitude;
+}
+
+/// Returns the elements of a raw file, which must be finite. A complex element gives two numbers.
 inline std::vector<double> numbers_in(const std::string& bytes, const std::string& dtype) {
   const auto as = [&]<class T>(T) {
     const std::vector<T> elements = elements_in<T>(bytes);
@@ -49,14 +57,11 @@ inline std::vector<double> numbers_in(const std::string& bytes, const std::strin
   if (dtype == "uint64") return as(uint64_t{});
   if (dtype == "float32" || dtype == "complex64") return as(float{});
   if (dtype == "float64" || dtype == "complex128") return as(double{});
+  if (dtype != "float16" && dtype != "bfloat16") throw std::runtime_error("cannot read " + dtype);
   std::vector<double> numbers;
   for (const uint16_t bits : elements_in<uint16_t>(bytes)) {
-    const int exponent = bits >> 10 & 31;
-    const double half =
-        std::ldexp((bits & 1023) + (exponent > 0 ? 1024 : 0), std::max(exponent, 1) - 25);
-    numbers.push_back(dtype == "bfloat16" ? std::bit_cast<float>(uint32_t{bits} << 16)
-                      : bits >> 15 != 0   ? -half
-                                          : half);
+    numbers.push_back(dtype == "float16" ? value_of_float16(bits)
+                                         : std::bit_cast<float>(uint32_t{bits} << 16));
   }
   return numbers;
 }

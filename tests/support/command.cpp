@@ -50,7 +50,10 @@ struct OutcomeMatcher {
     for (const std::string& part : parts) *stream << "\n  saying: " << part;
   }
 
-  void DescribeNegationTo(std::ostream* stream) const { DescribeTo(&(*stream << "anything but ")); }
+  void DescribeNegationTo(std::ostream* stream) const {
+    *stream << "anything but ";
+    DescribeTo(stream);
+  }
   // NOLINTEND(readability-identifier-naming)
 
   int status;
@@ -89,6 +92,14 @@ bool has_gpu() {
   return found;
 }
 
+bool has_mpi() {
+#ifdef KERNDOCK_HAS_MPI
+  return true;
+#else
+  return false;
+#endif
+}
+
 CommandTest::CommandTest() {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string variable = *entry;
@@ -100,6 +111,7 @@ CommandTest::CommandTest() {
     fs::create_directory(scratch / folder);
     environment[variable] = (scratch / folder).string();
   }
+  environment["CUDACXX"] = KERNDOCK_NVCC;
 }
 
 Outcome CommandTest::kerndock(std::vector<std::string> arguments) const {
@@ -125,6 +137,38 @@ Outcome CommandTest::run_program(std::vector<std::string> words) const {
 std::string CommandTest::read(const fs::path& name) const {
   if (auto content = content_of(scratch / name)) return std::move(*content);
   throw std::runtime_error("there is no file " + name.string());
+}
+
+std::string CommandTest::take(const fs::path& name) const {
+  std::string content = read(name);
+  fs::remove(scratch / name);
+  return content;
+}
+
+std::vector<std::string> CommandTest::names_in(const fs::path& folder) const {
+  std::vector<std::string> names;
+  for (const fs::path& file : fs::directory_iterator(scratch / folder)) {
+    names.push_back(file.filename());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+fs::path CommandTest::write_script(const fs::path& name, std::string_view body) const {
+  fs::path script = scratch.write(name, "#!/bin/sh\n" + std::string(body) + '\n');
+  fs::permissions(script, fs::perms::owner_all);
+  return script;
+}
+
+void CommandTest::add_asan_option(const std::string& option) {
+  std::optional<std::string>& options = environment["ASAN_OPTIONS"];
+  if (!options) options = platform::environment("ASAN_OPTIONS");
+  options = options.value_or("") + ':' + option;
+}
+
+void CommandTest::preload(const fs::path& library) {
+  environment["LD_PRELOAD"] = library.string();
+  add_asan_option("verify_asan_link_order=0");
 }
 
 bool DeviceTest::has_hopper() const {

@@ -19,6 +19,9 @@ std::filesystem::path bundled_plugin_folder();
 /// Whether `kerndock devices` shows a usable GPU.
 bool has_gpu();
 
+/// Whether this build has the adapter that --mpi loads.
+bool has_mpi();
+
 /// Drives the command in a folder of its own, out of sight of the user's plugins and cache.
 class CommandTest : public testing::Test {
  protected:
@@ -33,13 +36,31 @@ class CommandTest : public testing::Test {
   /// Runs any other program, in the same folder and environment.
   Outcome run_program(std::vector<std::string> words) const;
 
-  /// A file's bytes; throws if it is missing.
+  /// Returns a file's bytes, and throws if it is missing.
   std::string read(const std::filesystem::path& name) const;
+
+  /// As read(), but removes the file too, so that it cannot pass for the output of a later run.
+  std::string take(const std::filesystem::path& name) const;
+
+  /// Returns the sorted names of what a folder holds.
+  std::vector<std::string> names_in(const std::filesystem::path& folder) const;
+
+  /// Writes an executable script for /bin/sh, and returns its full path.
+  std::filesystem::path write_script(const std::filesystem::path& name,
+                                     std::string_view body) const;
+
+  /// Gives AddressSanitizer one more option, such as "handle_segv=0", in the programs to come.
+  void add_asan_option(const std::string& option);
+
+  /// Has the programs to come load this library first, even before AddressSanitizer's.
+  void preload(const std::filesystem::path& library);
 
   virtual std::string device() const { return "emu"; }
 
-  Scratch scratch;          // the working folder
-  Environment environment;  // HOME is .home in the scratch, and TMPDIR is .tmp
+  /// The working folder.
+  Scratch scratch;
+  /// HOME is .home in the scratch folder, TMPDIR is .tmp, and CUDACXX is the build's nvcc.
+  Environment environment;
 };
 
 /// A test that is written once and runs on each device; see KERNDOCK_ON_EVERY_DEVICE.
@@ -74,4 +95,9 @@ auto passes(const Parts&... parts) {
 /// After `using Suite = DeviceTest;` or a class derived from it, runs the suite's TEST_Ps.
 #define KERNDOCK_ON_EVERY_DEVICE(Suite)                               \
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::Values("emu", "cuda"), \
+                           [](const auto& device) { return device.param; })
+
+/// As KERNDOCK_ON_EVERY_DEVICE, for a suite of what only emu can do.
+#define KERNDOCK_ON_EMU(Suite)                                \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::Values("emu"), \
                            [](const auto& device) { return device.param; })

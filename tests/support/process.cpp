@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <ostream>
 #include <system_error>
@@ -115,7 +116,10 @@ Outcome Process::wait(Limit limit) {
   Outcome outcome;
   while (const auto line = output_.read(deadline)) outcome.out += *line + '\n';
   int status = 0;
-  while (waitpid(pid_, &status, WNOHANG) == 0) {
+  while (true) {
+    const pid_t ended = waitpid(pid_, &status, WNOHANG);
+    if (ended == pid_) break;
+    if (ended < 0) throw std::system_error(errno, std::generic_category(), "waitpid");
     if (Clock::now() > deadline) {
       throw std::runtime_error("the program has not ended; it said:\n" + outcome.out + errors());
     }

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "platform/process.hpp"
@@ -45,9 +46,9 @@ class Process {
   void write_line(std::string_view line);
   void close_input() { input_ = {}; }
 
-  /// From standard output. Nothing at the limit, or at the end.
+  /// Returns the next line of standard output, or nothing if that has ended or the limit passes.
   std::optional<std::string> read_line(Limit limit = std::chrono::seconds(60));
-  /// All of standard error so far.
+  /// Returns all of standard error so far.
   std::string errors() const;
 
   void send_signal(int signal) const;
@@ -64,5 +65,16 @@ class Process {
   platform::LineReader output_;
   platform::Handle errors_;  // a file, so that it cannot fill up while the output is being read
 };
+
+/// Returns whether `condition` comes true within a minute.
+template <class Condition>
+bool eventually(Condition condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return true;
+}
 
 }  // namespace kerndock::test

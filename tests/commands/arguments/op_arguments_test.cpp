@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "support/command.hpp"
+#include "commands/plugins/fixtures.hpp"
 
 namespace kerndock::test {
 namespace {
@@ -99,18 +99,16 @@ TEST_P(OpArguments, AWrongArgumentNamesTheOpTheArgumentAndWhatItTakes) {
 }
 
 TEST_P(OpArguments, EightBitFloatsGoThroughSafetensorsToAKernel) {
-  for (const auto& [dtype, code, values] :
-       {std::tuple("e4m3", "F8_E4M3", "[0.001953125, 1, 1.25, -448]"),
-        std::tuple("e5m2", "F8_E5M2", "[0.001953125, 1, 1.25, -448]")}) {
+  for (const auto& [dtype, code] : {std::pair("e4m3", "F8_E4M3"), {"e5m2", "F8_E5M2"}}) {
     ASSERT_THAT(run_job(fmt::format(R"({{"outputs": {{"x": "x.safetensors"}}, "steps": [],
         "buffers": {{"x": {{"dtype": "{}", "values": [0.002, 1.0625, 1.1875, -450]}}}}}})",
                                     dtype)),
                 passes());
     EXPECT_THAT(read("x.safetensors"), mentions(code));
-    EXPECT_THAT(run_job(fmt::format(R"({{"buffers": {{"x": {{"file": "x.safetensors"}}}},
-        "steps": [{{"op": "forms.widen", "args": {{"x": "x", "out": "y"}}}}],
-        "checks": [{{"buffer": "y", "values": {}, "rtol": 0, "atol": 0}}]}})",
-                                    values)),
+    EXPECT_THAT(run_job(R"({"buffers": {"x": {"file": "x.safetensors"}},
+        "steps": [{"op": "forms.widen", "args": {"x": "x", "out": "y"}}],
+        "checks": [{"buffer": "y", "values": [0.001953125, 1, 1.25, -448],
+                    "rtol": 0, "atol": 0}]})"),
                 passes());
   }
 }
@@ -123,13 +121,8 @@ TEST_P(OpArguments, PluginsDescribesEachForm) {
 
 TEST_P(OpArguments, ValidateTriesExamplesStridesAndGradients) {
   const Outcome outcome = kerndock({"validate", "forms", "--device", device(), "--json"});
-  std::map<std::string, std::string> failures;
-  const nlohmann::json result = outcome.json();
-  for (const nlohmann::json& test : result["tests"]) {
-    if (test["passed"] != true) failures[test["name"]] = test["message"];
-  }
   using testing::Pair;
-  EXPECT_THAT(failures,
+  EXPECT_THAT(faults_in(outcome),
               testing::ElementsAre(
                   Pair("forms.layout", mentions("depends on its alignment")),
                   Pair("forms.wrong_choosy", mentions("accepts none", ".example(")),
@@ -156,7 +149,8 @@ TEST_P(OpArguments, ASweepTunesEachSizeAndOtherSizesTakeTheNearestUnlessTheOpRef
   };
   EXPECT_EQ(pairs_for("n=200"), 0);
   EXPECT_EQ(pairs_for("n=3000"), 1);
-  pairs_for("n=3001");
+  // The op refuses pairs for an odd size, so this can pass only with the default.
+  EXPECT_THAT(run_job(job, {"--set", "n=3001"}), passes());
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <csignal>
 
-#include "platform/system.hpp"
 #include "support/command.hpp"
 
 namespace kerndock::test {
@@ -46,13 +45,11 @@ class Accident : public CommandTest {
   /// Gives the number of those that happened.
   int at_every_moment(const std::string& accident, const std::function<Outcome()>& attempt,
                       const std::function<void(const Outcome&)>& examine) {
-    environment["ASAN_OPTIONS"] =
-        platform::environment("ASAN_OPTIONS").value_or("") + ":verify_asan_link_order=0";
     environment["ACCIDENT"] = accident;
     for (int moment = 1;; ++moment) {
       SCOPED_TRACE(fmt::format("{} at call {}", accident, moment));
       environment["ACCIDENT_AT"] = std::to_string(moment);
-      environment["LD_PRELOAD"] = built("tests/commands/files/libaccidents.so");
+      preload(built("tests/commands/files/libaccidents.so"));
       const Outcome outcome = attempt();
       environment.erase("LD_PRELOAD");
       if (!fs::remove(scratch / "accident")) {
@@ -63,7 +60,7 @@ class Accident : public CommandTest {
     }
   }
 
-  /// Then puts the old files back.
+  /// Also puts the old files back, for the next attempt.
   void expect_each_output_old_or_whole() const {
     for (const auto& [name, content] : old) {
       EXPECT_THAT(read("out/" + name), testing::AnyOf(content, fresh.at(name))) << name;

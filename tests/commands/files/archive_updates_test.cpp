@@ -19,8 +19,8 @@ class ArchiveUpdate : public CommandTest {
                    more);
   }
 
-  Outcome expect_array(const std::string& archive, const std::string& key,
-                       const std::string& values) const {
+  Outcome check_array(const std::string& archive, const std::string& key,
+                      const std::string& values) const {
     return run_job(fmt::format(R"({{"buffers": {{"x": {{"file": "{}", "key": "{}"}}}},
                                     "checks": [{{"buffer": "x", "values": {}}}]}})",
                                archive, key, values));
@@ -46,9 +46,9 @@ TEST_F(ArchiveUpdate, KeepsEveryOtherEntryOfAnNpzFile) {
 
     ASSERT_THAT(update("m.npz"), passes());
     EXPECT_THAT(read("m.npz"), mentions(deflated(packed), text_array, "trained on Tuesday"));
-    EXPECT_THAT(expect_array("m.npz", "packed", "[1, 2, 3]"), passes());
-    EXPECT_THAT(expect_array("m.npz", "w", "[7, 7]"), passes());
-    EXPECT_THAT(expect_array("m.npz", "v", "[3]"), passes());
+    EXPECT_THAT(check_array("m.npz", "packed", "[1, 2, 3]"), passes());
+    EXPECT_THAT(check_array("m.npz", "w", "[7, 7]"), passes());
+    EXPECT_THAT(check_array("m.npz", "v", "[3]"), passes());
   }
 }
 
@@ -99,7 +99,7 @@ TEST_F(ArchiveUpdate, KeepsTheOtherArraysWhenALoneOutputIsStreamed) {
                       {"--memory-limit", "50kB"}),
               passes(R"("streamed":true)"));
   EXPECT_THAT(read("m.safetensors"), mentions(std::string(100'000, '\7')));
-  EXPECT_THAT(expect_array("m.safetensors", "b", "[5]"), passes());
+  EXPECT_THAT(check_array("m.safetensors", "b", "[5]"), passes());
 }
 
 TEST_F(ArchiveUpdate, IsOnlyForAnArchiveThatTheJobReadsAndWritesInOneFormat) {
@@ -109,7 +109,7 @@ TEST_F(ArchiveUpdate, IsOnlyForAnArchiveThatTheJobReadsAndWritesInOneFormat) {
               is_refused(2, "only a part of m.npz"));
   ASSERT_THAT(run_job(R"({"buffers": {"v": {"values": [1]}}, "outputs": {"v": "m.npz"}})"),
               passes());
-  EXPECT_THAT(expect_array("m.npz", "w", "[97, 98]"), is_refused(2, "unknown key"));
+  EXPECT_THAT(check_array("m.npz", "w", "[97, 98]"), is_refused(2, "unknown key"));
 }
 
 }  // namespace

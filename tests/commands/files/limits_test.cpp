@@ -128,15 +128,18 @@ TEST_F(Limit, OfACompressedArrayIsTestedBeforeItIsUnpacked) {
 }
 
 TEST_F(Limit, OfAPictureIsTestedBeforeItIsDecoded) {
-  const auto png = [](uint32_t side) {
-    std::string big = little(side, 4);
-    std::ranges::reverse(big);
-    const std::string header = "IHDR" + big + big + little(8, 5);
-    std::string crc = little(crc32_z(0, reinterpret_cast<const Bytef*>(header.data()), 17), 4);
-    std::ranges::reverse(crc);
-    return "\x89PNG\r\n\x1a\n" + little(13 << 24, 4) + header + crc + little(0, 4) + "IDAT";
+  const auto big_endian = [](uint32_t number) {
+    std::string bytes = little(number, 4);
+    std::ranges::reverse(bytes);
+    return bytes;
   };
-  EXPECT_THAT(with_file("a.png", png(100'000)), is_refused(2, "2.0 GiB"));
+  const std::string side = big_endian(100'000);
+  const std::string eight_bit_grey = little(8, 5);
+  const std::string header = "IHDR" + side + side + eight_bit_grey;
+  const uint32_t crc = crc32_z(0, reinterpret_cast<const Bytef*>(header.data()), header.size());
+  const std::string png =
+      "\x89PNG\r\n\x1a\n" + big_endian(13) + header + big_endian(crc) + big_endian(0) + "IDAT";
+  EXPECT_THAT(with_file("a.png", png), is_refused(2, "2.0 GiB"));
   const auto writing = [&](const std::string& name) {
     return with_job(R"({"buffers": {"a": {"dtype": "uint8", "shape": [1, 1000001]}},
                         "outputs": {"a": ")" +

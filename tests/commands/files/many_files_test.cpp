@@ -5,8 +5,6 @@
 namespace kerndock::test {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// Jobs with many more files than the process may hold open.
 class ManyFiles : public CommandTest {
  protected:
@@ -40,13 +38,11 @@ class ManyFiles : public CommandTest {
   }
 
   void expect_only_the_files_in(const std::string& folder, int added) const {
-    EXPECT_EQ(std::distance(fs::directory_iterator(scratch / folder), {}), count);
+    EXPECT_EQ(std::ssize(names_in(folder)), count);
     for (int file = 0; file < count; ++file) {
       ASSERT_EQ(read(fmt::format("{}/{}.bin", folder, file)), content_of(file, added)) << file;
     }
-    for (const fs::path& file : fs::directory_iterator(scratch.path())) {
-      EXPECT_FALSE(file.filename().string().starts_with(".kerndock-")) << file;
-    }
+    EXPECT_THAT(names_in("."), testing::Each(testing::Not(testing::StartsWith(".kerndock-"))));
   }
 };
 
@@ -55,7 +51,8 @@ TEST_F(ManyFiles, AreReadAndWrittenAsNewFilesInPlaceAndStreamed) {
   expect_only_the_files_in("new", 1);
   ASSERT_THAT(add_one("in"), passes());
   expect_only_the_files_in("in", 1);
-  ASSERT_THAT(add_one("streamed", {"--memory-limit", "150kB"}), passes("streamed"));
+  ASSERT_THAT(add_one("streamed", {"--memory-limit", "150kB", "--json"}),
+              passes(R"("streamed":true)"));
   expect_only_the_files_in("streamed", 1);
 }
 

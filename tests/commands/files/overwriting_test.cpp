@@ -13,7 +13,6 @@ using Words = std::vector<std::string>;
 class Overwriting : public CommandTest {
  protected:
   Overwriting() {
-    environment["CUDACXX"] = KERNDOCK_NVCC;
     scratch.write("in.csv", "1\n2\n");
     scratch.write("want.csv", "2\n4\n");
     scratch.write("factor.h", "#define FACTOR 2\n");

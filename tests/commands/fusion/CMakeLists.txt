@@ -10,6 +10,3 @@ endforeach()
 set_target_properties(elements plain_elements_1 plain_elements_2 PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/commands/plugins/fixtures")
 add_dependencies(fusion_tests kerndock_all elements plain_elements_1 plain_elements_2)
-if(TARGET kerndock_mpi)
-  target_compile_definitions(fusion_tests PRIVATE KERNDOCK_HAS_MPI)
-endif()

@@ -86,17 +86,17 @@ TEST_P(Eval, TakesAVarThatAnEarlierStepDecides) {
 }
 
 TEST_P(Eval, AnErrorNamesTheStepAndTheFirstElement) {
-  const auto fails_with = [](const std::string& text) { return exits_with(2, {text}); };
+  const auto stops_with = [](const std::string& text) { return exits_with(2, {text}); };
   EXPECT_THAT(run_eval("7 // (x % 3 - 2)"),
-              fails_with("steps[0] (eval): element 2: // divides an integer by zero"));
-  EXPECT_THAT(run_eval("x % 0"), fails_with("element 0: % divides"));
+              stops_with("steps[0] (eval): element 2: // divides an integer by zero"));
+  EXPECT_THAT(run_eval("x % 0"), stops_with("element 0: % divides"));
   EXPECT_THAT(run_eval("2 ** (3 - x)"),
-              fails_with("element 4: ** raises an integer to a negative"));
+              stops_with("element 4: ** raises an integer to a negative"));
   EXPECT_THAT(run_eval("m + x[i + 2]"),
-              fails_with("element 4, which is [1, 1]: an index is outside"));
-  EXPECT_THAT(run_eval("x[-2 * x]"), fails_with("element 4: an index is outside"));
-  EXPECT_THAT(run_eval("m[0, x]"), fails_with("element 3: an index is outside"));
-  EXPECT_THAT(run_eval("x[x / 2]"), fails_with("element 1: an index is no whole number"));
+              stops_with("element 4, which is [1, 1]: an index is outside"));
+  EXPECT_THAT(run_eval("x[-2 * x]"), stops_with("element 4: an index is outside"));
+  EXPECT_THAT(run_eval("m[0, x]"), stops_with("element 3: an index is outside"));
+  EXPECT_THAT(run_eval("x[x / 2]"), stops_with("element 1: an index is no whole number"));
 }
 
 TEST_P(Eval, AnErrorNamesItsStepAmongFusedOnesAndInAGraph) {

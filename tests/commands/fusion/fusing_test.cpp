@@ -29,10 +29,11 @@ TEST_P(Fusing, AllocatesNoIntermediate) {
   const Words room_for_two{"--memory-limit", "2100000"};
   const Outcome fused = run_fused(job, room_for_two);
   EXPECT_THAT(fused, passes());
-  EXPECT_EQ(fused.json().value("streamed", false), false);
+  EXPECT_EQ(fused.json().at("streamed"), false);
   EXPECT_EQ(fused.json()["buffers"]["b"]["shape"], Json({250'000}));
   const Outcome apart = run_job(job.dump(), {"--fuse", "never", room_for_two[0], room_for_two[1]});
-  EXPECT_EQ(apart.json().value("streamed", false), true);
+  EXPECT_THAT(apart, passes());
+  EXPECT_EQ(apart.json().at("streamed"), true);
 }
 
 TEST_P(Fusing, StoresWhatAnythingElseReads) {

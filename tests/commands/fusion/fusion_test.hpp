@@ -4,20 +4,14 @@
 
 namespace kerndock::test {
 
-inline Json op_step(const std::string& op, Json args) {
-  return {{"op", op}, {"args", std::move(args)}};
-}
-
-inline Json adding_step(const std::string& x, const Json& value, const std::string& out) {
-  return op_step("vector.add_constant", {{"x", x}, {"value", value}, {"out", out}});
-}
-
 inline Json eval_step(const std::string& expression, const std::string& out) {
   return {{"eval", expression}, {"out", out}};
 }
 
-/// A letter for each step of a report: f if it was fused, and - if it ran alone.
+/// Expects a job to have passed, and returns a letter for each of its steps: f if it was fused, and
+/// - if it ran alone.
 inline std::string fused_steps(const Outcome& outcome) {
+  EXPECT_THAT(outcome, passes());
   std::string letters;
   const Json report = outcome.json();
   for (const Json& step : report["steps"]) letters += step.value("fused", false) ? 'f' : '-';
@@ -46,9 +40,7 @@ class FusionTest : public PluginDeviceTest {
 
   /// Expects the job to pass, with these of its steps fused.
   void expect_fused(const Json& job, const std::string& letters, const Words& more = {}) const {
-    const Outcome outcome = run_fused(job, more);
-    EXPECT_THAT(outcome, passes());
-    EXPECT_EQ(fused_steps(outcome), letters) << job;
+    EXPECT_EQ(fused_steps(run_fused(job, more)), letters) << job;
   }
 };
 

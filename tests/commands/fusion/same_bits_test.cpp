@@ -106,11 +106,10 @@ TEST_P(SameBits, ForRandomChainsOfEveryDtype) {
       const Outcome apart = run_job(job.dump(), {"--fuse", "never"});
       ASSERT_THAT(apart, passes());
       EXPECT_EQ(fused_steps(apart), std::string(12, '-'));
-      const std::string expected = read("other.bin");
-      const std::string last = job["outputs"].size() > 1 ? read("last.bin") : "";
+      std::map<std::string, std::string> expected;
+      for (const std::string file : job["outputs"]) expected[file] = take(file);
       expect_fused(job, std::string(12, 'f'));
-      EXPECT_TRUE(read("other.bin") == expected);
-      EXPECT_TRUE(last.empty() || read("last.bin") == last);
+      for (const auto& [file, bytes] : expected) EXPECT_TRUE(take(file) == bytes) << file;
     }
   }
 }
@@ -119,9 +118,10 @@ class FusedAndSplit : public WithPlugins<WayTest> {};
 
 INSTANTIATE_TEST_SUITE_P(On, FusedAndSplit,
                          testing::Combine(testing::Values("emu", "cuda"),
-                                          testing::Values(Way{"three_devices", 3},
-                                                          Way{"streamed", 1, true},
-                                                          Way{"two_ranks", 1, false, 2})),
+                                          testing::Values(Way{.name = "three_devices",
+                                                              .devices = 3},
+                                                          Way{.name = "streamed", .streamed = true},
+                                                          Way{.name = "two_ranks", .ranks = 2})),
                          WayTest::name_of);
 
 TEST_P(FusedAndSplit, GivesTheBytesOfTheWholeUnfusedJob) {
@@ -134,7 +134,7 @@ TEST_P(FusedAndSplit, GivesTheBytesOfTheWholeUnfusedJob) {
         eval_step(chain.last_buffer() + " + column + table[i % 5] * i", "z"));
     chain.job["outputs"] = {{"z", "z.bin"}};
     ASSERT_THAT(run_job(chain.job.dump(), {"--fuse", "never"}), passes());
-    const std::string expected = read("z.bin");
+    const std::string expected = take("z.bin");
     const Outcome outcome = run_split(chain.job.dump(), "12KiB", {"--fuse", "always"});
     ASSERT_THAT(outcome, passes());
     EXPECT_EQ(fused_steps(outcome), std::string(13, 'f'));

@@ -10,7 +10,9 @@ using testing::ElementsAre;
 class Explain : public InspectionTest {
  protected:
   nlohmann::json explain(const std::string& element) const {
-    return kerndock({"run", "job.json", "--json", "--explain", element}).json()["explanation"];
+    const Outcome outcome = kerndock({"run", "job.json", "--json", "--explain", element});
+    EXPECT_THAT(outcome, passes());
+    return outcome.json().at("explanation");
   }
 
   /// Returns the indexes of "x" that stand behind the element's last write.
@@ -90,15 +92,16 @@ TEST_F(Explain, SaysWhenNoThreadWroteTheElement) {
 
 TEST_F(Explain, RefusesAnElementThatDoesNotExistWithTheRemedy) {
   write_kernel("out[i] = 1;");
-  const auto ask = [&](const std::string& element, const std::string& more = "--untuned") {
-    return kerndock({"run", "job.json", "--explain", element, more});
+  const auto ask = [&](const std::string& element) {
+    return kerndock({"run", "job.json", "--explain", element});
   };
   EXPECT_THAT(ask("otu[1]"), is_refused(2, R"(did you mean "out")"));
   EXPECT_THAT(ask("out[4096]"), is_refused(2, "from 0 to 4095"));
   EXPECT_THAT(ask("out[-1]"), is_refused(2, "from 0 to 4095"));
   EXPECT_THAT(ask("out[1, 1]"), is_refused(2, "float32[4096]"));
   EXPECT_THAT(ask("out"), is_refused(2, "'out[17]'"));
-  EXPECT_THAT(ask("out[1]", "--sanitize"), is_refused(2, "a run of their own"));
+  EXPECT_THAT(kerndock({"run", "job.json", "--explain", "out[1]", "--sanitize"}),
+              is_refused(2, "a run of their own"));
 }
 
 TEST_F(Explain, FindsTheFirstNanAndTheInfinityThatItCameFrom) {

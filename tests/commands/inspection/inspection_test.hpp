@@ -8,8 +8,6 @@ namespace kerndock::test {
 
 class InspectionTest : public CommandTest {
  protected:
-  InspectionTest() { environment["CUDACXX"] = KERNDOCK_NVCC; }
-
   static std::string example(const std::string& name) {
     return (source_folder() / "configs" / name).string();
   }
@@ -18,15 +16,13 @@ class InspectionTest : public CommandTest {
   /// kernel's body starts on line 3 of k.cu, and has the thread's number in `i`.
   void write_kernel(std::string_view body, std::string_view launch = R"("grid": 2, "block": 64)",
                     std::string_view dtype = "float32", std::string_view before = "") const {
+    const std::map<std::string_view, std::string_view> c_types{
+        {"float16", "__half"}, {"float32", "float"}, {"float64", "double"}};
     scratch.write("k.cu",
                   fmt::format("#include <cuda_fp16.h>\n{} using T = {}; __global__ void k("
                               "const T* x, T* out) {{ const int i = blockIdx.x * blockDim.x "
                               "+ threadIdx.x;\n{}\n}}\n",
-                              before,
-                              dtype == "float32"   ? "float"
-                              : dtype == "float64" ? "double"
-                                                   : "__half",
-                              body));
+                              before, c_types.at(dtype), body));
     scratch.write("job.json", fmt::format(R"({{
       "buffers": {{"x": {{"dtype": "{1}", "shape": [4096], "fill": "i"}},
                   "out": {{"dtype": "{1}", "shape": [4096], "fill": 0}}}},

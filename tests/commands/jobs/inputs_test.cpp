@@ -137,7 +137,7 @@ class JobBuffers : public DeviceTest {
       "steps": [{"op": "core.copy", "args": {"x": "a", "out": "b"}}], "outputs": {"b": "b.raw"}})");
     EXPECT_THAT(outcome, passes());
     shape = outcome.json()["buffers"]["b"]["shape"];
-    return read("b.raw");
+    return take("b.raw");
   }
 
   json shape;
@@ -226,7 +226,7 @@ TEST_P(JobBuffers, FollowTheirRandomDistribution) {
 
 TEST_P(JobBuffers, HoldRandomBytesThatOnlyTheSeedDecides) {
   ASSERT_THAT(run_job(random_job, {"--device", "emu", "--set", "n=100"}), passes());
-  const std::string first = read("u.raw");
+  const std::string first = take("u.raw");
   ASSERT_THAT(run_job(random_job), passes());
   EXPECT_EQ(read("u.raw").substr(0, 800), first);
   ASSERT_THAT(run_job(random_job, {"--set", "seed=0xffffffffffffffff"}), passes());

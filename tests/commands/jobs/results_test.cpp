@@ -6,7 +6,6 @@
 namespace kerndock::test {
 namespace {
 
-namespace fs = std::filesystem;
 using nlohmann::json;
 using testing::ElementsAre;
 
@@ -153,15 +152,6 @@ class JobOutputs : public DeviceTest {
                        rest + "}",
                    std::move(more));
   }
-
-  std::vector<std::string> files() const {
-    std::vector<std::string> names;
-    for (const fs::path& file : fs::directory_iterator(scratch.path())) {
-      if (file.filename() != ".home" && file.filename() != ".tmp") names.push_back(file.filename());
-    }
-    std::ranges::sort(names);
-    return names;
-  }
 };
 KERNDOCK_ON_EVERY_DEVICE(JobOutputs);
 
@@ -191,7 +181,7 @@ TEST_P(JobOutputs, AreUntouchedAfterAnErrorInAStepOrACheck) {
   EXPECT_THAT(run_with(outputs + R"(, "checks": [{"buffer": "y", "equals": "y[y]"}])"),
               is_refused(2, "checks[0]", "index 73"));
   EXPECT_EQ(read("y.raw"), "precious");
-  EXPECT_THAT(files(), ElementsAre("in.raw", "job.json", "y.raw"));
+  EXPECT_THAT(names_in("."), ElementsAre(".home", ".tmp", "in.raw", "job.json", "y.raw"));
 }
 
 TEST_P(JobOutputs, AreAllUntouchedIfOneCannotHoldItsValues) {
@@ -202,7 +192,7 @@ TEST_P(JobOutputs, AreAllUntouchedIfOneCannotHoldItsValues) {
                           "outputs": {"a": "a.raw", "b": "b.png"}})"),
       is_refused(2, "outputs.b", "300"));
   EXPECT_EQ(read("a.raw"), "precious");
-  EXPECT_THAT(files(), ElementsAre("a.raw", "job.json"));
+  EXPECT_THAT(names_in("."), ElementsAre(".home", ".tmp", "a.raw", "job.json"));
 }
 
 TEST_P(JobOutputs, ScaleAPictureToARangeThatTheStepsMayCompute) {
@@ -223,7 +213,7 @@ TEST_P(JobOutputs, AreOnlyListedByADryRunWhichNeedsNoDevice) {
   EXPECT_EQ(outcome.json()["buffers"]["y"], json::parse(R"({"dtype": "uint8", "shape": [3]})"));
   EXPECT_THAT(kerndock({"run", "job.json", "--dry-run", "--device", device()}),
               passes("uint8[3]", "writes y", "would write out/y.raw", "nothing was run"));
-  EXPECT_THAT(files(), ElementsAre("in.raw", "job.json"));
+  EXPECT_THAT(names_in("."), ElementsAre(".home", ".tmp", "in.raw", "job.json"));
 }
 
 using JobReports = JobOutputs;

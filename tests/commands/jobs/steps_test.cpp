@@ -20,7 +20,7 @@ class JobSteps : public DeviceTest {
   }
 
   std::vector<int32_t> result(const std::string& buffer) const {
-    return elements_in<int32_t>(read(buffer + ".raw"));
+    return elements_in<int32_t>(take(buffer + ".raw"));
   }
 };
 KERNDOCK_ON_EVERY_DEVICE(JobSteps);

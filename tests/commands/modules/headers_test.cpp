@@ -186,11 +186,10 @@ TEST_P(Headers, TheToolkitsLargeLibrariesAreCached) {
 
 TEST_P(Headers, AHeaderThatChangesAndChangesBackDuringACompilationLeavesNoEntry) {
   // This host compiler sees another header than the one that is there before and afterwards.
-  const fs::path compiler = scratch.write("tools/gcc", R"(#!/bin/sh
+  const fs::path compiler = write_script("tools/gcc", R"(
     [ -e meddle ] || exec gcc "$@"
     echo '#define VALUE 2' > src/v.h; gcc "$@"; status=$?
     echo '#define VALUE 1' > src/v.h; exit $status)");
-  fs::permissions(compiler, fs::perms::owner_all);
   options = {"-ccbin", compiler};
   write_source("#include \"v.h\"");
   write_value("src/v.h", 1);

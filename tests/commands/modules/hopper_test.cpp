@@ -74,8 +74,7 @@ class Hopper : public ModuleTest {
 TEST_P(Hopper, TheBlocksOfAClusterShareTheirMemory) { EXPECT_THAT(swap_halves(), passes()); }
 
 TEST_P(Hopper, AGridMustBeMadeOfWholeClusters) {
-  EXPECT_THAT(swap_halves(3), testing::AllOf(testing::Not(passes()),
-                                             testing::Field(&Outcome::out, mentions("cluster"))));
+  EXPECT_THAT(swap_halves(3), is_refused(2, "steps[0]", "cluster"));
 }
 
 TEST_P(Hopper, ALoadFillsInWhatLiesOutsideTheTensor) {
@@ -196,8 +195,7 @@ TEST_P(HopperOnEmu, AnAccumulatorThatIsReadBeforeTheWaitIsFound) {
   expect_finding(warpgroup_product(), "race", "no wgmma.wait_group");
 }
 
-INSTANTIATE_TEST_SUITE_P(On, HopperOnEmu, testing::Values("emu"),
-                         [](const auto& device) { return device.param; });
+KERNDOCK_ON_EMU(HopperOnEmu);
 
 }  // namespace
 }  // namespace kerndock::test

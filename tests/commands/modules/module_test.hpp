@@ -12,8 +12,6 @@ class ModuleTest : public DeviceTest {
   static constexpr std::string_view host_code =
       "\n#include <new>\nint main() { delete new int; }\n";
 
-  ModuleTest() { environment["CUDACXX"] = KERNDOCK_NVCC; }
-
   /// Runs one block of four threads over "x", which starts as float32 0, 1, 2, 3. `step` holds the
   /// step's other keys, and `rest` the job's.
   Outcome run_step(std::string_view step, std::string_view rest = R"("vars": {})",

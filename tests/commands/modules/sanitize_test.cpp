@@ -19,7 +19,7 @@ class Sanitize : public ModuleTest {
         std::move(more));
   }
 
-  /// Only emu knows the line.
+  /// Expects a failed job with this first finding. Only emu knows the finding's file and line.
   void expect_finding(const Outcome& outcome, std::string_view kind,
                       const std::string& words) const {
     ASSERT_THAT(outcome, exits_with(1));
@@ -36,7 +36,7 @@ TEST_P(Sanitize, CorrectCodeHasNoFindingAndItsBuffersAreAligned) {
   const Outcome outcome = run_body(R"(__shared__ float s[64]; s[t] = t; __syncthreads();
     atomicAdd(x + 64, s[63 - t]); x[t] = 1; if (reinterpret_cast<size_t>(x) % 16) __trap();)");
   ASSERT_THAT(outcome, passes());
-  EXPECT_TRUE(outcome.json()["findings"].empty());
+  EXPECT_EQ(outcome.json().at("findings"), nlohmann::json::array());
 }
 
 TEST_P(Sanitize, AWriteJustPastTheEndIsFound) {
@@ -105,8 +105,7 @@ TEST_P(SanitizeOnEmu, TheRaceExampleIsReportedAndItsFixIsClean) {
   EXPECT_THAT(kerndock(fixed), passes());
 }
 
-INSTANTIATE_TEST_SUITE_P(On, SanitizeOnEmu, testing::Values("emu"),
-                         [](const auto& device) { return device.param; });
+KERNDOCK_ON_EMU(SanitizeOnEmu);
 
 }  // namespace
 }  // namespace kerndock::test

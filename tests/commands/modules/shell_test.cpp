@@ -60,8 +60,7 @@ TEST_P(NvccShell, EveryFolderMayHaveAnyName) {
     "checks": [{"buffer": "x", "equals": 7}]})-");
   fs::create_directory_symlink(fs::canonical(KERNDOCK_NVCC).parent_path().parent_path(),
                                home / "cuda");
-  fs::permissions(scratch.write(home / "bin/gcc", "#!/bin/sh\nexec gcc \"$@\"\n"),
-                  fs::perms::owner_all);
+  write_script(home / "bin/gcc", R"(exec gcc "$@")");
   environment["CUDACXX"] = std::nullopt;
   environment["CUDA_PATH"] = home / "cuda";
   environment["NVCC_CCBIN"] = home / "bin/gcc";

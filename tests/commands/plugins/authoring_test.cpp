@@ -132,7 +132,6 @@ TEST_F(BuildFolder, ServesAnApplicationAsAnInstalledTreeDoes) {
 class Installed : public CommandTest {
  protected:
   void SetUp() override {
-    environment["CUDACXX"] = KERNDOCK_NVCC;
     ASSERT_THAT(cmake({"--install", build_folder(), "--prefix", scratch / "first"}), passes());
     fs::rename(scratch / "first", prefix);
   }

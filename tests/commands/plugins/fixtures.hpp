@@ -1,7 +1,5 @@
 #pragma once
 
-#include <thread>
-
 #include "platform/input_file.hpp"
 #include "support/command.hpp"
 
@@ -15,9 +13,19 @@ inline fs::path fixture(const std::string& name) {
   return built("tests/commands/plugins/fixtures/" + name + ".so");
 }
 
-inline std::string bytes_of(const std::string& name) { return platform::read_file(fixture(name)); }
+inline std::string fixture_bytes(const std::string& name) {
+  return platform::read_file(fixture(name));
+}
 
-/// Passes if `op` adds `amount` to each element.
+inline Json op_step(const std::string& op, Json args) {
+  return {{"op", op}, {"args", std::move(args)}};
+}
+
+inline Json adding_step(const std::string& x, const Json& value, const std::string& out) {
+  return op_step("vector.add_constant", {{"x", x}, {"value", value}, {"out", out}});
+}
+
+/// Returns a job that passes if `op` adds `amount` to each element.
 inline Json job_for(const std::string& op, int amount = 1) {
   Json job = Json::parse(R"({
     "buffers": {"x": {"dtype": "int32", "shape": [1000], "fill": "3 * i"}},
@@ -28,7 +36,7 @@ inline Json job_for(const std::string& op, int amount = 1) {
   return job;
 }
 
-/// The next line of serve or watch, with its warnings and its error in place of standard error.
+/// Reads the next report of serve or watch. Its warnings and its error stand for standard error.
 inline Outcome next_report(Process& process) {
   const std::optional<std::string> line = process.read_line();
   if (!line) throw std::runtime_error("no report came; standard error has:\n" + process.errors());
@@ -68,17 +76,6 @@ inline Faults faults_in(const Outcome& outcome) {
   return faults;
 }
 
-/// Whether `condition` comes true within half a minute.
-template <class Condition>
-bool eventually(Condition condition) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  return true;
-}
-
 /// A test whose folder "plugins" is on the search path.
 template <class Base>
 class WithPlugins : public Base {
@@ -95,7 +92,7 @@ class WithPlugins : public Base {
   }
 
   void install(const std::string& name, const fs::path& file = "plugins/p.so") const {
-    put(file, bytes_of(name));
+    put(file, fixture_bytes(name));
   }
 
   Outcome run_op(const std::string& op, int amount = 1, Words more = {}) const {
@@ -109,16 +106,14 @@ class WithPlugins : public Base {
 
   /// Waits until the op "hold" runs, and gives the id of its process.
   int wait_until_held() const {
-    eventually([&] { return fs::exists(this->scratch / "held"); });
-    const int id = std::stoi(this->read("held"));
-    fs::remove(this->scratch / "held");
-    return id;
+    EXPECT_TRUE(eventually([&] { return fs::exists(this->scratch / "held"); }));
+    return std::stoi(this->take("held"));
   }
 
   /// The id of the worker behind a server, whose plugin p must be adder.c.
   int worker_of(Process& server) const {
     this->scratch.write("release", "");
-    run_on(server, "p.hold");
+    run_on(server, "p.hold");  // Only its file matters: the plugin may add any amount.
     fs::remove(this->scratch / "release");
     return wait_until_held();
   }

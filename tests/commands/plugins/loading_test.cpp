@@ -130,7 +130,7 @@ class LoadFailure : public PluginTest {
   }
 
   static std::string patched(size_t offset, char value) {
-    std::string bytes = bytes_of("add_1");
+    std::string bytes = fixture_bytes("add_1");
     bytes[offset] = value;
     return bytes;
   }
@@ -148,7 +148,7 @@ TEST_F(LoadFailure, AFileThatIsNoLibraryIsCalledSo) {
 }
 
 TEST_F(LoadFailure, AFileCutOffAnywhereIsCalledTruncated) {
-  const std::string whole = bytes_of("add_1");
+  const std::string whole = fixture_bytes("add_1");
   Process server = serve();
   std::vector<size_t> sizes{0, 3, 10, 63, 64, whole.size() - 1};
   for (size_t size = 100; size < whole.size(); size += 509) sizes.push_back(size);
@@ -160,7 +160,7 @@ TEST_F(LoadFailure, AFileCutOffAnywhereIsCalledTruncated) {
 }
 
 TEST_F(LoadFailure, AFileWhoseEndIsStillBlankIsCalledHalfWritten) {
-  std::string bytes = bytes_of("add_1");
+  std::string bytes = fixture_bytes("add_1");
   std::fill(bytes.begin() + std::ssize(bytes) / 2, bytes.end(), '\0');
   EXPECT_THAT(load(bytes), is_refused(3, "half-written", "build it again"));
 }
@@ -172,28 +172,28 @@ TEST_F(LoadFailure, AnotherBitnessOrMachineIsNamed) {
 }
 
 TEST_F(LoadFailure, AMissingLibraryOrSymbolIsNamed) {
-  EXPECT_THAT(load(bytes_of("borrower")),
+  EXPECT_THAT(load(fixture_bytes("borrower")),
               is_refused(3, "needs the library libnamed.so", "LD_LIBRARY_PATH"));
-  EXPECT_THAT(load(bytes_of("unresolved")), is_refused(3, "fixture_amount", "link it with"));
+  EXPECT_THAT(load(fixture_bytes("unresolved")), is_refused(3, "fixture_amount", "link it with"));
 }
 
 TEST_F(LoadFailure, ATruncatedLibraryBesideThePluginIsNamedInsteadOfCrashing) {
-  put("plugins/libnamed.so", bytes_of("libnamed").substr(0, 2000));
-  EXPECT_THAT(load(bytes_of("borrower")), is_refused(3, "plugins/libnamed.so", "truncated"));
+  put("plugins/libnamed.so", fixture_bytes("libnamed").substr(0, 2000));
+  EXPECT_THAT(load(fixture_bytes("borrower")), is_refused(3, "plugins/libnamed.so", "truncated"));
 }
 
 TEST_F(LoadFailure, ALibraryWithoutTheEntryIsNoPlugin) {
-  EXPECT_THAT(load(bytes_of("libnamed")),
+  EXPECT_THAT(load(fixture_bytes("libnamed")),
               is_refused(3, "does not export plugin_entry", "KERNDOCK_PLUGIN"));
 }
 
 TEST_F(LoadFailure, AnotherMajorVersionIsRefusedWithBothVersions) {
-  EXPECT_THAT(load(bytes_of("newer_major")),
+  EXPECT_THAT(load(fixture_bytes("newer_major")),
               is_refused(3, "built for ABI 9.3", "host has ABI 1.", "update Kerndock"));
-  const Outcome older = load(bytes_of("older_major"));
+  const Outcome older = load(fixture_bytes("older_major"));
   EXPECT_THAT(older, is_refused(3, "built for ABI 0.4", "host has ABI 1.", "rebuild it"));
   EXPECT_THAT(older.err, Not(mentions("update Kerndock")));
-  EXPECT_THAT(load(bytes_of("no_table")), is_refused(3, "gives no table", "rebuild it"));
+  EXPECT_THAT(load(fixture_bytes("no_table")), is_refused(3, "gives no table", "rebuild it"));
 }
 
 TEST_F(LoadFailure, AMalformedTableIsRefusedWithThePlaceOfTheMistake) {
@@ -202,7 +202,7 @@ TEST_F(LoadFailure, AMalformedTableIsRefusedWithThePlaceOfTheMistake) {
            {"no_run", "op \"other\": it has no run function"},
            {"twin_ops", "two ops are named \"add\""},
            {"unknown_dtype", "op \"add\": argument 1: no dtype has code 0, 24 bits"}}) {
-    EXPECT_THAT(load(bytes_of(name)), is_refused(3, "malformed", mistake, "rebuild it"));
+    EXPECT_THAT(load(fixture_bytes(name)), is_refused(3, "malformed", mistake, "rebuild it"));
   }
 }
 
@@ -263,7 +263,7 @@ TEST_F(Neighbour, ALibraryBesideThePluginIsFoundAlsoAfterAReload) {
   install("libnamed", "plugins/libnamed.so");
   Process server = serve();
   EXPECT_THAT(run_on(server, "p.add", 5), passes_quietly());
-  put("plugins/p.so", bytes_of("borrower") + "another build");
+  put("plugins/p.so", fixture_bytes("borrower") + "another build");
   EXPECT_THAT(run_on(server, "p.add", 5), passes_quietly());
 }
 

@@ -1,4 +1,5 @@
 #include <set>
+#include <thread>
 
 #include "commands/plugins/fixtures.hpp"
 
@@ -37,7 +38,7 @@ TEST_P(Reload, APluginDroppedInServesTheNextJobUntilItIsRemoved) {
 }
 
 TEST_P(Reload, TheNextJobRunsTheNewFileHoweverItWasWrittenAndInTheSameWorker) {
-  const std::array versions{bytes_of("add_1"), bytes_of("add_2")};
+  const std::array versions{fixture_bytes("add_1"), fixture_bytes("add_2")};
   ASSERT_EQ(versions[0].size(), versions[1].size());
   const fs::path file = scratch / "plugins/p.so";
   const auto overwrite = [&](const std::string& bytes) {
@@ -45,10 +46,14 @@ TEST_P(Reload, TheNextJobRunsTheNewFileHoweverItWasWrittenAndInTheSameWorker) {
     std::fstream(file, std::ios::in | std::ios::out | std::ios::binary) << bytes;
     fs::last_write_time(file, modified);
   };
+  const auto relink = [&](const std::string& bytes) {
+    fs::remove(file);
+    scratch.write(file, bytes);
+  };
   const std::map<std::string, std::function<void(const std::string&)>> ways{
       {"renamed over", [&](const std::string& bytes) { put(file, bytes); }},
       {"copied over", [&](const std::string& bytes) { scratch.write(file, bytes); }},
-      {"relinked", [&](const std::string& bytes) { fs::remove(file), scratch.write(file, bytes); }},
+      {"relinked", relink},
       {"overwritten, with its old time", overwrite}};
 
   install("add_1");
@@ -72,7 +77,7 @@ TEST_P(Reload, APluginWithTheCudaRuntimeInItUnloadsToo) {
   Process server = serve();
   const int worker = worker_of(server);
   for (const char* build : {"first", "second", "third"}) {
-    put("plugins/p.so", bytes_of("bridged") + build);
+    put("plugins/p.so", fixture_bytes("bridged") + build);
     EXPECT_THAT(run_on(server, "p.add"), passes_quietly());
   }
   EXPECT_EQ(copies_mapped_by(worker), 1);
@@ -86,7 +91,7 @@ TEST_P(Reload, RunningWorkFinishesOnTheOldVersion) {
   job["checks"][0]["buffer"] = "z";
   server.write_line(Json{{"job", job}}.dump());
   wait_until_held();
-  scratch.write("plugins/p.so", bytes_of("add_2"));
+  scratch.write("plugins/p.so", fixture_bytes("add_2"));
   scratch.write("release", "");
   EXPECT_THAT(next_report(server), passes_quietly());
   EXPECT_THAT(run_on(server, "p.add", 2), passes_quietly());
@@ -118,14 +123,14 @@ TEST_P(Reload, ABrokenNewFileIsReportedWhileTheLastGoodVersionServes) {
   install("add_2");
   Process server = serve();
   ASSERT_THAT(run_on(server, "p.add", 2), passes_quietly());
-  for (const auto& [cause, bytes] :
-       std::map<std::string, std::string>{{"after 0 bytes", ""},
-                                          {"truncated", bytes_of("add_1").substr(0, 5000)},
-                                          {"not a shared library", "oops"},
-                                          {"libnamed.so", bytes_of("borrower")},
-                                          {"malformed", bytes_of("no_run")},
-                                          {"out of luck", bytes_of("throw_in_entry")},
-                                          {"dislikes this device", bytes_of("unattachable")}}) {
+  for (const auto& [cause, bytes] : std::map<std::string, std::string>{
+           {"after 0 bytes", ""},
+           {"truncated", fixture_bytes("add_1").substr(0, 5000)},
+           {"not a shared library", "oops"},
+           {"libnamed.so", fixture_bytes("borrower")},
+           {"malformed", fixture_bytes("no_run")},
+           {"out of luck", fixture_bytes("throw_in_entry")},
+           {"dislikes this device", fixture_bytes("unattachable")}}) {
     scratch.write("plugins/p.so", bytes);
     for (int job = 0; job < 2; ++job) {
       EXPECT_THAT(run_on(server, "p.add", 2), passes("p.so", cause, "last good version"));
@@ -160,9 +165,7 @@ TEST_P(Reload, TheLastGoodVersionOutlastsTheWorker) {
 
 TEST_P(Reload, ADeadWorkerLeavesOnlyTheLastGoodVersionOfEachPlugin) {
   install("unruly");
-  const fs::path nvcc = scratch.write("toolkit/bin/nvcc", "#!/bin/sh\nexec sleep 600\n");
-  fs::permissions(nvcc, fs::perms::owner_all);
-  environment["CUDACXX"] = nvcc.string();
+  environment["CUDACXX"] = write_script("toolkit/bin/nvcc", "exec sleep 600");
   scratch.write("idle.cu", "__global__ void idle() {}");
   const Json compiling = Json::parse(R"({"steps": [
     {"module": "idle.cu", "kernel": "idle", "args": [], "launch": {"grid": 1, "block": 1}}]})");
@@ -172,7 +175,7 @@ TEST_P(Reload, ADeadWorkerLeavesOnlyTheLastGoodVersionOfEachPlugin) {
                                      {job_for("p.wild_kernel"), 60},
                                      {job_for("p.hang"), 1},
                                      {compiling, 1}}) {
-    put("plugins/p.so", bytes_of("unruly") + job.dump());
+    put("plugins/p.so", fixture_bytes("unruly") + job.dump());
     ASSERT_THAT(run_on(server, "p.add"), passes_quietly());
     ASSERT_THAT(ask(server, {{"job", job}, {"timeout", timeout}}), is_refused(4)) << job;
     Words left;

@@ -154,7 +154,7 @@ TEST_F(Driver, WhyAutoTookEmuIsSaidOnceHoweverManyWorkersStart) {
 
 class Doctor : public Driver {
  protected:
-  /// "status: message", for each check of this name.
+  /// Returns a line of "status: message" for each check of this name.
   static std::string verdicts(const Outcome& outcome, const std::string& name) {
     const Json report = outcome.json();
     std::string text;
@@ -166,8 +166,7 @@ class Doctor : public Driver {
   }
 
   void fake_program(const fs::path& file, const std::string& version) const {
-    fs::permissions(scratch.write(file, "#!/bin/sh\necho '" + version + "'\n"),
-                    fs::perms::owner_all);
+    write_script(file, "echo '" + version + "'");
   }
 
   Outcome doctor(Words more = {}) const {

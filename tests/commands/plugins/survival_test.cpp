@@ -1,7 +1,7 @@
 #include <csignal>
+#include <thread>
 
 #include "commands/plugins/fixtures.hpp"
-#include "platform/system.hpp"
 
 namespace kerndock::test {
 namespace {
@@ -132,33 +132,22 @@ class Ending : public PluginDeviceTest {
     scratch.write("out/old.bin", "as it was");
   }
 
-  Words files_in(const fs::path& folder) const {
-    Words names;
-    for (const fs::path& file : fs::directory_iterator(scratch / folder)) {
-      names.push_back(file.filename());
-    }
-    return names;
-  }
-
   void expect_nothing_left(Process& parent, int worker, int signal) const {
     SCOPED_TRACE(signal);
     ASSERT_FALSE(has_ended(worker));
     ASSERT_FALSE(fs::is_empty(scratch / ".tmp"));
     parent.send_signal(signal);
-    eventually([&] { return has_ended(parent.pid()); });
+    // wait() closes the input, at which a server would end without the signal.
+    EXPECT_TRUE(eventually([&] { return has_ended(parent.pid()); }));
     EXPECT_EQ(parent.wait().status, 128 + signal);
     EXPECT_TRUE(signal == SIGKILL ? eventually([&] { return has_ended(worker); })
                                   : has_ended(worker));
-    EXPECT_THAT(files_in(".tmp"), ElementsAre());
-    EXPECT_THAT(files_in("out"), ElementsAre("old.bin"));
+    EXPECT_THAT(names_in(".tmp"), ElementsAre());
+    EXPECT_THAT(names_in("out"), ElementsAre("old.bin"));
     EXPECT_EQ(read("out/old.bin"), "as it was");
   }
 
-  void forbid_nameless_files() {
-    environment["LD_PRELOAD"] = fixture("no_nameless_files").string();
-    environment["ASAN_OPTIONS"] =
-        platform::environment("ASAN_OPTIONS").value_or("") + ":verify_asan_link_order=0";
-  }
+  void forbid_nameless_files() { preload(fixture("no_nameless_files")); }
 };
 
 TEST_P(Ending, ASignalDuringAJobLeavesNoWorkerNoTemporaryFolderAndNoOutput) {
@@ -180,7 +169,7 @@ TEST_P(Ending, UnfinishedOutputsAreRemovedEvenWhereTheyNeedAName) {
   for (const int signal : {SIGINT, SIGKILL}) {
     Process parent = start({"run", "job.json", "--device", device()});
     const int worker = wait_until_held();
-    EXPECT_EQ(files_in("out").size(), 3);
+    EXPECT_EQ(names_in("out").size(), 3);
     expect_nothing_left(parent, worker, signal);
   }
 }
@@ -191,11 +180,11 @@ TEST_P(Ending, AKilledWorkerFailsItsJobAndLeavesNoOutput) {
   server.write_line(R"({"job": "job.json"})");
   kill(wait_until_held(), SIGKILL);
   EXPECT_THAT(next_report(server), is_refused(4, "p.hold", "SIGKILL"));
-  EXPECT_THAT(files_in("out"), ElementsAre("old.bin"));
+  EXPECT_THAT(names_in("out"), ElementsAre("old.bin"));
 
   scratch.write("release", "");
   EXPECT_THAT(ask(server, {{"job", "job.json"}}), passes());
-  EXPECT_THAT(files_in("out"), testing::UnorderedElementsAre("old.bin", "new.bin"));
+  EXPECT_THAT(names_in("out"), testing::UnorderedElementsAre("old.bin", "new.bin"));
 }
 
 TEST_P(Ending, AWorkerThatDiesWhileIdleIsReplacedUnnoticed) {
@@ -223,7 +212,7 @@ TEST_P(Ending, AServerStillStartsWorkersOnceItsOwnFileHasGone) {
 TEST_P(Ending, AnOrdinaryEndLeavesNothingEvenIfAPluginCrashesAsItUnloads) {
   install("abort_at_unload");
   EXPECT_THAT(run_op("p.add"), passes());
-  EXPECT_THAT(files_in(".tmp"), ElementsAre());
+  EXPECT_THAT(names_in(".tmp"), ElementsAre());
 }
 
 KERNDOCK_ON_EVERY_DEVICE(Ending);

@@ -17,8 +17,7 @@ class DevToolkit : public PluginTest {
   }
 
   void program(const fs::path& file, const std::string& output) const {
-    fs::permissions(scratch.write(file, "#!/bin/sh\necho '" + output + "'\n"),
-                    fs::perms::owner_all);
+    write_script(file, "echo '" + output + "'");
   }
 
   void nvcc(const fs::path& folder, const std::string& version) const {
@@ -114,8 +113,7 @@ TEST_F(DevToolkit, ABuildFolderStartsAnewOnlyIfItsToolkitWasReplacedOrDoesNotFit
 using Architectures = CommandTest;
 
 TEST_F(Architectures, AGpuNewerThanTheToolkitGetsPtx) {
-  const fs::path nvcc = scratch.write("nvcc", "#!/bin/sh\nprintf 'sm_%s\\n' 75 80 90 89\n");
-  fs::permissions(nvcc, fs::perms::owner_all);
+  write_script("nvcc", R"(printf 'sm_%s\n' 75 80 90 89)");
   scratch.write("CMakeLists.txt", R"cmake(
     cmake_minimum_required(VERSION 3.25)
     project(choices NONE)

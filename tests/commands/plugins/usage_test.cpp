@@ -6,8 +6,11 @@ namespace {
 using Usage = CommandTest;
 
 TEST_F(Usage, HelpNamesEveryCommand) {
-  EXPECT_THAT(kerndock({"--help"}), passes("run", "watch", "serve", "bench", "compare", "tune",
-                                           "plugins", "devices", "doctor", "validate", "new"));
+  const Outcome help = kerndock({"--help"});
+  for (const std::string command : {"run", "watch", "serve", "exec", "profile", "bench", "compare",
+                                    "tune", "plugins", "devices", "doctor", "validate", "new"}) {
+    EXPECT_THAT(help, passes("\n  " + command + ' '));
+  }
   EXPECT_THAT(kerndock({"validate", "--help"}), passes("PLUGIN", "--timeout", "--device"));
   EXPECT_THAT(kerndock({"--version"}).out, testing::MatchesRegex("kerndock [0-9.]+\n"));
 }
@@ -41,7 +44,9 @@ TEST_F(Usage, ASizeMayHaveAFractionAnExponentAndAUnit) {
                               "steps": [{"op": "core.fill", "args": {"x": "x", "value": 1}}]})";
   for (const auto& [size, streams] : std::map<std::string, bool>{
            {"1.5KiB", false}, {"1.5 kB", true}, {"1.536e3", false}, {"1535B", true}}) {
-    EXPECT_EQ(run_job(job, {"--memory-limit", size}).json()["streamed"], streams) << size;
+    const Outcome outcome = run_job(job, {"--memory-limit", size});
+    EXPECT_THAT(outcome, passes()) << size;
+    EXPECT_EQ(outcome.json()["streamed"], streams) << size;
   }
 }
 

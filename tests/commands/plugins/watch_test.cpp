@@ -15,7 +15,7 @@ class Watch : public PluginTest {
     return start(more);
   }
 
-  /// Many times as long as watch takes to notice a change.
+  /// Whether no report comes, in many times as long as watch takes to notice a change.
   static bool stays_quiet(Process& watcher) { return !watcher.read_line(300ms); }
 };
 

@@ -3,18 +3,12 @@
 namespace kerndock::test {
 namespace {
 
-/// Runs a scenario under `exec` for emu, and as it is for a GPU.
-class CudaApi : public DeviceTest {
+class CudaApi : public ProgramDeviceTest {
  protected:
-  CudaApi() { stop_leak_checker_guessing(environment); }
-
   void expect_scenarios(const std::string& program, const std::vector<std::string>& names,
-                        bool sanitize = true) const {
+                        const std::vector<std::string>& options = {"--sanitize"}) const {
     for (const std::string& name : names) {
-      std::vector<std::string> words{foreign(program), name};
-      if (on_emu()) words.insert(words.begin(), {command_path(), "exec", "--"});
-      if (on_emu() && sanitize) words.insert(words.begin() + 2, "--sanitize");
-      EXPECT_THAT(run_program(words), passes(name + " has ended"));
+      EXPECT_THAT(run_foreign(program, name, options), passes(name + " has ended"));
     }
   }
 };
@@ -22,11 +16,11 @@ KERNDOCK_ON_EVERY_DEVICE(CudaApi);
 
 TEST_P(CudaApi, HasDevicesAndEveryKindOfMemory) {
   expect_scenarios("features", {"attributes", "kinds_of_memory", "copies_in_three_dimensions"});
-  expect_scenarios("features", {"symbols"}, false);  // One of its copies is too long on purpose.
+  expect_scenarios("features", {"symbols"}, {});  // One of its copies is too long on purpose.
 }
 
 TEST_P(CudaApi, MemoryThatIsNeverTouchedCostsNothing) {
-  expect_scenarios("features", {"untouched_memory"}, false);
+  expect_scenarios("features", {"untouched_memory"}, {});
 }
 
 TEST_P(CudaApi, OrdersStreamsEventsHostFunctionsAndThreads) {

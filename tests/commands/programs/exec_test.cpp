@@ -8,10 +8,8 @@ namespace {
 
 using testing::IsEmpty;
 
-class Exec : public CommandTest {
+class Exec : public ProgramTest {
  protected:
-  Exec() { stop_leak_checker_guessing(environment); }
-
   Outcome exec(std::vector<std::string> options, const std::vector<std::string>& words) const {
     options.insert(options.begin(), "exec");
     options.emplace_back("--");
@@ -116,7 +114,6 @@ TEST_F(Exec, PresentsSeveralGpus) {
 
 TEST_F(Exec, FailsTheGuidesProjectUnderCTestOnceItsBarrierIsDeleted) {
   std::filesystem::copy(source_folder() / "configs/ci", scratch / "project");
-  environment["CUDACXX"] = KERNDOCK_NVCC;
   const auto build_and_test = [&] {
     EXPECT_THAT(run_program({KERNDOCK_CMAKE, "--build", "build"}), passes());
     return exec({"--sanitize"}, {KERNDOCK_CTEST, "--test-dir", "build"});

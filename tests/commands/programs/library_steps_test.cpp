@@ -5,17 +5,14 @@
 namespace kerndock::test {
 namespace {
 
-class LibrarySteps : public DeviceTest {
+class LibrarySteps : public ProgramDeviceTest {
  protected:
   static constexpr std::string_view scale =
       R"j("function": "int scale(float* a, unsigned n, int block)")j";
   static constexpr std::string_view scale_on_device =
       R"j("function": "void scale_on_device(const float*, float*, unsigned, int)")j";
 
-  LibrarySteps() {
-    stop_leak_checker_guessing(environment);
-    use("legacy.so");
-  }
+  LibrarySteps() { use("legacy.so"); }
 
   void use(const std::string& library) const {
     std::filesystem::copy_file(foreign(library), scratch / "old.so",
@@ -36,7 +33,8 @@ constexpr std::string_view a_is_doubled = R"({"buffer": "a", "equals": "2 * i"})
 
 TEST_P(LibrarySteps, PassHostArraysWithEitherKindOfRuntime) {
   for (const char* library : {"legacy.so", "legacy_shared.so"}) {
-    if (library != std::string_view("legacy.so") && on_emu() && has_gpu()) continue;
+    // emu takes the shared runtime over only if no GPU is visible.
+    if (library == std::string_view("legacy_shared.so") && on_emu() && has_gpu()) continue;
     use(library);
     const Outcome outcome =
         run_job(job_with(scale, R"j("args": ["a", "size(a)", 32])j", a_is_doubled));
@@ -156,8 +154,7 @@ TEST_P(LibrarySteps, TheExampleBuildsAndPasses) {
 }
 
 using LibraryStepsOnEmu = LibrarySteps;
-INSTANTIATE_TEST_SUITE_P(On, LibraryStepsOnEmu, testing::Values("emu"),
-                         [](const auto& device) { return device.param; });
+KERNDOCK_ON_EMU(LibraryStepsOnEmu);
 
 TEST_P(LibraryStepsOnEmu, FindARaceAndAHostPointerInAKernel) {
   EXPECT_THAT(run_job(job_with(R"j("function": "void racy(float*)")j",

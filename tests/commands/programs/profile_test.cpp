@@ -7,10 +7,8 @@ namespace {
 
 using testing::ElementsAre;
 
-class ProgramProfile : public CommandTest {
+class ProgramProfile : public ProgramTest {
  protected:
-  ProgramProfile() { stop_leak_checker_guessing(environment); }
-
   Outcome profile(const std::vector<std::string>& program) const {
     std::vector<std::string> words{"exec",     "--profile",   "--target", "none",
                                    "--report", "report.json", "--"};
@@ -44,15 +42,21 @@ TEST_F(ProgramProfile, GivesTheFewestSectorsThatCouldHoldARequest) {
   for (const nlohmann::json& kernel : kernels()) {
     ideals[kernel["name"]] = kernel["ideal_global_load_sectors"];
   }
+  // These are values of Pattern, in fixtures/access_patterns.cu.
+  constexpr int consecutive = 0;
+  constexpr int stride_32 = 5;
+  constexpr int broadcast = 7;
+  constexpr int odd_lanes = 15;
   const auto of = [&](const std::string& type, int pattern) {
     return ideals["move<" + type + ", (Pattern)" + std::to_string(pattern) + ">"];
   };
-  EXPECT_THAT((std::array{of("char", 0), of("float", 0), of("double", 0), of("float4", 0)}),
+  EXPECT_THAT((std::array{of("char", consecutive), of("float", consecutive),
+                          of("double", consecutive), of("float4", consecutive)}),
               ElementsAre(1, 4, 8, 16));
-  for (int pattern = 1; pattern <= 6; ++pattern) EXPECT_EQ(of("float", pattern), 4);
-  EXPECT_EQ(of("short", 5), 2);
-  EXPECT_EQ(of("float", 7), 1);
-  EXPECT_EQ(of("float", 15), 2);
+  for (int pattern = 1; pattern < broadcast; ++pattern) EXPECT_EQ(of("float", pattern), 4);
+  EXPECT_EQ(of("short", stride_32), 2);
+  EXPECT_EQ(of("float", broadcast), 1);
+  EXPECT_EQ(of("float", odd_lanes), 2);
 }
 
 TEST_F(ProgramProfile, SumsAllTheProcessesEvenIfTheProgramThenFails) {

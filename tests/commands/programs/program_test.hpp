@@ -1,6 +1,5 @@
 #pragma once
 
-#include "platform/system.hpp"
 #include "support/command.hpp"
 
 namespace kerndock::test {
@@ -10,11 +9,27 @@ inline std::string foreign(const std::string& name) {
   return built("tests/commands/programs/fixtures/" + name);
 }
 
-/// GCC 12's LeakSanitizer guesses where a loaded library's thread-local variables lie, and crashes
-/// at the end of a program when it has guessed wrong.
-inline void stop_leak_checker_guessing(Environment& environment) {
-  environment["ASAN_OPTIONS"] =
-      platform::environment("ASAN_OPTIONS").value_or("") + ":intercept_tls_get_addr=0";
-}
+/// A test that loads CUDA code which knows nothing of Kerndock.
+template <class Base>
+class WithForeignCode : public Base {
+ protected:
+  // GCC 12's LeakSanitizer guesses where a loaded library's thread-local variables lie, and crashes
+  // at the end of a program when it has guessed wrong.
+  WithForeignCode() { this->add_asan_option("intercept_tls_get_addr=0"); }
+};
+
+using ProgramTest = WithForeignCode<CommandTest>;
+
+class ProgramDeviceTest : public WithForeignCode<DeviceTest> {
+ protected:
+  /// Runs a program of fixtures/ as it is on a GPU, and under `exec` with these options on emu.
+  Outcome run_foreign(const std::string& program, const std::string& argument,
+                      std::vector<std::string> options = {}) const {
+    if (!on_emu()) return run_program({foreign(program), argument});
+    options.insert(options.begin(), "exec");
+    options.insert(options.end(), {"--", foreign(program), argument});
+    return kerndock(std::move(options));
+  }
+};
 
 }  // namespace kerndock::test

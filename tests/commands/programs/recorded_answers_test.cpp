@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "platform/input_file.hpp"
 #include "platform/output_file.hpp"
+#include "platform/system.hpp"
 #include "program_test.hpp"
 
 namespace kerndock::test {
@@ -29,17 +30,16 @@ double tolerance_of_texture(std::string_view description) {
   return description.find("kind=0 bits=8") != description.npos ? 1.01 / 32767 : 0;
 }
 
-class RecordedAnswers : public DeviceTest {
+class RecordedAnswers : public ProgramDeviceTest {
  protected:
-  RecordedAnswers() { stop_leak_checker_guessing(environment); }
-
+  /// Runs the program with each argument that a line of its record gives after "$ ".
   void expect_answers(const std::string& program) const {
     const std::string path =
         source_folder() / "tests/commands/programs/answers" / (program + ".txt");
     const std::vector<std::string> recorded = split(platform::read_file(path), '\n');
     std::string text = recorded.front() + '\n';
     for (const std::string& line : recorded) {
-      if (line.starts_with("$ ")) text += line + '\n' + output_of(program, line.substr(2));
+      if (line.starts_with("$ ")) text += line + '\n' + run_foreign(program, line.substr(2)).out;
     }
     if (!on_emu() && platform::environment("KERNDOCK_RECORD_ANSWERS")) {
       platform::write_file(path, text);
@@ -53,12 +53,6 @@ class RecordedAnswers : public DeviceTest {
       ASSERT_EQ(given[index], wanted) << path << ':' << index + 1;
     }
     EXPECT_EQ(given.size(), recorded.size());
-  }
-
- private:
-  std::string output_of(const std::string& program, const std::string& argument) const {
-    return on_emu() ? kerndock({"exec", "--", foreign(program), argument}).out
-                    : run_program({foreign(program), argument}).out;
   }
 };
 KERNDOCK_ON_EVERY_DEVICE(RecordedAnswers);

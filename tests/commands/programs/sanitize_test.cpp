@@ -72,12 +72,9 @@ constexpr const char* sound_idioms[] = {"last_block_adds_up",
                                         "padding_and_copies_of_nothing",
                                         "chunks_in_several_streams"};
 
-class ProgramSanitizer : public CommandTest {
+class ProgramSanitizer : public ProgramTest {
  protected:
-  ProgramSanitizer() {
-    stop_leak_checker_guessing(environment);
-    environment["ASAN_OPTIONS"] = *environment["ASAN_OPTIONS"] + ":handle_segv=0";
-  }
+  ProgramSanitizer() { add_asan_option("handle_segv=0"); }
 
   Outcome exec(const std::string& scenario,
                std::vector<std::string> options = {"--sanitize"}) const {
@@ -86,9 +83,10 @@ class ProgramSanitizer : public CommandTest {
     return kerndock(options);
   }
 
-  nlohmann::json findings() const { return nlohmann::json::parse(read("report.json"))["findings"]; }
+  nlohmann::json findings() const { return nlohmann::json::parse(take("report.json"))["findings"]; }
 };
 
+/// Returns the source line of a finding, or an empty mark if it has none.
 std::string line_of(const nlohmann::json& finding) {
   if (finding["line"] == 0) return "// ";
   return split(platform::read_file(finding["file"].get<std::string>()), '\n')
@@ -148,20 +146,12 @@ TEST_F(ProgramSanitizer, LeavesOutWhatASuppressionCoversAndNothingElse) {
   EXPECT_THAT(exec("missing_acquire"), is_refused(2, "known.txt", "line 2", "\"races\""));
 }
 
-class SoundPrograms : public DeviceTest {
- protected:
-  SoundPrograms() { stop_leak_checker_guessing(environment); }
-
-  Outcome run(const std::string& scenario) const {
-    return on_emu() ? kerndock({"exec", "--sanitize", "--", foreign("bugs"), scenario})
-                    : run_program({foreign("bugs"), scenario});
-  }
-};
+using SoundPrograms = ProgramDeviceTest;
 KERNDOCK_ON_EVERY_DEVICE(SoundPrograms);
 
 TEST_P(SoundPrograms, GiveTheirResultsAndNoFinding) {
   for (const std::string scenario : sound_idioms) {
-    EXPECT_THAT(run(scenario), passes(scenario + " has ended"));
+    EXPECT_THAT(run_foreign("bugs", scenario, {"--sanitize"}), passes(scenario + " has ended"));
   }
 }
 

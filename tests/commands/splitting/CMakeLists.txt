@@ -11,6 +11,3 @@ endforeach()
 set_target_properties(waits claims_1 claims_2 PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/commands/plugins/fixtures")
 add_dependencies(splitting_tests kerndock_all waits claims_1 claims_2)
-if(TARGET kerndock_mpi)
-  target_compile_definitions(splitting_tests PRIVATE KERNDOCK_HAS_MPI)
-endif()

@@ -60,9 +60,11 @@ TEST_P(Diagnosis, AFaultThatShowsAfterItsStepIsNotPutDownToTheNext) {
 
 INSTANTIATE_TEST_SUITE_P(On, Diagnosis,
                          testing::Combine(testing::Values("emu", "cuda"),
-                                          testing::Values(Way{"whole"}, Way{"three_devices", 3},
-                                                          Way{"streamed", 1, true},
-                                                          Way{"two_ranks", 1, false, 2})),
+                                          testing::Values(Way{.name = "whole"},
+                                                          Way{.name = "three_devices",
+                                                              .devices = 3},
+                                                          Way{.name = "streamed", .streamed = true},
+                                                          Way{.name = "two_ranks", .ranks = 2})),
                          WayTest::name_of);
 
 }  // namespace

@@ -8,7 +8,6 @@ namespace {
 class Each : public DeviceTest {
  protected:
   Each() {
-    environment["CUDACXX"] = KERNDOCK_NVCC;
     scratch.write("jobs/k.cu", R"(__global__ void twice(unsigned char* x) {
       while (*static_cast<volatile unsigned char*>(x) == 'H') {}
       x[*x == 'F' ? 1LL << 40 : 0] *= 2; })");
@@ -45,8 +44,8 @@ TEST_P(Each, AFileThatIsBadFaultsOrHangsCostsOnlyItself) {
   scratch.write("in/é 15.bin", "too long");
   scratch.write("in/é 20.bin", "F");
   scratch.write("in/é 30.bin", "H");
-  ASSERT_THAT(run_each("out/${f_stem}.bin", {"--dry-run"}),
-              exits_with(2));  // which compiles the kernel
+  // A dry run compiles the kernel, so that the timeout need not allow for that.
+  ASSERT_THAT(run_each("out/${f_stem}.bin", {"--dry-run"}), exits_with(2));
   const Outcome outcome = run_each("out/${f_stem}.bin", {"--timeout", "3"});
   ASSERT_THAT(outcome, exits_with(4, {"timed out"}));
   ASSERT_EQ(outcome.lines().size(), 30U);

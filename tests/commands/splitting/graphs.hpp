@@ -7,7 +7,6 @@ namespace kerndock::test {
 class GraphTest : public PluginDeviceTest {
  protected:
   GraphTest() {
-    environment["CUDACXX"] = KERNDOCK_NVCC;
     // emu then records graphs too. Its small steps are far quicker than this, even when sanitized.
     environment["KERNDOCK_EMU_GRAPH_MS"] = "10";
     install("waits", "plugins/waits.so");
@@ -20,21 +19,22 @@ class GraphTest : public PluginDeviceTest {
   }
   Process serve() const { return PluginDeviceTest::serve({"--fuse", "never"}); }
 
-  /// A letter for each step: g if it ran in a graph, and p if it has a time of its own.
+  /// Expects a job to have passed, and returns a letter for each of its steps: g if it ran in a
+  /// graph, and p if it ran plainly, with a time of its own.
   static std::string ways_of(const Outcome& outcome) {
+    EXPECT_THAT(outcome, passes());
     std::string ways;
     const Json report = outcome.json();
-    for (const Json& step : report["steps"]) ways += step["ms"].is_null() ? 'g' : 'p';
+    for (const Json& step : report["steps"]) ways += step.at("ms").is_null() ? 'g' : 'p';
     return ways;
   }
 
   static Json adding(const std::string& buffer, const Json& value = 1) {
-    return {{"op", "vector.add_constant"},
-            {"args", {{"x", buffer}, {"value", value}, {"out", buffer}}}};
+    return adding_step(buffer, value, buffer);
   }
 
   static Json applying(const std::string& op, const std::string& x, const std::string& out) {
-    return {{"op", op}, {"args", {{"x", x}, {"out", out}}}};
+    return op_step(op, {{"x", x}, {"out", out}});
   }
 
   static void append(Json& steps, size_t count, const Json& step) {

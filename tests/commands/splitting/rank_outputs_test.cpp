@@ -11,7 +11,7 @@ class RankOutputs : public WayTest {
  protected:
   RankOutputs() { std::filesystem::create_directory(scratch / "out"); }
 
-  /// Each of three ranks has over 8 MB of it.
+  /// The output's elements, of which each of three ranks has over 8 MB.
   static constexpr int64_t count = 3'200'003;
 
   Outcome write_indexes(const std::string& file, const std::string& on_last_rank) const {
@@ -29,20 +29,13 @@ class RankOutputs : public WayTest {
     return read(file).substr(header) ==
            std::string_view(reinterpret_cast<const char*>(indexes.data()), count * sizeof(int64_t));
   }
-
-  std::vector<std::string> files_in_out() const {
-    std::vector<std::string> names;
-    for (const auto& entry : std::filesystem::directory_iterator(scratch / "out"))
-      names.push_back(entry.path().filename());
-    return names;
-  }
 };
 
 TEST_P(RankOutputs, TheRanksFillOneFileInAFolderThatIsNew) {
   ASSERT_THAT(write_indexes("out/a b/é.npy", R"(exec "$@")"), passes());
   EXPECT_TRUE(holds_indexes("out/a b/é.npy", 128));
   EXPECT_THAT(read("out/a b/é.npy").substr(0, 128), mentions("NUMPY", "<i8", "(3200003,)"));
-  EXPECT_THAT(files_in_out(), testing::ElementsAre("a b"));
+  EXPECT_THAT(names_in("out"), testing::ElementsAre("a b"));
 }
 
 TEST_P(RankOutputs, TheRowsOfARankThatCannotSeeTheFileAreFetched) {
@@ -61,12 +54,12 @@ TEST_P(RankOutputs, ARankThatCannotWriteItsRowsLeavesTheOldFileAndNothingElse) {
   EXPECT_THAT(write_indexes("out/y.npy", R"(trap '' XFSZ; ulimit -f 32768; exec "$@")"),
               is_refused(2, "rank 2", "cannot write out/y.npy", "too large"));
   EXPECT_EQ(read("out/y.npy"), "old");
-  EXPECT_THAT(files_in_out(), testing::ElementsAre("y.npy"));
+  EXPECT_THAT(names_in("out"), testing::ElementsAre("y.npy"));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, RankOutputs,
                          testing::Combine(testing::Values("emu", "cuda"),
-                                          testing::Values(Way{"three_ranks", 1, false, 3})),
+                                          testing::Values(Way{.name = "three_ranks", .ranks = 3})),
                          WayTest::name_of);
 
 }  // namespace

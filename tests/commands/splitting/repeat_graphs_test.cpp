@@ -18,7 +18,7 @@ TEST_P(Graphs, ManySmallPassesAcrossPluginsAndKernelsCountEveryOne) {
   const nlohmann::json report = outcome.json();
   EXPECT_EQ(report["steps"][0]["runs"], 3003);
   EXPECT_EQ(report["steps"][2]["runs"], 1001);
-  EXPECT_TRUE(report["steps"][0]["ms"].is_null());
+  EXPECT_TRUE(report["steps"][0].at("ms").is_null());
   EXPECT_GT(report["ms"], 0);
 }
 

@@ -218,19 +218,12 @@ TEST_P(SameResult, AnIndexFromThePartsOffsetPicksAnElementOfTheWhole) {
 
 INSTANTIATE_TEST_SUITE_P(On, SameResult,
                          testing::Combine(testing::Values("emu", "cuda"),
-                                          testing::Values(Way{"three_devices", 3},
-                                                          Way{"streamed", 1, true},
-                                                          Way{"two_devices_streamed", 2, true},
-                                                          Way{"three_ranks", 1, false, 3},
-                                                          Way{"two_ranks_streamed", 1, true, 2})),
+                                          testing::ValuesIn(every_way_of_splitting())),
                          WayTest::name_of);
 
 class Effects : public DeviceTest {
  protected:
-  Effects() {
-    environment["CUDACXX"] = KERNDOCK_NVCC;
-    scratch.write("k.cu", stateful_kernels);
-  }
+  Effects() { scratch.write("k.cu", stateful_kernels); }
 
   /// The picture fits the limit, but not beside the scratch memory that blurring it in place takes.
   /// The last step shows how often `count` has run.
@@ -330,7 +323,8 @@ TEST_P(ManyRanks, NameTheCauseWhenOneCannotPassDataOn) {
 }
 
 INSTANTIATE_TEST_SUITE_P(On, ManyRanks,
-                         testing::Values(std::tuple(std::string("emu"), Way{"four", 1, false, 4})),
+                         testing::Values(std::tuple(std::string("emu"),
+                                                    Way{.name = "four", .ranks = 4})),
                          WayTest::name_of);
 
 }  // namespace

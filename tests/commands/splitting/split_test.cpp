@@ -30,8 +30,7 @@ class Split : public WayTest {
   /// The job writes out.npy, and its data is well over the limit.
   void expect_same_bytes(std::string_view job, const std::string& limit, bool overflows = true) {
     ASSERT_THAT(run_job(job), passes());
-    const std::string whole = read("out.npy");
-    std::filesystem::remove(scratch / "out.npy");
+    const std::string whole = take("out.npy");
     const Outcome split = run_split(job, limit);
     ASSERT_THAT(split, passes());
     EXPECT_TRUE(read("out.npy") == whole);
@@ -149,11 +148,7 @@ TEST_P(Split, AFaultInALaterPartEndsTheJobWithItsMessageAndNoOutput) {
 
 INSTANTIATE_TEST_SUITE_P(On, Split,
                          testing::Combine(testing::Values("emu", "cuda"),
-                                          testing::Values(Way{"three_devices", 3},
-                                                          Way{"streamed", 1, true},
-                                                          Way{"two_devices_streamed", 2, true},
-                                                          Way{"three_ranks", 1, false, 3},
-                                                          Way{"two_ranks_streamed", 1, true, 2})),
+                                          testing::ValuesIn(every_way_of_splitting())),
                          WayTest::name_of);
 
 using Unsplit = DeviceTest;
@@ -167,7 +162,6 @@ TEST_P(Unsplit, AStepThatFitsNowhereIsRefusedWithTheBytesThatItNeeds) {
 }
 
 TEST_P(Unsplit, ASplitThatWouldLoseWritesOrMixLengthsIsRefused) {
-  environment["CUDACXX"] = KERNDOCK_NVCC;
   scratch.write("k.cu", kernels);
   const auto with_split = [&](std::string_view split) {
     return run_job(fmt::format(

@@ -4,6 +4,7 @@
 
 namespace kerndock::test {
 
+/// A way to split a job. `devices` is the number that each rank has.
 struct Way {
   std::string name;
   int devices = 1;
@@ -12,6 +13,14 @@ struct Way {
 };
 
 inline std::ostream& operator<<(std::ostream& stream, const Way& way) { return stream << way.name; }
+
+inline std::vector<Way> every_way_of_splitting() {
+  return {{.name = "three_devices", .devices = 3},
+          {.name = "streamed", .streamed = true},
+          {.name = "two_devices_streamed", .devices = 2, .streamed = true},
+          {.name = "three_ranks", .ranks = 3},
+          {.name = "two_ranks_streamed", .streamed = true, .ranks = 2}};
+}
 
 /// A test that runs on a device, with its jobs split in one of the ways.
 class WayTest : public CommandTest,
@@ -23,16 +32,13 @@ class WayTest : public CommandTest,
 
  protected:
   WayTest() {
-    environment["CUDACXX"] = KERNDOCK_NVCC;
     // Open MPI leaks, in modules that it unloads before a suppression could name them.
     if (way().ranks > 1) environment["LSAN_OPTIONS"] = "detect_leaks=0";
   }
 
   void SetUp() override {
     if (device() == "cuda" && !has_gpu()) GTEST_SKIP() << "no GPU";
-#ifndef KERNDOCK_HAS_MPI
-    if (way().ranks > 1) GTEST_SKIP() << "built without MPI";
-#endif
+    if (way().ranks > 1 && !has_mpi()) GTEST_SKIP() << "built without MPI";
     // MPI's launcher listens on every address that it can find.
     if (way().ranks > 1 && run_program({"unshare", "-rn", "true"}).status != 0) {
       GTEST_SKIP() << "no private network can be made";

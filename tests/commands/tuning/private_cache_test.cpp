@@ -35,9 +35,10 @@ class PrivateCache : public TuningTest {
 
   /// Whether a module comes from the cache. A step with a "tune" key has always just put it there.
   bool is_cached() const {
-    return run_job(R"({"buffers": {"x": {"shape": 1}}, "steps": [{"module": "k.cu",
-      "kernel": "twice", "args": ["x"], "launch": {"grid": 1, "block": 1}, "defines": {"P": 1}}]})")
-        .json()["steps"][0]["cached"];
+    const Outcome outcome = run_job(R"({"buffers": {"x": {"shape": 1}}, "steps": [{"module": "k.cu",
+      "kernel": "twice", "args": ["x"], "launch": {"grid": 1, "block": 1}, "defines": {"P": 1}}]})");
+    EXPECT_THAT(outcome, passes());
+    return outcome.json()["steps"][0]["cached"];
   }
 };
 

@@ -26,7 +26,9 @@ class ReplayCommand : public CommandTest {
 
   Json replay(std::vector<std::string> more) const {
     more.insert(more.begin(), {"tune", "--replay", "record.json", "--json"});
-    return kerndock(std::move(more)).json();
+    const Outcome outcome = kerndock(std::move(more));
+    EXPECT_THAT(outcome, passes());
+    return outcome.json();
   }
 };
 

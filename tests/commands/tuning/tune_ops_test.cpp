@@ -1,5 +1,4 @@
 #include <csignal>
-#include <thread>
 
 #include "tuning_test.hpp"
 
@@ -139,7 +138,8 @@ TEST_P(TuneOps, AStepInARepeatIsVerifiedAfterAllItsPasses) {
   write_job(R"({"repeat": 3, "swap": [["x", "y"]],
                 "steps": [{"op": "knobs.geared", "args": {"x": "x", "out": "y"}}]})",
             R"("checks": [{"buffer": "x", "equals": "8 * i"}])");
-  EXPECT_THAT(outcomes(passing("tune")["steps"][0], "waits"), testing::Each("correct"));
+  EXPECT_THAT(outcomes(passing("tune")["steps"][0], "waits"),
+              testing::AllOf(testing::SizeIs(3), testing::Each("correct")));
   EXPECT_EQ(passing("run")["steps"][0]["tuned"], true);
 }
 
@@ -150,8 +150,9 @@ TEST_P(TuneOps, SeveralStepsAreTunedInTurnAndEqualOnesOnce) {
   EXPECT_EQ(tuned["steps"].size(), 2);
   EXPECT_EQ(tuned["space"], 13);
   EXPECT_EQ(tuned["best"]["config"]["steps[0].waits"], 0);
-  for (const Json& step : passing("run").at("steps").get<std::vector<Json>>())
-    EXPECT_EQ(step["tuned"], true);
+  const Json steps = passing("run")["steps"];
+  EXPECT_EQ(steps.size(), 3);
+  for (const Json& step : steps) EXPECT_EQ(step["tuned"], true);
   EXPECT_THAT(on_job("tune", {"--t4", "t4.json"}), is_refused(2, "--step 'steps[0]'"));
   EXPECT_THAT(on_job("tune", {"--step", "vector.ad"}),
               is_refused(2, "did you mean \"vector.add\""));
@@ -164,9 +165,8 @@ TEST_P(TuneOps, AKilledRunResumes) {
   {
     Process killed =
         start({"tune", "job.json", "--device", device(), "--timeout", "3", "--log-level", "debug"});
-    for (int waits = 0;
-         waits < 6000 && killed.errors().find("not in the mood") == std::string::npos; ++waits)
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    ASSERT_TRUE(
+        eventually([&] { return killed.errors().find("not in the mood") != std::string::npos; }));
     killed.send_signal(SIGKILL);
   }
   EXPECT_THAT(stored_files(".json"), testing::IsEmpty());

@@ -11,7 +11,6 @@ using Json = nlohmann::json;
 class TuningTest : public DeviceTest {
  protected:
   TuningTest() {
-    environment["CUDACXX"] = KERNDOCK_NVCC;
     environment["KERNDOCK_CACHE_DIR"] = (scratch.path() / "cache").string();
     environment["KERNDOCK_PLUGIN_PATH"] = (scratch.path() / "plugins").string();
     install_knobs(1);
@@ -23,27 +22,27 @@ class TuningTest : public DeviceTest {
                   read(built("tests/commands/tuning/knobs.so")) + std::to_string(build));
   }
 
-  /// Of job.json, on the test's device, with --json.
+  /// Runs a command on job.json and the test's device, with --json.
   Outcome on_job(const std::string& command, std::vector<std::string> more = {}) const {
     more.insert(more.begin(), {command, "job.json", "--json", "--device", device()});
     return kerndock(std::move(more));
   }
 
-  /// The JSON of a command that must pass.
+  /// As on_job(), but expects the command to pass, and returns its JSON.
   Json passing(const std::string& command, std::vector<std::string> more = {}) const {
     const Outcome outcome = on_job(command, std::move(more));
     EXPECT_THAT(outcome, passes());
     return outcome.json();
   }
 
-  /// "x" is 0, 1, 2... in "n" float32s.
+  /// Writes job.json, whose buffer "x" holds "n" float32s: 0, 1, 2...
   void write_job(std::string_view steps, std::string_view rest = R"("checks": [])") const {
     scratch.write("job.json", fmt::format(R"({{"vars": {{"n": 256}},
       "buffers": {{"x": {{"shape": ["n"], "fill": "i"}}}}, "steps": [{}], {}}})",
                                           steps, rest));
   }
 
-  /// Each trial's outcome, by its value of one parameter.
+  /// Returns each trial's outcome, by its value of one parameter.
   static Json outcomes(const Json& step, const std::string& parameter) {
     Json found = Json::object();
     for (const Json& trial : step["trials"])

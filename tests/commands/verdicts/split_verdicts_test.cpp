@@ -41,9 +41,9 @@ TEST_P(SplitVerdicts, AFindingInTheLastPartAloneKeepsTheInput) {
 // Only emu has stand-ins, and finds races.
 INSTANTIATE_TEST_SUITE_P(On, SplitVerdicts,
                          testing::Combine(testing::Values("emu"),
-                                          testing::Values(Way{"streamed", 1, true},
-                                                          Way{"two_devices", 2},
-                                                          Way{"two_ranks", 1, false, 2})),
+                                          testing::Values(Way{.name = "streamed", .streamed = true},
+                                                          Way{.name = "two_devices", .devices = 2},
+                                                          Way{.name = "two_ranks", .ranks = 2})),
                          WayTest::name_of);
 
 }  // namespace

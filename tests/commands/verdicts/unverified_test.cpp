@@ -7,10 +7,7 @@ namespace {
 
 class StandIns : public DeviceTest {
  protected:
-  StandIns() {
-    environment["KERNDOCK_PLUGIN_PATH"] = built("tests/commands/verdicts");
-    environment["CUDACXX"] = KERNDOCK_NVCC;
-  }
+  StandIns() { environment["KERNDOCK_PLUGIN_PATH"] = built("tests/commands/verdicts"); }
 
   /// A job in which an op that needs a GPU makes y = [2, 4] from x = [1, 2], before `steps`.
   static std::string job(const std::string& steps, const std::string& checks) {

@@ -28,6 +28,14 @@ std::string compared_step_text(const protocol::ComparedStep& step) {
   return lines;
 }
 
+std::string verdict_line(const protocol::Comparison& result, double threshold_percent) {
+  if (result.has_slower_step()) {
+    return fmt::format("FAILED: a step is slower by more than {}%\n", threshold_percent);
+  }
+  if (result.new_result_failed) return "FAILED: a run of the new result did not pass\n";
+  return fmt::format("passed: no step is clearly slower by more than {}%\n", threshold_percent);
+}
+
 std::optional<std::vector<inspection::KernelTotals>> read_profile(const std::string& file) {
   const std::string text = platform::read_file(file);
   return at(file, [&] { return protocol::parse_profile(text); });
@@ -62,9 +70,7 @@ int compare(Session& session) {
                               {arguments.threshold_percent / 100, arguments.any_device});
   std::string lines = file_line("old", result.before) + file_line("new", result.after);
   for (const protocol::ComparedStep& step : result.steps) lines += compared_step_text(step);
-  lines += result.exit_status() == 0 ? "passed: no step is clearly" : "FAILED: a step is";
-  lines += fmt::format(" slower by more than {}%\n", arguments.threshold_percent);
-  session.print_result(result, lines);
+  session.print_result(result, lines + verdict_line(result, arguments.threshold_percent));
   return result.exit_status();
 }
 

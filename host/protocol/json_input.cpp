@@ -112,6 +112,7 @@ BenchResult parse_bench_result(const std::string& text) {
   result.device.driver = device.get("driver").string();
   result.device.is_emulated = device.get("kind").string() == "emu";
   for (const job::Node& run : root.get("runs").items()) result.runs.push_back(read_bench_run(run));
+  if (const auto error = root.find("error")) result.error = error->get("message").string();
   return result;
 }
 

@@ -22,9 +22,11 @@ std::string_view change_name(Change change) {
   return names.at(static_cast<size_t>(change));
 }
 
-int Comparison::exit_status() const {
-  return std::ranges::count(steps, Change::slower, &ComparedStep::verdict) > 0 ? 1 : 0;
+bool Comparison::has_slower_step() const {
+  return std::ranges::count(steps, Change::slower, &ComparedStep::verdict) > 0;
 }
+
+int Comparison::exit_status() const { return has_slower_step() || new_result_failed ? 1 : 0; }
 
 std::string_view outcome_name(Outcome outcome) {
   return outcome_names.at(static_cast<size_t>(outcome));

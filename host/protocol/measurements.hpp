@@ -106,8 +106,11 @@ struct Comparison {
   ComparedFile after;
   double threshold = 0;
   std::vector<ComparedStep> steps;
+  /// Whether a run of the new result has failed, as by a check, or has stopped with an error.
+  bool new_result_failed = false;
 
-  /// Returns 1 if any step has become slower, and otherwise 0.
+  bool has_slower_step() const;
+  /// Returns 1 if a step has become slower or the new result has failed, and otherwise 0.
   int exit_status() const;
 };
 

@@ -139,7 +139,9 @@ protocol::Comparison compare_benches(const std::filesystem::path& old_file,
   return {.before = {old_file, before.device},
           .after = {new_file, after.device},
           .threshold = options.threshold,
-          .steps = compare_steps(steps_of(before), steps_of(after), options.threshold)};
+          .steps = compare_steps(steps_of(before), steps_of(after), options.threshold),
+          .new_result_failed =
+              after.error || !std::ranges::all_of(after.runs, &protocol::BenchRun::passed)};
 }
 
 }  // namespace kerndock::tuning

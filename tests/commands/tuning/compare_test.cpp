@@ -56,21 +56,30 @@ TEST_F(Compare, AStepOfAnotherSizeHasNoVerdict) {
   EXPECT_EQ(verdict(larger), "unclear");
 }
 
-TEST_F(Compare, AStepWhoseJobGaveAWrongResultIsNeverCalledFaster) {
+TEST_F(Compare, ANewResultThatIsWrongFailsAndIsNeverCalledFaster) {
   write("old.json", {step("a", 1, 1)});
   write("new.json", {step("a", 0.5, 0.5)});
   Json wrong = Json::parse(read("new.json"));
   wrong["runs"][0]["checks"] = Json::parse(R"([{"passed": true}, {"passed": false}])");
   scratch.write("new.json", wrong.dump());
   EXPECT_THAT(kerndock({"compare", "old.json", "new.json"}),
-              passes("a: unclear; the new result failed a check"));
+              exits_with(1, {"a: unclear; the new result failed a check", "did not pass"}));
   EXPECT_THAT(kerndock({"compare", "new.json", "old.json"}),
               exits_with(1, {"a: slower; the old result failed a check"}));
 
   wrong["runs"][0].update({{"checks", Json::array()}, {"failure", "it did not converge"}});
   scratch.write("new.json", wrong.dump());
   EXPECT_THAT(kerndock({"compare", "old.json", "new.json"}),
-              passes("a: unclear; the new result failed: it did not converge"));
+              exits_with(1, {"a: unclear; the new result failed: it did not converge"}));
+}
+
+TEST_F(Compare, AnErrorInOneRunFailsTheNewResultButNotTheOld) {
+  write("old.json", {step("a", 1, 1)});
+  Json broken = Json::parse(read("old.json"));
+  broken["error"] = {{"message", "job.json n=7: the kernel faulted"}};
+  scratch.write("new.json", broken.dump());
+  EXPECT_EQ(compare().status, 1);
+  EXPECT_THAT(kerndock({"compare", "new.json", "old.json"}), passes("a: same"));
 }
 
 TEST_F(Compare, StepsAreMatchedByNameAndOrder) {

@@ -59,6 +59,8 @@ def test_a_copy_needs_the_same_dtype_and_shape_and_a_place_to_write(host):
     for out in (np.empty((8, 6), "float32").T, np.frombuffer(bytes(192), "float32").reshape(6, 8)):
         with pytest.raises(kerndock.InputError, match="writeable, dense"):
             buffer.numpy(out)
+    with pytest.raises(kerndock.InputError, match="array of NumPy, and not list"):
+        buffer.numpy([])
 
 
 def test_a_dtype_has_numpys_spellings(host):

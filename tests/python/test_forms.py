@@ -104,7 +104,7 @@ def test_an_op_is_tuned_for_a_call_and_a_job_for_each_size(host, forms):
     }
     steps = host.tune(job, sweep={"n": [4095, 4096]})["steps"]
     assert [step["best"]["config"]["pairs"] for step in steps] == [0, 1]
-    with pytest.raises(kerndock.InputError, match="n"):
+    with pytest.raises(kerndock.InputError, match="-1"):
         host.tune(job, set={"n": -1})
     with pytest.raises(kerndock.JobFailed, match="zero"):
         forms.paired.tune(0 * x, block=64)

@@ -211,8 +211,10 @@ def test_the_sanitizer_finds_a_race():
     assert failure.value.report["findings"][0]["kind"] == "race"
 
 
-def test_a_repeat_gives_the_same_result_as_a_graph(host):
+def test_a_repeat_gives_the_same_result_as_a_graph(device, monkeypatch):
+    monkeypatch.setenv("KERNDOCK_EMU_GRAPH_MS", "10")  # emu then records graphs too
     step = {"op": "vector.add_constant", "args": {"x": "x", "value": 1, "out": "x"}}
     job = JOB | {"steps": [{"repeat": 100, "steps": [step]}], "outputs": {"x": "x.npy"}}
-    host.run(job | {"checks": []}, graphs=True)
+    with kerndock.Host(device) as host:
+        host.run(job | {"checks": []}, graphs=True)
     assert np.load("x.npy").tolist() == [101] * 4

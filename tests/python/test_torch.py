@@ -82,6 +82,25 @@ def test_later_calls_agree_with_the_first_in_every_form(vector, forms, random):
             vector.add(x, y, a=x)
 
 
+def test_later_calls_run_no_python_code(vector, random, monkeypatch):
+    x, out = random(4), random(4)
+    vector.add(x, x)
+    call = vector.add.prepare(x, x)
+    for kind in (kerndock.Op, kerndock.Call):
+        monkeypatch.setattr(kind, "_call", None)
+    assert_close(vector.add(x, x, out=out), 2 * x)
+    assert_close(call(), 2 * x)
+
+
+def test_a_lazy_sign_counts_in_later_calls_too(host, random):
+    source = "__global__ void k(const float2* x, float2* out) { *out = *x; }"
+    kernel = host.compile(source).kernel("k")
+    x, out = (random(1, dtype=torch.complex64) for _ in range(2))
+    for view in (x, x, x.conj(), x.conj()):
+        kernel(view, out, grid=1, block=1)
+        assert_close(out, view.resolve_conj())
+
+
 def test_tracers_see_a_direct_call(vector, random):
     def double(x):
         return vector.add(x, x)

@@ -2,6 +2,8 @@
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module
   ${SKBUILD_SABI_COMPONENT})
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)

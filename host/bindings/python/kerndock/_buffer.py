@@ -80,6 +80,8 @@ class Buffer:
         """Waits for the buffer's stream, and copies it to a new array or to `out`."""
         if out is None:
             out = _numpy.empty(self._shape, self._dtype)
+        elif not isinstance(out, np.ndarray):
+            raise InputError(f"out must be an array of NumPy, and not {type(out).__name__}")
         self._require_like(out)
         capsule = _numpy.export(out)
         if capsule is None or not (out.flags.writeable and out.flags.c_contiguous):

@@ -100,7 +100,8 @@ class Torch(Library):
         self._torch = torch
         self._to_dlpack = torch.utils.dlpack.to_dlpack
         named = {name: getattr(torch, name) for name in DTYPES if hasattr(torch, name)}
-        _native.introduce_torch(torch, by_native_key(named))
+        sample = torch.from_dlpack(np.zeros(1))  # made by no operator, so no tracer records it
+        _native.introduce_torch(torch, by_native_key(named), sample)
         self._homes: dict[int, Home] = {}
 
     def export(self, array: Any) -> object | None:

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "torch_library.hpp"
+
 namespace kerndock::python {
 namespace {
 
@@ -23,16 +25,6 @@ nb::object attribute(nb::handle object, nb::handle name) {
 }
 
 bool is_false(const nb::object& value) { return value.is(Py_False); }
-
-/// Calls a function of C.
-template <class... Handles>
-nb::object call_with(nb::handle function, const Handles&... arguments) {
-  const std::array<PyObject*, sizeof...(Handles)> pointers{arguments.ptr()...};
-  PyObject* const result =
-      PyObject_Vectorcall(function.ptr(), pointers.data(), pointers.size(), nullptr);
-  if (result == nullptr) throw nb::python_error();
-  return nb::steal(result);
-}
 
 int dtype_key(kerndock_dtype dtype) { return dtype.code << 8 | dtype.bits; }
 
@@ -68,34 +60,23 @@ struct ExchangeApi {
 class Torch final : public Framework {
  public:
   /// `dtypes` maps the key of each dtype to PyTorch's object for it.
-  Torch(const ExchangeApi& api, const nb::module_& torch, nb::dict dtypes)
+  Torch(const ExchangeApi& api, const TorchLibrary& library, const nb::module_& torch,
+        nb::dict dtypes)
       : api_(api),
+        library_(library),
         dtypes_(std::move(dtypes)),
-        dispatch_modes_(torch.attr("_C").attr("_len_torch_dispatch_stack")),
-        has_function_mode_(torch.attr("_C").attr("_is_torch_function_mode_enabled")),
-        is_tracing_(torch.attr("_C").attr("_is_tracing")),
-        increment_version_(torch.attr("_C").attr("_increment_version")),
         forward_mode_(torch.attr("autograd").attr("forward_ad")),
-        is_grad_enabled_(torch.attr("is_grad_enabled")),
-        is_negated_(torch.attr("Tensor").attr("is_neg")),
-        is_conjugated_(torch.attr("Tensor").attr("is_conj")),
         empty_on_cpu_(torch.attr("_C").attr("_dynamo").attr("guards").attr("_empty_strided_cpu")),
         empty_on_gpu_(torch.attr("_C").attr("_dynamo").attr("guards").attr("_empty_strided_cuda")) {
   }
 
   bool is_eager() const override {
     return PyLong_AsLong(attribute(forward_mode_, dual_level_).ptr()) < 0 &&
-           PyLong_AsLong(call_with(dispatch_modes_).ptr()) == 0 &&
-           is_false(call_with(has_function_mode_)) && is_false(call_with(is_tracing_));
+           !library_.is_intercepting();
   }
 
-  bool is_plain(nb::handle array, const kerndock_tensor& tensor) const override {
-    if (!is_false(attribute(array, requires_grad_)) && !is_false(call_with(is_grad_enabled_))) {
-      return false;
-    }
-    // The memory of a conjugated or negated view does not hold its values.
-    return is_false(call_with(is_negated_, array)) &&
-           (tensor.dtype.code != KERNDOCK_COMPLEX || is_false(call_with(is_conjugated_, array)));
+  bool is_plain(nb::handle array) const override {
+    return !library_.needs_gradient(array) && !library_.has_lazy_sign(array);
   }
 
   bool read(nb::handle array, OwnedTensor& into) const override {
@@ -135,15 +116,14 @@ class Torch final : public Framework {
                      shape_tuple(wanted), row_major_strides_tuple(wanted), dtype);
   }
 
-  void note_writes(nb::handle arrays) const override { call_with(increment_version_, arrays); }
+  void note_write(nb::handle array) const override { library_.bump_version(array); }
 
  private:
   const ExchangeApi& api_;
+  TorchLibrary library_;
   nb::dict dtypes_;
-  nb::object dispatch_modes_, has_function_mode_, is_tracing_, increment_version_, forward_mode_;
-  nb::object is_grad_enabled_, is_negated_, is_conjugated_, empty_on_cpu_, empty_on_gpu_;
+  nb::object forward_mode_, empty_on_cpu_, empty_on_gpu_;
   nb::object dual_level_ = interned("_current_level");
-  nb::object requires_grad_ = interned("requires_grad");
 };
 
 /// CuPy has no table of functions, and its attributes cost less than its capsules.
@@ -188,7 +168,7 @@ class CuPy final : public Framework {
   nb::object make(const kerndock_tensor& wanted) const override {
     const nb::int_ key(dtype_key(wanted.dtype));
     if (!dtypes_.contains(key)) return {};
-    return call_python(array_type_, nb::make_tuple(shape_tuple(wanted), dtypes_[key]));
+    return call_with(array_type_, shape_tuple(wanted), nb::object(dtypes_[key]));
   }
 
  private:
@@ -202,8 +182,9 @@ class CuPy final : public Framework {
   nb::object device_ = interned("device_id");
 };
 
-/// Does nothing for a PyTorch that has no table of functions, as before version 2.11.
-void introduce_torch(const nb::module_& torch, const nb::dict& dtypes) {
+/// Does nothing for a PyTorch that has no table of functions, as before version 2.11, or whose
+/// library is not as expected. Python then serves all its calls. `sample` is any tensor.
+void introduce_torch(const nb::module_& torch, const nb::dict& dtypes, nb::handle sample) {
   constexpr const char* capsule_name = "dlpack_exchange_api";
   const nb::object tensor_type = torch.attr("Tensor");
   const nb::object capsule = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
@@ -211,7 +192,9 @@ void introduce_torch(const nb::module_& torch, const nb::dict& dtypes) {
   const auto* api =
       static_cast<const ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), capsule_name));
   if (api->major != 1 || api->describe == nullptr) return;
-  auto* const framework = new Torch(*api, torch, dtypes);
+  const std::optional<TorchLibrary> library = TorchLibrary::find(torch, sample);
+  if (!library) return;
+  auto* const framework = new Torch(*api, *library, torch, dtypes);
   known_frameworks().emplace_back(tensor_type.ptr(), framework);
   known_frameworks().emplace_back(torch.attr("nn").attr("Parameter").ptr(), framework);
 }

@@ -25,9 +25,7 @@ class Framework {
   /// Whether work on its arrays simply happens, with nothing to trace or differentiate it.
   virtual bool is_eager() const { return true; }
   /// Whether an array's memory is all there is to it, with no gradient to follow and no lazy sign.
-  virtual bool is_plain(nb::handle /*array*/, const kerndock_tensor& /*tensor*/) const {
-    return true;
-  }
+  virtual bool is_plain(nb::handle /*array*/) const { return true; }
   /// Describes an array, or declines it. The result is good while the array is not changed.
   virtual bool read(nb::handle array, OwnedTensor& into) const = 0;
   /// Returns its current stream on the tensor's device.
@@ -35,8 +33,8 @@ class Framework {
   /// Makes an array of the type and the kind of device of `wanted`, or returns an invalid object.
   /// It is on the current GPU. If that is not the host's, the call declines it.
   virtual nb::object make(const kerndock_tensor& wanted) const = 0;
-  /// Tells it that the arrays in a tuple are being written.
-  virtual void note_writes(nb::handle /*arrays*/) const {}
+  /// Tells it that one of its arrays is being written.
+  virtual void note_write(nb::handle /*array*/) const {}
 };
 
 void bind_frameworks(nb::module_& module);

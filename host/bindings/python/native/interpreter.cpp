@@ -64,11 +64,11 @@ void raise(kerndock_result result, const nb::str& message) {
   throw nb::python_error();
 }
 
-nb::object call_python(nb::handle function, nb::handle args, nb::handle kwargs) {
+nb::object call_python(nb::handle function, const CallArguments& arguments) {
   PyObject* result = nullptr;
   sleep_if_ended([&] {
-    result = args.is_valid() ? PyObject_Call(function.ptr(), args.ptr(), kwargs.ptr())
-                             : PyObject_CallNoArgs(function.ptr());
+    result = PyObject_Vectorcall(function.ptr(), arguments.values, arguments.positional_count,
+                                 arguments.keywords);
   });
   if (result == nullptr) throw nb::python_error();
   return nb::steal(result);
@@ -79,7 +79,7 @@ void log(int32_t level, std::string_view message) {
   const char* const method = level == KERNDOCK_LOG_DEBUG  ? "debug"
                              : level == KERNDOCK_LOG_INFO ? "info"
                                                           : "warning";
-  call_python(nb::getattr(logger, method), nb::make_tuple(to_str(message)));
+  call_with(nb::getattr(logger, method), to_str(message));
 }
 
 int fork_depth() { return forks; }

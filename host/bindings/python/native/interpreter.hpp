@@ -3,6 +3,7 @@
 #include <kerndock/host.h>
 #include <nanobind/nanobind.h>
 
+#include <array>
 #include <memory>
 #include <string_view>
 #include <utility>
@@ -56,8 +57,24 @@ inline void check(kerndock_result result) {
   if (result != KERNDOCK_OK) raise(result, to_str(kerndock_last_error()));
 }
 
-/// `function(*args, **kwargs)`, where either may be null. Safe for a daemon thread at shutdown.
-nb::object call_python(nb::handle function, nb::handle args = {}, nb::handle kwargs = {});
+/// The arguments of a call, as Python's vectorcall protocol passes them.
+struct CallArguments {
+  /// The positional arguments, and then those that have a keyword.
+  PyObject* const* values = nullptr;
+  size_t positional_count = 0;
+  /// A tuple of the keywords, or null if there are none.
+  PyObject* keywords = nullptr;
+};
+
+/// Calls a function of Python. Safe for a daemon thread at shutdown.
+nb::object call_python(nb::handle function, const CallArguments& arguments = {});
+
+/// Does the same with positional arguments.
+template <class... Handles>
+nb::object call_with(nb::handle function, const Handles&... arguments) {
+  const std::array<PyObject*, sizeof...(Handles)> values{arguments.ptr()...};
+  return call_python(function, {values.data(), values.size()});
+}
 
 /// Hands a message to the logger "kerndock".
 void log(int32_t level, std::string_view message);

@@ -13,8 +13,8 @@ class Attempt {
  public:
   explicit Attempt(OrdinaryCall& op) : op_(op), handle_(op.call->handle()) {}
 
-  nb::object run(PyObject* args, PyObject* kwargs) {
-    if (!gather(args, kwargs) || !set_launch()) return {};
+  nb::object run(const CallArguments& given) {
+    if (!gather(given) || !set_launch()) return {};
     const size_t count = op_.arguments.size();
     for (size_t index = 0; index < count; ++index) {
       if (!set_argument(op_.arguments[index], values_[index])) return {};
@@ -30,16 +30,15 @@ class Attempt {
  private:
   static bool is_given(PyObject* value) { return value != nullptr && value != Py_None; }
 
-  bool gather(PyObject* args, PyObject* kwargs) {
-    const auto count = static_cast<size_t>(PyTuple_Size(args));
-    if (count > op_.positional.size()) return false;
-    for (size_t position = 0; position < count; ++position) {
-      values_[op_.positional[position]] = PyTuple_GetItem(args, static_cast<Py_ssize_t>(position));
+  bool gather(const CallArguments& given) {
+    if (given.positional_count > op_.positional.size()) return false;
+    for (size_t position = 0; position < given.positional_count; ++position) {
+      values_[op_.positional[position]] = given.values[position];
     }
-    PyObject* name = nullptr;
-    PyObject* value = nullptr;
-    for (Py_ssize_t next = 0;
-         kwargs != nullptr && PyDict_Next(kwargs, &next, &name, &value) != 0;) {
+    const Py_ssize_t keyword_count = given.keywords != nullptr ? PyTuple_Size(given.keywords) : 0;
+    for (Py_ssize_t index = 0; index < keyword_count; ++index) {
+      PyObject* const name = PyTuple_GetItem(given.keywords, index);
+      PyObject* const value = given.values[given.positional_count + index];
       const auto keyword = std::ranges::find(op_.keywords, name, &nb::object::ptr);
       if (keyword == op_.keywords.end()) return false;
       if (std::exchange(values_[keyword - op_.keywords.begin()], value) != nullptr) return false;
@@ -94,7 +93,7 @@ class Attempt {
     if (value != Py_None && !argument.is_parameter) {
       argument.value.reset();
       if (argument.is_made) op_.knows_outputs = false;
-      return bind(argument, value) && framework_->is_plain(value, argument.bound.tensor());
+      return bind(argument, value) && framework_->is_plain(value);
     }
     if (argument.value.is(value)) return true;
     op_.knows_outputs = false;
@@ -149,26 +148,12 @@ class Attempt {
     return true;
   }
 
-  /// Returns a tuple of the arrays that the op writes, either of all or of those that are given.
-  nb::object written(bool includes_absent) const {
-    const auto is_included = [&](size_t index) {
-      return op_.arguments[index].is_written && (includes_absent || is_given(values_[index]));
-    };
-    Py_ssize_t count = 0;
-    for (size_t index = 0; index < op_.arguments.size(); ++index)
-      count += is_included(index) ? 1 : 0;
-    nb::object arrays = nb::steal(PyTuple_New(count));
-    for (size_t index = op_.arguments.size(); index-- > 0;) {
-      if (!is_included(index)) continue;
-      PyObject* const array = values_[index] != nullptr ? values_[index] : Py_None;
-      PyTuple_SetItem(arrays.ptr(), --count, Py_NewRef(array));
-    }
-    return arrays;
-  }
-
   void note_writes() const {
-    const nb::object arrays = written(false);
-    if (PyTuple_Size(arrays.ptr()) > 0) framework_->note_writes(arrays);
+    for (size_t index = 0; index < op_.arguments.size(); ++index) {
+      if (op_.arguments[index].is_written && is_given(values_[index])) {
+        framework_->note_write(values_[index]);
+      }
+    }
   }
 
   bool is_to_make(size_t index) const {
@@ -204,14 +189,20 @@ class Attempt {
     return framework_->make(planned.tensor);
   }
 
+  /// Returns the one array that the op writes, or a tuple of several. An absent one is None.
   nb::object result() const {
-    if (!op_.returns_outputs) return nb::none();
-    const auto is_written = &OrdinaryCall::Argument::is_written;
-    const auto count = std::ranges::count_if(op_.arguments, is_written);
-    if (count != 1) return count > 1 ? written(true) : nb::none();
-    PyObject* const array =
-        values_[std::ranges::find_if(op_.arguments, is_written) - op_.arguments.begin()];
-    return array != nullptr ? nb::borrow(array) : nb::none();
+    const auto count = std::ranges::count_if(op_.arguments, &OrdinaryCall::Argument::is_written);
+    if (!op_.returns_outputs || count == 0) return nb::none();
+    nb::object arrays = count > 1 ? nb::steal(PyTuple_New(count)) : nb::object();
+    Py_ssize_t position = 0;
+    for (size_t index = 0; index < op_.arguments.size(); ++index) {
+      if (!op_.arguments[index].is_written) continue;
+      nb::object array = nb::borrow(values_[index] != nullptr ? values_[index] : Py_None);
+      if (count == 1) return array;
+      PyTuple_SetItem(arrays.ptr(), position, array.release().ptr());
+      ++position;
+    }
+    return arrays;
   }
 
   OrdinaryCall& op_;
@@ -225,8 +216,6 @@ class Attempt {
 
 }  // namespace
 
-nb::object try_call(OrdinaryCall& op, PyObject* args, PyObject* kwargs) {
-  return Attempt(op).run(args, kwargs);
-}
+nb::object try_call(OrdinaryCall& op, const CallArguments& given) { return Attempt(op).run(given); }
 
 }  // namespace kerndock::python

@@ -95,6 +95,6 @@ struct OrdinaryCall {
 /// Launches the op with Python's arguments, and returns what it writes. At anything but numbers,
 /// texts and the plain arrays of one framework on one device, it returns an invalid object, with no
 /// error and nothing launched.
-nb::object try_call(OrdinaryCall& op, PyObject* args, PyObject* kwargs);
+nb::object try_call(OrdinaryCall& op, const CallArguments& given);
 
 }  // namespace kerndock::python

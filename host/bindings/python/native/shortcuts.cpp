@@ -4,34 +4,10 @@
 #include "call.hpp"
 #include "frameworks.hpp"
 #include "ordinary_call.hpp"
+#include "shortcut_type.hpp"
 
 namespace kerndock::python {
 namespace {
-
-/// Implements tp_call. `Shortcut::serve` returns an invalid object for a call that it declines.
-template <class Shortcut>
-PyObject* call_shortcut(PyObject* self, PyObject* args, PyObject* kwargs) {
-  try {
-    nb::object result;
-    if (nb::inst_ready(self)) result = nb::inst_ptr<Shortcut>(self)->serve(args, kwargs);
-    if (!result.is_valid()) result = call_python(nb::getattr(self, "_call"), args, kwargs);
-    return result.release().ptr();
-  } catch (nb::python_error& error) {
-    error.restore();
-  } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_RuntimeError, error.what());
-  }
-  return nullptr;
-}
-
-template <class Shortcut>
-nb::class_<Shortcut> bind_shortcut(nb::module_& module, const char* name) {
-  static const std::array<PyType_Slot, 2> slots{
-      {{Py_tp_call, reinterpret_cast<void*>(call_shortcut<Shortcut>)}, {0, nullptr}}};
-  nb::class_<Shortcut> type(module, name, nb::type_slots(slots.data()));
-  type.def(nb::init<>());
-  return type;
-}
 
 /// Counts a launch for as long as it lasts. The GIL guards the count.
 class Counted {
@@ -66,17 +42,17 @@ class CallShortcut {
     call_ = nullptr;
     if (launches_ > 0) return false;
     outputs_.reset();
-    written_.reset();
+    written_ = nb::tuple();
     return true;
   }
 
-  nb::object serve(PyObject* args, PyObject* kwargs) {
-    if (PyTuple_Size(args) != 0 || kwargs != nullptr || call_ == nullptr) return {};
+  nb::object serve(const CallArguments& given) {
+    if (given.positional_count != 0 || given.keywords != nullptr || call_ == nullptr) return {};
     const Counted launch(launches_);
     OpCall& call = *call_;
     if (framework_ != nullptr) {
       if (!framework_->is_eager()) return {};
-      framework_->note_writes(written_);
+      for (const nb::handle array : written_) framework_->note_write(array);
     }
     call.launch(nb::cast<uintptr_t>(call_python(home_)));
     return outputs_;
@@ -85,7 +61,8 @@ class CallShortcut {
  private:
   OpCall* call_ = nullptr;
   const Framework* framework_ = nullptr;
-  nb::object owner_, home_, outputs_, written_;
+  nb::object owner_, home_, outputs_;
+  nb::tuple written_;
   int launches_ = 0;
 };
 
@@ -112,11 +89,11 @@ class OpShortcut {
 
   void close() { std::exchange(op_, nullptr); }
 
-  nb::object serve(PyObject* args, PyObject* kwargs) {
+  nb::object serve(const CallArguments& given) {
     const std::shared_ptr<OrdinaryCall> op = op_;
     if (!op || op->launches > 0 || op->call->host()->is_inherited()) return {};
     const Counted launch(op->launches);
-    return try_call(*op, args, kwargs);
+    return try_call(*op, given);
   }
 
  private:
@@ -126,11 +103,11 @@ class OpShortcut {
 }  // namespace
 
 void bind_shortcuts(nb::module_& module) {
-  bind_shortcut<CallShortcut>(module, "CallShortcut")
+  ShortcutType<CallShortcut>(module, "kerndock._native.CallShortcut")
       .def("_open_shortcut", &CallShortcut::open, nb::arg(), nb::arg(), nb::arg().none(),
            nb::arg().none(), nb::arg())
       .def("_close_shortcut", &CallShortcut::close);
-  bind_shortcut<OpShortcut>(module, "OpShortcut")
+  ShortcutType<OpShortcut>(module, "kerndock._native.OpShortcut")
       .def("_open_shortcut", &OpShortcut::open)
       .def("_close_shortcut", &OpShortcut::close);
 }

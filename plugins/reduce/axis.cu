@@ -20,9 +20,11 @@ constexpr int warp_lanes = 32;
 /// A long row is read fastest by a large block, since the GPU then works on few rows at a time.
 constexpr int fewest_row_threads = 256;
 constexpr int most_row_threads = 512;
-constexpr int column_threads = 512;
-/// About twice as many threads as the largest GPUs hold at once.
-constexpr int64_t wanted_threads = 1 << 19;
+constexpr int column_threads = 256;
+/// Rows are cut until there are about twice as many threads as the largest GPUs hold at once.
+constexpr int64_t wanted_row_threads = 1 << 19;
+/// A block of columns ends with many barriers, so few blocks that all run at once are fastest.
+constexpr int64_t wanted_column_threads = 1 << 17;
 /// A thread takes at least this many packs, and loads `loads_in_flight` of them at once.
 constexpr int64_t fewest_packs = 16;
 constexpr int loads_in_flight = 4;
@@ -148,10 +150,10 @@ __global__ void __launch_bounds__(most_row_threads) reduce_rows(Work work) {
 }
 
 /// For any other axis. A thread takes a pack of columns, and those along y share one chunk of them.
-/// Asking for only two blocks on a multiprocessor leaves it the registers for all its loads at
+/// Asking for only four blocks on a multiprocessor leaves it the registers for all its loads at
 /// once.
 template <int Width, class Work>
-__global__ void __launch_bounds__(column_threads, 2) reduce_columns(Work work) {
+__global__ void __launch_bounds__(column_threads, 4) reduce_columns(Work work) {
   using Total = decltype(work.start);
   const auto [outer, length, inner] = work.axes;
   const int64_t row_packs = inner / Width;
@@ -202,6 +204,7 @@ Work launch(Call& call, Work work, bool may_cut) {
 
   const int64_t blocks = ceil_div<int64_t>(results, side_by_side);
   if (may_cut) {
+    const int64_t wanted_threads = is_last_axis ? wanted_row_threads : wanted_column_threads;
     work.chunks = std::max<int64_t>(
         1, std::min(wanted_threads / threads / blocks, steps / sharing / fewest_packs));
   }

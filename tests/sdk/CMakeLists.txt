@@ -33,7 +33,7 @@ if(NOT MSVC)
   target_compile_options(sdk_strict_header PRIVATE -pedantic-errors -Wall -Wextra -Werror)
 endif()
 
-kerndock_add_tests(sdk LIBRARIES kerndock_command_support)
+kerndock_add_tests(sdk LIBRARIES kerndock_command_support Kerndock::sdk)
 add_dependencies(sdk_tests
   sdk_detours sdk_early sdk_helped
   sdk_features sdk_managed sdk_tutorial sdk_linked sdk_strict_header stream_order stream_order_90 vector)

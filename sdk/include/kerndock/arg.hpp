@@ -3,6 +3,7 @@
 #include <kerndock/plugin.h>
 
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -23,6 +24,9 @@ class Arg {
   /// The ranks that a tensor may have: `.rank(2, 3)`.
   template <class... Ranks>
   Arg& rank(Ranks... ranks) {
+    if (((static_cast<uint64_t>(ranks) >= 32) || ...)) {
+      throw std::invalid_argument(name_ + ": .rank() takes numbers from 0 to 31");
+    }
     info_.ranks = ((1U << ranks) | ...);
     return *this;
   }

@@ -27,6 +27,12 @@ fs::path existing_ancestor(fs::path path) {
   return path;
 }
 
+/// A network file system reports a failed write only when a descriptor of the file is closed.
+bool was_all_written(const Handle& file) {
+  const int copy = fcntl(file.get(), F_DUPFD_CLOEXEC, 0);
+  return copy < 0 || close(copy) == 0 || errno == EINTR;
+}
+
 bool link_as(const Handle& file, const fs::path& name) {
   const std::string self = fmt::format("/proc/self/fd/{}", file.get());
   return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
@@ -170,6 +176,7 @@ void OutputFile::write(std::string_view content) {
 
 void OutputFile::close() {
   mapping_.reset();
+  if (!was_all_written(handle_)) fail();
   temporary_name();
   copy_access_rights(target_, handle_);
   handle_ = {};
@@ -180,6 +187,7 @@ void OutputFile::prepare() {
   if (examine_place()) {
     if (handle_) close();
   } else {
+    if (handle_ && !was_all_written(handle_)) fail();
     std::error_code error;
     fs::create_directories(target_.parent_path(), error);
     if (error) throw input_error("cannot write {}: {}", path_.string(), error.message());

@@ -8,8 +8,6 @@
 namespace kerndock {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
 /// Makes one pattern serve for the paths of every system.
 std::string with_forward_slashes(std::string_view text) { return replace_each(text, "\\", "/"); }
 
@@ -38,7 +36,7 @@ bool has_in_order(std::string_view text, const std::vector<std::string>& parts) 
 Suppressions::Suppressions(std::string_view text) {
   if (text.size() > max_bytes) throw input_error("it has more than {}", format_bytes(max_bytes));
   if (text.find('\0') != text.npos) throw input_error("it is not UTF-8 text; save it as that");
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  text = without_byte_order_mark(text);
   size_t number = 0;
   for (const std::string& whole : split(text, '\n')) {
     ++number;

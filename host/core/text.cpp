@@ -70,6 +70,11 @@ std::string_view trim_space(std::string_view text) {
   return text.substr(0, text.find_last_not_of(space) + 1);
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xef\xbb\xbf";
+  return text.starts_with(mark) ? text.substr(mark.size()) : text;
+}
+
 std::string demangle(const std::string& name) {
   // The demangler would read a kernel named "f" as the type float.
   return name.starts_with("_Z") ? boost::core::demangle(name.c_str()) : name;

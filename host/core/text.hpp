@@ -14,6 +14,9 @@ std::string to_lower(std::string_view text);
 /// Removes the ASCII white space at both ends.
 std::string_view trim_space(std::string_view text);
 
+/// Removes the mark with which some editors begin a file of UTF-8.
+std::string_view without_byte_order_mark(std::string_view text);
+
 /// Empty parts are kept, so "a::b" has three parts and an empty text has one.
 std::vector<std::string> split(std::string_view text, char separator);
 

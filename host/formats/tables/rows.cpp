@@ -76,7 +76,7 @@ std::optional<std::string_view> LineReader::next() {
   std::string_view line(&buffer_[start_], length);
   start_ = std::min(start_ + length + 1, buffer_.size());
   require_utf8(line, number_);
-  if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+  line = without_byte_order_mark(line);
   return line;
 }
 

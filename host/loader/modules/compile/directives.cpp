@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
+
 namespace kerndock::loader {
 namespace {
 
@@ -91,11 +93,6 @@ std::string_view leading_name(std::string_view text) {
            static_cast<unsigned char>(letter) >= 0x80;
   });
   return {text.begin(), end};
-}
-
-std::string_view without_byte_order_mark(std::string_view text) {
-  constexpr std::string_view mark = "\xef\xbb\xbf";
-  return text.starts_with(mark) ? text.substr(mark.size()) : text;
 }
 
 Directives read_directives(std::string_view source) {

@@ -28,9 +28,6 @@ struct Directives {
 
 Directives read_directives(std::string_view source);
 
-/// Removes the mark with which some editors start a file in UTF-8.
-std::string_view without_byte_order_mark(std::string_view text);
-
 /// The run of letters, digits and underscores with which `text` starts.
 std::string_view leading_name(std::string_view text);
 

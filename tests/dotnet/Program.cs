@@ -11,6 +11,9 @@ using var home = new Scratch();
 SetVariable("KERNDOCK_CACHE_DIR", home.Path);
 SetVariable("XDG_DATA_HOME", home.Path);
 SetVariable("KERNDOCK_PLUGIN_PATH", "");
+SetVariable("KERNDOCK_SANITIZE", "");
+// With this, emu records graphs as a GPU does.
+SetVariable("KERNDOCK_EMU_GRAPH_MS", "10");
 
 // While one host is open, the others need not start the GPU again.
 using var first = OpenHost();

@@ -23,7 +23,7 @@ TEST_P(Bench, EachStepHasItsTimesRatesAndBuild) {
     EXPECT_EQ(timing["share"].is_null(), on_emu());
   }
   const Json& own = result["runs"][0]["steps"][1];
-  EXPECT_TRUE(own["flops"].is_null());
+  EXPECT_TRUE(own.at("flops").is_null());
   install_knobs(2);
   const Json rebuilt = passing("bench")["runs"][0]["steps"];
   EXPECT_EQ(rebuilt[0]["build"], saxpy["build"]);

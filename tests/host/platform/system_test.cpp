@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "host/scoped_variable.hpp"
 #include "platform/pages.hpp"
 #include "support/scratch.hpp"
 
@@ -14,26 +15,13 @@ namespace {
 namespace fs = std::filesystem;
 using namespace platform;
 
-/// Sets an environment variable for as long as it lives.
-class Variable {
- public:
-  Variable(const char* name, const std::string& value) : name_(name), before_(environment(name)) {
-    setenv(name, value.c_str(), 1);
-  }
-  ~Variable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
-
- private:
-  const char* name_;
-  std::optional<std::string> before_;
-};
-
 TEST(System, UserFoldersFollowXdgAndElseLieBelowHome) {
-  const Variable home("HOME", "/home/ada");
-  const Variable cache("XDG_CACHE_HOME", "/fast");
-  const Variable data("XDG_DATA_HOME", "");
+  const ScopedVariable home("HOME", "/home/ada");
+  const ScopedVariable cache("XDG_CACHE_HOME", "/fast");
+  const ScopedVariable data("XDG_DATA_HOME", "");
   EXPECT_EQ(user_cache_folder(), "/fast/kerndock");
   EXPECT_EQ(user_data_folder(), "/home/ada/.local/share/kerndock");
-  const Variable homeless("HOME", "");
+  const ScopedVariable homeless("HOME", "");
   EXPECT_FALSE(user_data_folder());
 }
 
@@ -46,7 +34,7 @@ TEST(System, AProgramIsTheFirstExecutableFileOfItsNameOnThePath) {
   std::string folders;
   for (const char* name : {"a", "b", "c", "d"})
     folders += path_separator + (scratch / name).string();
-  const Variable path("PATH", folders);
+  const ScopedVariable path("PATH", folders);
   EXPECT_EQ(find_program("tool"), scratch / "c/tool");
   EXPECT_FALSE(find_program("other"));
 }

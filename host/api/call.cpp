@@ -225,7 +225,7 @@ std::pair<std::map<std::string, int64_t>, bool> Call::configuration() {
     if (!one_axis) values[launch::block_y_name] = block->y;
     if (block->z != 1) values["block_z"] = block->z;
   }
-  return {values, tuned_};
+  return {values, tuned_ && !plan_->call()->has_dropped_guesses()};
 }
 
 device::Stream& Call::borrow_stream(void* handle) {

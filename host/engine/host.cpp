@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/inspector.hpp"
+#include "plan/tunable.hpp"
 #include "platform/input_file.hpp"
 #include "results/checks.hpp"
 #include "results/outputs.hpp"
@@ -36,10 +37,15 @@ void describe(const plan::Plan& plan, results::Report& report) {
 }
 
 void add_outcome(const plan::Plan& plan, const run::RunOutcome& outcome, results::Report& report) {
-  for (size_t number = 0; number < report.steps.size(); ++number) {
-    report.steps[number].runs = outcome.steps[number].runs;
-    report.steps[number].ms = outcome.steps[number].ms;
-  }
+  plan::for_each_action(plan.steps, [&](const plan::PlannedStep& step) {
+    const run::RunOutcome::Step& ran = outcome.steps[step.number];
+    results::StepReport& own = report.steps[step.number];
+    own.runs = ran.runs;
+    own.ms = ran.ms;
+    if (!ran.has_dropped_guesses) return;
+    own.config = step.tunable->defaults();
+    own.is_tuned = false;
+  });
   plan::for_each_action(plan.fused_steps, [&](const plan::PlannedStep& step) {
     const size_t runs = outcome.steps[step.number].runs;
     if (runs == 0) return;

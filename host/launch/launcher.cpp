@@ -49,6 +49,10 @@ std::vector<std::string> ignored_launch_keys(const BoundStep& bound) {
   return bound.call() != nullptr ? bound.call()->ignored_launch_keys() : std::vector<std::string>();
 }
 
+bool has_dropped_guesses(const BoundStep& bound) {
+  return bound.call() != nullptr && bound.call()->has_dropped_guesses();
+}
+
 bool Launcher::runs_reference(const device::Stream& stream, const BoundStep& bound) const {
   if (bound.call() == nullptr) return false;  // An eval is its own reference.
   if (options_.by_reference) return true;

@@ -15,6 +15,9 @@ bool needs_stand_in(const loader::Op& op, const device::Info& device);
 /// caller should warn the user of them once. A kernel ignores none.
 std::vector<std::string> ignored_launch_keys(const BoundStep& bound);
 
+/// Whether the step is an op that has refused a configuration which was tuned for another size.
+bool has_dropped_guesses(const BoundStep& bound);
+
 /// Runs bound steps. Jobs, embedded calls, timing and `validate` all launch through one:
 ///
 ///     Launcher launcher;

@@ -249,6 +249,7 @@ bool OpCall::drop_guesses() {
   }
   if (std::exchange(launch_.is_block_guessed, false)) launch_.block.reset();
   tunables_ = tunable_values(op_, launch_.tunables);
+  has_dropped_guesses_ = true;
   return true;
 }
 

@@ -92,6 +92,8 @@ class OpCall {
   /// Runs the op's host reference. The tensors must be in host memory.
   void run_reference();
 
+  /// Whether the op has refused the values that were tuned for another size, and run without them.
+  bool has_dropped_guesses() const { return has_dropped_guesses_; }
   /// Returns the keys of the requested launch, such as "grid", that the last run did not read.
   std::vector<std::string> ignored_launch_keys() const;
   /// Returns the block that the op prefers, or zeros if it did not say. Returns nullopt unless the
@@ -137,6 +139,7 @@ class OpCall {
   int64_t first_row_ = 0;
   int64_t total_rows_ = 0;
   bool has_work_ = true;
+  bool has_dropped_guesses_ = false;
   std::optional<uint32_t> launch_read_;
   kerndock_dim3 preferred_block_{};
   bool prefers_element_function_ = false;

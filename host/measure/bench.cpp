@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "measure/intercepted_run.hpp"
+#include "plan/tunable.hpp"
 #include "results/checks.hpp"
 #include "run/execution.hpp"
 
@@ -25,7 +26,7 @@ StepBench bench_step(PendingStep& pending, device::Device& device, Stopwatch& st
   const plan::PlannedStep& step = pending.step;
   const launch::BoundStep& bound = pending.bound;
   const Repeatable again = pending.run_repeatably();
-  return at(step.label, [&]() -> StepBench {
+  StepBench timed = at(step.label, [&]() -> StepBench {
     return {step.name,
             step.spec->place,
             step.action->build(),
@@ -36,6 +37,11 @@ StepBench bench_step(PendingStep& pending, device::Device& device, Stopwatch& st
             stopwatch.measure(again, CacheState::cold, bench_precision),
             stopwatch.measure(again, CacheState::warm, bench_precision)};
   });
+  if (launch::has_dropped_guesses(bound)) {
+    timed.config = step.tunable->defaults();
+    timed.is_tuned = false;
+  }
+  return timed;
 }
 
 BenchRun bench_unfused(const plan::Plan& plan, engine::Host& host, device::Device& device,

@@ -61,7 +61,7 @@ std::map<size_t, int64_t> StepStream::launch(const plan::PlannedStep& step,
   collect_findings(step);
   for (const size_t operand : guard.changed())
     report_changed_input(step, bound, operand, copies.contains(operand));
-  warn_of(step, bound);
+  note_launch(step, bound);
 
   std::map<size_t, int64_t> extents;
   for (size_t index = 0; index < bound.operands.size(); ++index) {
@@ -132,7 +132,8 @@ void StepStream::run_merged(std::span<const size_t> steps, const std::string& la
   });
 }
 
-void StepStream::warn_of(const plan::PlannedStep& step, const launch::BoundStep& bound) {
+void StepStream::note_launch(const plan::PlannedStep& step, const launch::BoundStep& bound) {
+  if (launch::has_dropped_guesses(bound)) with_dropped_guesses_.insert(step.number);
   if (has_run_[step.number]) return;
   has_run_[step.number] = true;
   const std::vector<std::string> keys = launch::ignored_launch_keys(bound);
@@ -164,7 +165,7 @@ void StepStream::report_findings() {
 }
 
 /// Streams work side by side, so the slowest one sets the time.
-void StepStream::report_times() {
+void StepStream::report_steps() {
   device().activate();
   RunOutcome& outcome = context_.outcome;
   outcome.ms = std::max(outcome.ms.value_or(0), clock_.total());
@@ -172,6 +173,7 @@ void StepStream::report_times() {
     std::optional<double>& ms = outcome.steps[step].ms;
     if (const auto own = clock_.of_step(step)) ms = std::max(ms.value_or(0), *own);
   }
+  for (const size_t step : with_dropped_guesses_) outcome.steps[step].has_dropped_guesses = true;
 }
 
 void load(device::Stream& stream, const std::string& name, const steps::InitialBuffer& contents,

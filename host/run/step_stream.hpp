@@ -23,6 +23,8 @@ struct RunOutcome {
     size_t runs = 0;
     /// The time of all its runs, unless a graph or streaming has merged them with others'.
     std::optional<double> ms;
+    /// Whether the op refused the configuration of the nearest tuned size, and ran by its default.
+    bool has_dropped_guesses = false;
   };
 
   explicit RunOutcome(const plan::Plan& plan) : steps(plan.step_count) {}
@@ -82,17 +84,17 @@ class StepStream {
   /// Calls `launch`, which enqueues `steps` as one graph. They get no times of their own.
   void run_merged(std::span<const size_t> steps, const std::string& label, const std::string& name,
                   const std::function<void()>& launch);
-  /// Warns of the launch keys that an op has ignored, once for each step. The step must have run.
-  void warn_of(const plan::PlannedStep& step, const launch::BoundStep& bound);
+  /// Notes what a step's launch has shown, and warns once of the launch keys that an op ignores.
+  void note_launch(const plan::PlannedStep& step, const launch::BoundStep& bound);
 
   /// Waits for the device, and throws if an `eval` has met an error there.
   void settle();
   /// The numbers of the steps that were enqueued since the last successful wait.
   const std::set<size_t>& unsettled() const { return unsettled_; }
 
-  /// Move this stream's findings, or its times, into the RunOutcome.
+  /// Move this stream's findings, or what it knows of the steps, into the RunOutcome.
   void report_findings();
-  void report_times();
+  void report_steps();
 
  private:
   std::map<size_t, int64_t> launch(const plan::PlannedStep& step, launch::BoundStep& bound,
@@ -111,6 +113,7 @@ class StepStream {
   std::vector<bool> has_run_;
   std::vector<Finding> findings_;
   std::set<size_t> unsettled_;
+  std::set<size_t> with_dropped_guesses_;
 };
 
 /// Copies `count` of a declared buffer's elements, starting at `first`, to the device address `to`.

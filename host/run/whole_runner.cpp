@@ -37,7 +37,7 @@ class WholeRunner final : public Runner {
 
   void finish(steps::Buffers& /*buffers*/, const Sinks& /*sinks*/) override {
     settle();
-    step_stream_.report_times();
+    step_stream_.report_steps();
     step_stream_.report_findings();
   }
 

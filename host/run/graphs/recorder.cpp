@@ -45,7 +45,7 @@ std::unique_ptr<device::Graph> Recorder::run(const StepRange& stretch,
   numbers.reserve(backlog.runs.size());
   for (const PendingLaunches::Run& run : backlog.runs) {
     numbers.push_back(run.step->number);
-    step_stream_.warn_of(*run.step, *run.bound);
+    step_stream_.note_launch(*run.step, *run.bound);
   }
   step_stream_.run_merged(numbers, stretch.label, stretch.name, [&] { graph->launch(); });
   return graph;

@@ -50,7 +50,7 @@ class SharedRunner final : public Runner {
   void finish(steps::Buffers& /*buffers*/, const Sinks& /*sinks*/) override {
     settle();
     for (StepStream& step_stream : step_streams_) {
-      step_stream.report_times();
+      step_stream.report_steps();
       step_stream.report_findings();
     }
   }

@@ -149,8 +149,16 @@ TEST_P(OpArguments, ASweepTunesEachSizeAndOtherSizesTakeTheNearestUnlessTheOpRef
   };
   EXPECT_EQ(pairs_for("n=200"), 0);
   EXPECT_EQ(pairs_for("n=3000"), 1);
-  // The op refuses pairs for an odd size, so this can pass only with the default.
-  EXPECT_THAT(run_job(job, {"--set", "n=3001"}), passes());
+  // The op refuses pairs for an odd size, so the default runs, and the reports say so.
+  const Outcome run = run_job(job, {"--set", "n=3001"});
+  const Outcome bench =
+      kerndock({"bench", "job.json", "--set", "n=3001", "--device", device(), "--json"});
+  ASSERT_THAT(run, passes());
+  ASSERT_THAT(bench, passes());
+  for (const nlohmann::json& step : {run.json()["steps"][0], bench.json()["runs"][0]["steps"][0]}) {
+    EXPECT_EQ(step.at("config").at("pairs"), 0);
+    EXPECT_EQ(step.at("tuned"), false);
+  }
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ void ProgramBuilder::place_shared(const Reach& reach, int target) {
   uint64_t next = std::max<uint64_t>(shared_gap, 3 * reserved_address);
   for (const Variable& variable : reach.shared) {
     const auto address = static_cast<uint32_t>(round_up(next, variable.alignment));
-    program.shared.push_back({std::string(source_name(variable.name)), address, variable.bytes});
+    program.shared.push_back({source_name(variable.name), address, variable.bytes});
     shared_[variable.name.data()] = address;
     next = round_up(address + variable.bytes + shared_gap, 1024);
   }

@@ -18,7 +18,7 @@ Globals::Globals(const Linker& linker, Memory& memory, const Globals* original) 
     if (symbol.variable->is_managed && original != nullptr) {
       storage = original->managed_.at(managed_.size());
     } else {
-      const std::string name(source_name(symbol.name()));
+      const std::string name = source_name(symbol.name());
       const HostAccess access =
           symbol.variable->is_managed ? HostAccess::allowed : HostAccess::forbidden;
       storage.reset(memory.allocate(symbol.variable->bytes, {name, MemoryLabel::untyped, access}),

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <string>
 
+#include "core/text.hpp"
 #include "ptx/syntax/constant.hpp"
 
 namespace kerndock::ptx {
@@ -101,6 +103,28 @@ Variable parse_name(Lexer& lexer, Variable variable) {
   return variable;
 }
 
+/// With -rdc, nvcc calls a static variable `__nv_static_LENGTH_FILE_NAME`, where FILE has LENGTH
+/// characters.
+std::string_view without_static_prefix(std::string_view symbol) {
+  constexpr std::string_view prefix = "__nv_static_";
+  if (!symbol.starts_with(prefix)) return symbol;
+  uint16_t length = 0;
+  const char* const digits_end =
+      std::from_chars(symbol.data() + prefix.size(), symbol.data() + symbol.size(), length).ptr;
+  const size_t start = static_cast<size_t>(digits_end - symbol.data()) + length + 2;
+  return start < symbol.size() ? symbol.substr(start) : symbol;
+}
+
+std::string_view without_template_arguments(std::string_view name) {
+  int depth = 0;
+  while (name.ends_with('>') || (depth > 0 && !name.empty())) {
+    if (name.back() == '>') ++depth;
+    if (name.back() == '<') --depth;
+    name.remove_suffix(1);
+  }
+  return name;
+}
+
 }  // namespace
 
 std::optional<Space> peek_space(const Lexer& lexer) {
@@ -120,20 +144,11 @@ std::vector<Variable> parse_variables(Lexer& lexer, Linkage linkage) {
   return variables;
 }
 
-std::string_view source_name(std::string_view mangled) {
-  if (!mangled.starts_with("_Z")) return mangled;
-  // The last name ends the text, or stands before the "E" of a scope or the "_0" of a namesake.
-  for (size_t tail = 0; tail <= 2; ++tail) {
-    const std::string_view head = mangled.substr(0, mangled.size() - tail);
-    for (size_t length = 1; length < head.size(); ++length) {
-      const size_t start = head.size() - length;
-      const bool starts_name = head[start] < '0' || head[start] > '9';
-      if (starts_name && head.substr(0, start).ends_with(std::to_string(length))) {
-        return head.substr(start);
-      }
-    }
-  }
-  return mangled;
+std::string source_name(std::string_view mangled) {
+  const std::string qualified = demangle(std::string(without_static_prefix(mangled)));
+  const std::string_view name = without_template_arguments(qualified);
+  const size_t scope_end = name.rfind("::");
+  return std::string(scope_end == name.npos ? name : name.substr(scope_end + 2));
 }
 
 }  // namespace kerndock::ptx

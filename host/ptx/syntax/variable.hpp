@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -37,6 +38,6 @@ std::vector<Variable> parse_variables(Lexer& lexer, Linkage linkage);
 
 /// Returns a variable's name in the source, as far as that can be told: `tile` for
 /// `_ZZ6kernelE4tile`.
-std::string_view source_name(std::string_view mangled);
+std::string source_name(std::string_view mangled);
 
 }  // namespace kerndock::ptx

@@ -21,9 +21,10 @@ void insert_node(ApiCall& call, cudaGraphNode_t* handle, cudaGraph_t into,
                  const cudaGraphNode_t* after, size_t count, Operation operation) {
   require(handle != nullptr);
   Graph& graph = graph_of(call, into);
-  const Node& node = add_node(call.session().handles, graph, std::move(operation),
-                              nodes_of(call, graph, after, count));
-  *handle = static_cast<cudaGraphNode_t>(node.handle);
+  std::vector<Node*> dependencies = nodes_of(call, graph, after, count);
+  *handle = static_cast<cudaGraphNode_t>(
+      add_node(call.session().handles, graph, std::move(operation), std::move(dependencies))
+          .handle);
 }
 
 /// A node keeps its kind. A kernel's node also keeps its attributes: whether it is cooperative, and

@@ -38,7 +38,7 @@ __global__ void __launch_bounds__(largest_block)
 #pragma unroll
   for (int k = 0; k < kept_packs; ++k) {
     const int pack = threadIdx.x + k * blockDim.x;
-    if (pack < packs) kept[k] = load<Width>(row, pack, x.step);
+    if (pack < packs) kept[k] = load_streaming<Width>(row, pack, x.step);
   }
   Wide<T> squares = 0;
 #pragma unroll
@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(largest_block)
         values.items[i] = T(Wide<T>(values.items[i]) * scale * Wide<T>(factors.items[i]));
       }
     }
-    store(out, pack, values);
+    store_streaming(out, pack, values);
   };
 #pragma unroll
   for (int k = 0; k < kept_packs; ++k) {

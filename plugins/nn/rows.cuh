@@ -102,7 +102,12 @@ __device__ void store_streaming(T* row, int64_t pack, const Pack<T, Width>& valu
   if constexpr (Width == full_width<T>) {
     uint4 bits;
     memcpy(&bits, &values, sizeof bits);
-    __stcs(reinterpret_cast<uint4*>(row) + pack, bits);
+    // This is __stcs, which Clang's headers lack.
+    asm("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};"
+        :
+        : "l"(reinterpret_cast<uint4*>(row) + pack), "r"(bits.x), "r"(bits.y), "r"(bits.z),
+          "r"(bits.w)
+        : "memory");
   } else {
     store(row, pack, values);
   }

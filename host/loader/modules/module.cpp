@@ -4,7 +4,6 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "loader/modules/compile/directives.hpp"
 #include "loader/modules/kernel_names.hpp"
 #include "platform/input_file.hpp"
 #include "ptx/fatbin.hpp"

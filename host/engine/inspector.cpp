@@ -127,7 +127,8 @@ void Inspector::follow(run::RunContext& context) {
   };
 }
 
-/// A run waits for a step's first launch, so a kernel that is new here is of the last step.
+/// A run waits for each step's first launch to end. A kernel that is counted for the first time
+/// therefore belongs to the step that was launched last.
 void Inspector::collect_counts() {
   inspection::Profile counts = profiler_->take();
   for (inspection::KernelProfile& kernel : counts.kernels) kernel.inline_source = running_source_;

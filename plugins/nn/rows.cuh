@@ -83,8 +83,8 @@ __device__ void store(T* row, int64_t pack, const Pack<T, Width>& values) {
   reinterpret_cast<Pack<T, Width>*>(row)[pack] = values;
 }
 
-/// These two tell the caches to let go of a full pack first. Where a kernel only passes once
-/// through memory, that gains up to 2%, though neither gains alone.
+/// load_streaming() and store_streaming() mark a pack of 16 bytes as the first to be evicted from
+/// the caches. RMSNorm gains up to 2% by using both, and loses by using only one.
 template <int Width, class T>
 __device__ Pack<T, Width> load_streaming(const T* row, int64_t pack, int64_t step) {
   if constexpr (Width == full_width<T>) {

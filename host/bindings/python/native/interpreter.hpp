@@ -69,7 +69,7 @@ struct CallArguments {
 /// Calls a function of Python. Safe for a daemon thread at shutdown.
 nb::object call_python(nb::handle function, const CallArguments& arguments = {});
 
-/// Does the same with positional arguments.
+/// Does what call_python() does, with positional arguments only.
 template <class... Handles>
 nb::object call_with(nb::handle function, const Handles&... arguments) {
   const std::array<PyObject*, sizeof...(Handles)> values{arguments.ptr()...};

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "interpreter.hpp"
-// This needs Python.h before it.
+// structmember.h needs Python.h before it.
 #include <structmember.h>
 
 namespace kerndock::python {
@@ -12,7 +12,7 @@ namespace kerndock::python {
 /// `Shortcut::serve`, and if that returns an invalid object, the instance's own method `_call`.
 ///
 /// The type is made without nanobind, whose classes cannot take part in the vectorcall protocol.
-/// Python would then build a tuple and a dict for each call.
+/// Without that protocol, Python builds a tuple and a dict for each call.
 template <class Shortcut>
 class ShortcutType {
  public:

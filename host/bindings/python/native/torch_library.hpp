@@ -18,10 +18,11 @@ class TorchLibrary {
   /// Whether jit.trace, a dispatch mode or a function mode sees what this thread does.
   bool is_intercepting() const;
 
-  // Each of these takes an instance of torch.Tensor.
+  // In the next three functions, `tensor` must be an instance of torch.Tensor.
+
   /// Whether autograd would record an operation on the tensor.
   bool needs_gradient(nb::handle tensor) const;
-  /// Whether it is a negated or conjugated view, whose memory does not hold its values.
+  /// Whether the tensor is a negated or conjugated view, whose memory does not hold its values.
   bool has_lazy_sign(nb::handle tensor) const;
   /// Tells autograd that the tensor's elements have changed.
   void bump_version(nb::handle tensor) const;

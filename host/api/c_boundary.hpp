@@ -29,7 +29,8 @@ kerndock_result fail_with_exception() noexcept;
 /// running `body`.
 template <class Body>
 kerndock_result guarded(Body&& body) noexcept {
-  if (process_is_exiting()) return fail(KERNDOCK_PLUGIN_ERROR, "the process is exiting");
+  const ActiveCall active;
+  if (active.is_too_late()) return fail(KERNDOCK_PLUGIN_ERROR, exiting_message);
   try {
     std::forward<Body>(body)();
     return KERNDOCK_OK;

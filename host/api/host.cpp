@@ -29,6 +29,12 @@ engine::HostOptions options_for_jobs(const kerndock_host_options& options,
   return result;
 }
 
+/// A job calls this before each step, and so soon after it has loaded a plugin.
+void heed_exit(std::string_view /*activity*/) {
+  watch_new_plugins();
+  stop_if_exiting();
+}
+
 }  // namespace
 
 const HostPtr& host_of(kerndock_host_handle handle) { return non_null(handle, "host")->host; }
@@ -49,7 +55,8 @@ HostPtr Host::open(kerndock_host_options options) {
 Host::Host(const kerndock_host_options& options, const device::Choice& choice)
     : log_(options.log),
       log_user_(options.log_user),
-      observer_{.log = [this](LogLevel level, const std::string& text) { log(level, text); }},
+      observer_{.log = [this](LogLevel level, const std::string& text) { log(level, text); },
+                .activity = heed_exit},
       jobs_(options_for_jobs(options, choice, scratch_.path()), observer_),
       device_(device::open(choice.devices[0], jobs_.pool())),
       sanitizes_((options.flags & KERNDOCK_SANITIZE) != 0),
@@ -134,8 +141,10 @@ results::Report Host::run(const engine::RunRequest& request, bool may_record) {
   const std::scoped_lock lock(job_mutex_);
   const device::ContextGuard guard(device_->info());
   jobs_.device().share_with_application(may_record);
+  const size_t earlier_loads = loader::Plugin::loads();
   results::Report report = jobs_.run(request);
-  watch_new_plugins();
+  // The ops of a new plugin may have made more statics when they ran.
+  if (loader::Plugin::loads() != earlier_loads) watch_for_exit();
   return report;
 }
 

@@ -98,9 +98,10 @@ ElementPtr ElementImage::find(const std::string& kernel,
 }
 
 ElementImage& builtin_functions() {
-  static ElementImage functions(
+  // They are never destroyed, since a job may still run while the process exits.
+  static auto* const functions = new ElementImage(
       {static_cast<const std::byte*>(builtin_functions_ptx.data), builtin_functions_ptx.size});
-  return functions;
+  return *functions;
 }
 
 }  // namespace kerndock::fusion

@@ -33,9 +33,9 @@ void divert_shared(const platform::LoadedFile& file, const platform::FunctionTab
         file.path);
   }
   static std::mutex mutex;
-  static std::set<const void*> diverted;
+  static auto* const diverted = new std::set<const void*>;  // It may be needed during exit.
   const std::scoped_lock lock(mutex);
-  if (!diverted.insert(file.dynamic_section).second) return;
+  if (!diverted->insert(file.dynamic_section).second) return;
   cuda_api::divert_runtime(functions, cuda_api::select_in_scope);
 }
 

@@ -25,6 +25,9 @@ void unmap_memory(std::byte* address, size_t bytes);
 /// Returns the program or library whose code lies at an address, or an empty path.
 std::filesystem::path file_of_code(const void* address);
 
+/// Has every child that this process forks from now on call `function` first.
+void call_in_forked_child(void (*function)());
+
 /// Returns a number that differs between a forked child and its parent.
 unsigned fork_generation();
 

@@ -22,6 +22,10 @@ std::vector<kerndock_call*>& emu_calls() {
   return calls;
 }
 
+/// The list is made when the plugin loads. Made by the first call, it would be destroyed at exit
+/// before the host stops its calls.
+[[maybe_unused]] const auto& emu_calls_at_load = emu_calls();
+
 char stray_problem[320];
 std::atomic<bool> has_stray_problem;
 

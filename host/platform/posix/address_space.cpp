@@ -40,6 +40,8 @@ std::filesystem::path file_of_code(const void* address) {
   return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
 }
 
+void call_in_forked_child(void (*function)()) { pthread_atfork(nullptr, nullptr, function); }
+
 unsigned fork_generation() {
   static unsigned generation = 0;
   [[maybe_unused]] static const int counts = pthread_atfork(nullptr, nullptr, [] { ++generation; });

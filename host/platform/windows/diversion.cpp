@@ -40,6 +40,7 @@ bool map_memory(const Handle& /*memory*/, std::byte* /*address*/, size_t /*bytes
 }
 void unmap_memory(std::byte* /*address*/, size_t /*bytes*/) {}
 std::filesystem::path file_of_code(const void* /*address*/) { return {}; }
+void call_in_forked_child(void (* /*function*/)()) {}
 unsigned fork_generation() { return 0; }
 
 ForegroundProgram::ForegroundProgram(const Command& /*command*/) {

@@ -35,9 +35,10 @@ std::unordered_multimap<std::string_view, Rule> index_rules() {
 }  // namespace
 
 void decode_instruction(Decoder& decoder) {
-  static const auto index = index_rules();
+  // The index is never destroyed, since a kernel may be loaded while the process exits.
+  static const auto* const index = new auto(index_rules());
   const auto type = decoder.peek_type();
-  for (auto [entry, end] = index.equal_range(decoder.opcode()); entry != end; ++entry) {
+  for (auto [entry, end] = index->equal_range(decoder.opcode()); entry != end; ++entry) {
     const Rule& rule = entry->second;
     if (rule.takes && !(type && rule.takes(*type))) continue;
     if (rule.is_for_no_type && type) continue;

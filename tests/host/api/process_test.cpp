@@ -7,10 +7,18 @@
 namespace kerndock::test {
 namespace {
 
+std::vector<std::string> busy_leaver(const std::string& way, const std::string& device) {
+  return {built("tests/host/api/api_busy_leaver"), way, device,
+          built("tests/host/api/lingering.so")};
+}
+
 class Application : public DeviceTest {
  protected:
   Outcome leave(const std::string& way) const {
     return run_program({built("tests/host/api/api_leaver"), way, device(), features_plugin()});
+  }
+  Outcome leave_busy(const std::string& way) const {
+    return run_program(busy_leaver(way, device()));
   }
   bool left_files() const { return !std::filesystem::is_empty(scratch / ".tmp"); }
 };
@@ -25,11 +33,39 @@ TEST_P(Application, MayExitWithEverythingOpenOrCloseItAfterMain) {
   }
 }
 
+TEST_P(Application, LetsAnotherThreadsCallFinishAtExit) {
+  EXPECT_THAT(leave_busy("call"), passes("finished"));
+  EXPECT_FALSE(left_files());
+}
+
+TEST_P(Application, StopsAnotherThreadsJobAtExit) {
+  EXPECT_THAT(leave_busy("job"), passes("the process is exiting"));
+  EXPECT_FALSE(std::filesystem::exists(scratch / "x.npy"));
+  EXPECT_FALSE(left_files());
+}
+
+TEST_P(Application, ExitsAlthoughAnotherThreadsCallHangs) {
+  EXPECT_THAT(leave_busy("hang"), passes());
+  EXPECT_FALSE(left_files());
+}
+
 TEST_P(Application, HearsNothingAndKeepsItsSignalsAndEnvironment) {
   const Outcome outcome = leave("quiet");
   EXPECT_THAT(outcome, passes());
   EXPECT_EQ(outcome.out + outcome.err, "done\n");
   EXPECT_FALSE(left_files());
+}
+
+/// A GPU survives neither a fork nor the exit handlers of CUDA's runtime.
+class ApplicationOnEmu : public CommandTest {};
+
+TEST_F(ApplicationOnEmu, DoesNotWaitAtExitForItsOwnCallOrItsParents) {
+  EXPECT_THAT(run_program(busy_leaver("quit", "emu")), passes("exiting"));
+  EXPECT_THAT(run_program(busy_leaver("fork", "emu")), passes("finished"));
+}
+
+TEST_F(ApplicationOnEmu, MayLaunchInAnExitHandlerThatIsYoungerThanThePlugin) {
+  EXPECT_THAT(run_program(busy_leaver("handler", "emu")), passes("6\n6\n"));
 }
 
 class Guide : public CommandTest {};

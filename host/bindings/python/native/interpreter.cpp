@@ -26,7 +26,8 @@ NB_NOINLINE void sleep_if_ended(Function calls_only_c) {
   guard.returned = true;
 }
 
-/// Gives daemon threads time to leave a plugin before exit() destroys its static objects.
+/// Gives daemon threads time to leave the library before exit() begins. The library waits for them
+/// too, but only after the exit handlers of modules that were imported later, such as PyTorch's.
 void wait_for_daemons() {
   const auto deadline = std::chrono::steady_clock::now() + 5s;
   while (threads_in_library > 0 && std::chrono::steady_clock::now() < deadline) {

@@ -173,11 +173,12 @@ Dependency examine_file(const std::filesystem::path& path) {
 
 Dependency examine_file_once(const std::filesystem::path& path) {
   static std::mutex mutex;
-  static std::map<std::filesystem::path::string_type, Dependency> known;
+  // The table is never destroyed, since a module may be compiled while the process exits.
+  static auto* const known = new std::map<std::filesystem::path::string_type, Dependency>;
   const auto stamp = platform::stamp_of(path);
   if (!stamp) return {path};
   const std::scoped_lock lock(mutex);
-  Dependency& dependency = known[path.native()];
+  Dependency& dependency = (*known)[path.native()];
   if (!dependency.is_stamp_reliable || dependency.stamp != stamp) dependency = examine_file(path);
   return dependency;
 }

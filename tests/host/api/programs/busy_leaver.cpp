@@ -19,11 +19,14 @@ using namespace std::chrono_literals;
 
 /// These have no destructor, so that they can be used at exit.
 const Host* host = nullptr;
+Call* call = nullptr;
 std::thread* worker = nullptr;
+bool is_child = false;
 
 void run_op(const std::string& op) {
   std::vector<int32_t> out(1);
-  host->call("lingering." + op).bind("out", out).run();
+  call = new Call(host->call("lingering." + op));
+  call->bind("out", out).run();
 }
 
 /// The job loads its plugin itself, and would take days.
@@ -52,12 +55,14 @@ void forbid_waiting() { alarm(4); }
 /// Runs after every other exit handler, and after the destructors of the plugins' statics.
 void end_last() {
   alarm(0);
+  // A forked child has no worker, and a leak checker would report what was on the worker's stack.
+  if (is_child) _exit(0);
   if (worker != nullptr) worker->join();
 }
 
 void fork_and_exit() {
   if (fork() == 0) {
-    worker = nullptr;
+    is_child = true;
     forbid_waiting();
     std::exit(0);
   }

@@ -3,7 +3,7 @@
 
 if [[ ${1:-} == --build-only ]]; then
   configure asan
-  cmake --build --preset asan --parallel "$(nproc)"
+  cmake --build --preset asan
 else
   run_tests asan "$@"
 fi

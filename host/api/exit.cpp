@@ -34,7 +34,8 @@ thread_local int call_depth = 0;
 int own_count() { return call_depth > 0 ? 1 : 0; }
 
 void wait_for_other_threads() {
-  if (platform::is_windows) return;  // It ends the other threads before a DLL's exit handlers run.
+  // Windows ends the other threads before a DLL's exit handlers run.
+  if (platform::is_windows) return;
   const auto deadline = std::chrono::steady_clock::now() + longest_wait;
   while (threads_in_library > own_count() && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(1ms);

@@ -7,10 +7,10 @@
 // exit() destroys statics in the reverse order of their construction, while other threads go on
 // running. An application's static that holds a host therefore outlives the statics of that host's
 // plugins, and so may a call on another thread. Neither must use them. An exit handler that is
-// younger than the plugins refuses new calls, and waits for those that are under way.
+// registered after each plugin loads refuses new calls, and waits for those that are under way.
 //
-// The host's own function-local statics may be younger still, so those that own memory are never
-// destroyed.
+// The host's own function-local statics may be constructed later still, so those that own memory
+// are never destroyed.
 namespace kerndock::api {
 
 /// Makes process_is_exiting() true, and waits for other threads' calls, before any static that
@@ -27,7 +27,7 @@ inline constexpr std::string_view exiting_message = "the process is exiting";
 /// Throws once the process is exiting, so that a long call ends at its next step.
 void stop_if_exiting();
 
-/// Marks this thread as being in a function of the library, which exit waits for. They may nest.
+/// While an ActiveCall lives, exit waits for its thread. A thread may have several, nested.
 class ActiveCall {
  public:
   ActiveCall();

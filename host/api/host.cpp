@@ -29,7 +29,8 @@ engine::HostOptions options_for_jobs(const kerndock_host_options& options,
   return result;
 }
 
-/// A job calls this before each step, and so soon after it has loaded a plugin.
+/// The observer's `activity`, which a job calls before it plans or runs each step. It makes exit
+/// wait for the plugins that the job has loaded so far, and ends the job once exit has begun.
 void heed_exit(std::string_view /*activity*/) {
   watch_new_plugins();
   stop_if_exiting();

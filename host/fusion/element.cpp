@@ -98,7 +98,7 @@ ElementPtr ElementImage::find(const std::string& kernel,
 }
 
 ElementImage& builtin_functions() {
-  // They are never destroyed, since a job may still run while the process exits.
+  // The image is never destroyed, since a job may still run while the process exits.
   static auto* const functions = new ElementImage(
       {static_cast<const std::byte*>(builtin_functions_ptx.data), builtin_functions_ptx.size});
   return *functions;

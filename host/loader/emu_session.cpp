@@ -33,7 +33,8 @@ void divert_shared(const platform::LoadedFile& file, const platform::FunctionTab
         file.path);
   }
   static std::mutex mutex;
-  static auto* const diverted = new std::set<const void*>;  // It may be needed during exit.
+  // The set is never destroyed, since a plugin may be loaded while the process exits.
+  static auto* const diverted = new std::set<const void*>;
   const std::scoped_lock lock(mutex);
   if (!diverted->insert(file.dynamic_section).second) return;
   cuda_api::divert_runtime(functions, cuda_api::select_in_scope);

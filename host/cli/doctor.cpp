@@ -110,10 +110,16 @@ class Doctor {
       note(Status::warning, name, fmt::format("{}; {}", error.what(), remedy));
       return std::nullopt;
     }
+    if (!result.succeeded) {
+      note(Status::warning, name,
+           fmt::format("{} fails: {}; {}", program->string(), split(result.output, '\n')[0],
+                       remedy));
+      return std::nullopt;
+    }
     const Version version = version_in(result.output);
     const std::string found =
         fmt::format("{}.{}, {}", version.first, version.second, program->string());
-    const bool good = result.succeeded && version >= least;
+    const bool good = version >= least;
     note(good ? Status::ok : Status::warning, name, good ? found : found + "; " + remedy);
     return version;
   }

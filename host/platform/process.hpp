@@ -27,7 +27,7 @@ struct ProgramResult {
   std::string output;  // standard output and standard error together
 };
 
-/// Runs a program to its end, without a shell.
+/// Runs a program to its end. Its arguments reach it as they are, whatever characters they hold.
 ProgramResult run_program(const Command& command);
 
 using Deadline = std::chrono::steady_clock::time_point;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <iterator>
 
 #include "core/error.hpp"
 #include "platform/posix/errors.hpp"
@@ -53,8 +54,12 @@ int spawn(const Command& command, const std::vector<std::pair<int, int>>& descri
   sigset_t none;
   sigemptyset(&none);
   posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSIGMASK | (own_group ? POSIX_SPAWN_SETPGROUP : 0));
+  // A program that inherited an ignored SIGCHLD could not wait for children of its own.
+  sigset_t child_signal = none;
+  sigaddset(&child_signal, SIGCHLD);
+  posix_spawnattr_setsigdefault(&attributes, &child_signal);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                            (own_group ? POSIX_SPAWN_SETPGROUP : 0));
 
   std::vector<std::string> arguments = command.arguments;
   arguments.insert(arguments.begin(), command.program.string());
@@ -70,16 +75,29 @@ int spawn(const Command& command, const std::vector<std::pair<int, int>>& descri
 }
 
 ProgramResult run_program(const Command& command) {
-  Pipe pipe = make_pipe();
-  const int id =
-      spawn(command, {{pipe.write.get(), STDOUT_FILENO}, {pipe.write.get(), STDERR_FILENO}}, false);
-  pipe.write = {};
+  // waitpid() learns no status in an application that ignores SIGCHLD or reaps every child itself.
+  // A shell therefore waits for the program, and writes its status to a pipe. The shell only passes
+  // the program's words on, and interprets none of them.
+  constexpr int status_descriptor = 3;
+  Command watched{"/bin/sh",
+                  {"-c", R"("$@" 3>&-; echo $? >&3)", "sh", command.program.string()},
+                  command.environment};
+  std::ranges::copy(command.arguments, std::back_inserter(watched.arguments));
+
+  Pipe output = make_pipe();
+  Pipe status = make_pipe();
+  const int id = spawn(watched,
+                       {{output.write.get(), STDOUT_FILENO},
+                        {output.write.get(), STDERR_FILENO},
+                        {status.write.get(), status_descriptor}},
+                       false);
+  output.write = {};
+  status.write = {};
   ProgramResult result;
-  LineReader reader(std::move(pipe.read));
+  LineReader reader(std::move(output.read));
   while (const auto line = reader.read()) result.output += *line + '\n';
-  int status = -1;
-  uninterrupted([&] { return waitpid(id, &status, 0); });
-  result.succeeded = status == 0;
+  result.succeeded = LineReader(std::move(status.read)).read() == "0";
+  uninterrupted([&] { return waitpid(id, nullptr, 0); });
   return result;
 }
 

@@ -204,7 +204,8 @@ TEST_F(Doctor, SaysWhatToDoAboutToolsThatAreMissingOldOrCannotStart) {
   EXPECT_THAT(verdicts(outcome, "CMake"), mentions("warning: 3.16", "install CMake 3.25"));
   EXPECT_THAT(verdicts(outcome, "nvcc"), mentions("warning: 11.8", "CUDA toolkit 12.4"));
   EXPECT_THAT(verdicts(outcome, "C++ compiler"), mentions("warning: not found", "install g++"));
-  EXPECT_THAT(verdicts(outcome, "C compiler"), mentions("warning: ", "tools/cc", "install gcc"));
+  EXPECT_THAT(verdicts(outcome, "C compiler"),
+              mentions("warning: ", "tools/cc fails: ", "install gcc"));
 }
 
 TEST_F(Doctor, AToolkitNewerThanTheDriverIsAProblem) {

@@ -1,6 +1,7 @@
 // Lists, texts, optional and strided tensors, kernels from text, and a host that sanitizes.
 
 #include "host/api/host_test.hpp"
+#include "host/ignored_children.hpp"
 
 namespace kerndock::test {
 namespace {
@@ -162,6 +163,16 @@ TEST_P(EmbeddedForms, KernelsOfOneSourceShareItsVariablesOrAreRefused) {
               refuses(KERNDOCK_INPUT_ERROR, "share the variable kept", "\"kernels\""));
   EXPECT_THAT([&] { listed.kernel("lost"); }, refuses(KERNDOCK_PLUGIN_ERROR, "no kernel", "fetch"));
   EXPECT_THAT([&] { host->compile("int x = ;"); }, refuses(KERNDOCK_PLUGIN_ERROR, "(source)(1)"));
+}
+
+TEST_P(EmbeddedForms, ASourceThatNeedsNvccCompilesInAnApplicationThatIgnoresItsChildren) {
+  const IgnoredChildren ignored;
+  const embed::Module module = host->compile(R"(#include <unistd.h>
+      __global__ void seven(int* out) { *out = 7; }
+      int main() { return getpid(); })");
+  Ints out(1);
+  module.kernel("seven").bind("arg0", out).set_launch({{1, 1, 1}, {1, 1, 1}, 0}).run();
+  EXPECT_EQ(out[0], 7);
 }
 
 TEST_P(EmbeddedForms, AHostThatSanitizesFindsARaceInEveryLaunchThatHasOne) {

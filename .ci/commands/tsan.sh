@@ -4,8 +4,7 @@
 configure release
 cmake --build --preset release --target vector
 forget_unfit_toolkit build/tsan
-cmake --preset debug -B build/tsan --log-level=WARNING -DKERNDOCK_SANITIZERS=thread \
-  -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
+cmake --preset debug -B build/tsan --log-level=WARNING -DKERNDOCK_SANITIZERS=thread >/dev/null
 cmake --build build/tsan --target api_threads_tests
 install -D -t build/tsan/lib/kerndock/plugins build/release/lib/kerndock/plugins/vector.so
 

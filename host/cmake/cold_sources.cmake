@@ -39,7 +39,7 @@ function(kerndock_cold_sources name)
   target_include_directories(${library}_cold PRIVATE "${PROJECT_SOURCE_DIR}/host")
   target_link_libraries(${library}_cold PRIVATE ${dependencies})
   set_target_properties(${library}_cold PROPERTIES
-    UNITY_BUILD ${KERNDOCK_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0 OPTIMIZE_DEPENDENCIES ON)
+    UNITY_BUILD ${KERNDOCK_UNITY_BUILD} OPTIMIZE_DEPENDENCIES ON)
 
   get_target_property(sources ${library} SOURCES)
   list(REMOVE_ITEM sources ${cold})

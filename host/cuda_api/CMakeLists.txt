@@ -4,4 +4,3 @@ include(toolkit_names.cmake)
 target_include_directories(kerndock_cuda_api PUBLIC "${CMAKE_CURRENT_BINARY_DIR}/generated")
 # The interpreter does the work. This code only checks arguments and keeps books.
 kerndock_cold_library(cuda_api)
-set_target_properties(kerndock_cuda_api PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

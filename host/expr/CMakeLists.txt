@@ -1,2 +1,1 @@
 kerndock_host_library(expr DEPENDS core)
-set_target_properties(kerndock_expr PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

@@ -32,6 +32,5 @@ install(FILES "${PROJECT_BINARY_DIR}/${destination}/${soname}" DESTINATION ${des
 
 kerndock_host_library(formats DEPENDS core platform
   LIBRARIES PNG::PNG JPEG::JPEG minizip::minizip csv::csv nlohmann_json::nlohmann_json)
-set_target_properties(kerndock_formats PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 kerndock_cold_sources(formats formats.cpp npy.cpp partial_reads.cpp archives/keys.cpp
   archives/npz.cpp archives/safetensors.cpp tables/header.cpp tables/outline.cpp)

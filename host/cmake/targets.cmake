@@ -24,12 +24,14 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC would otherwise spend a tenth of a batch's time on collecting its own garbage.
   target_compile_options(kerndock_warnings INTERFACE
-    "$<$<COMPILE_LANGUAGE:CXX>:--param=ggc-min-heapsize=393216>")
+    "$<$<COMPILE_LANGUAGE:CXX>:--param=ggc-min-heapsize=786432>")
 endif()
 
 # Sanitized code gets these options on top of the build type's. A target that sets
 # KERNDOCK_WITHOUT_SANITIZERS is compiled exactly as it is in a build with no sanitizers.
 set(sanitizer_options -Og -g1 -UNDEBUG -fno-sanitize-recover=all)
+# The release build shows the warnings, and looking for them again would take an eighth longer.
+list(APPEND sanitizer_options -Wno-all -Wno-extra -Wno-shadow)
 if("thread" IN_LIST KERNDOCK_SANITIZERS)  # whose tests are too short to repay optimising
   list(APPEND sanitizer_options -O0)
 endif()

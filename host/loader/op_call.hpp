@@ -114,12 +114,14 @@ class OpCall {
   void group_items();
   /// Returns false if the launch has no guesses to drop.
   bool drop_guesses();
-  void run_once(device::Stream& stream);
+  /// These two are inlined because a launch takes longer for each stack frame that is open around
+  /// it.
+  [[gnu::always_inline]] inline void run_once(device::Stream& stream);
+  [[gnu::always_inline]] inline void enqueue(Attachment& attachment, device::Stream& stream);
   void set_shape(size_t arg, const Shape& shape);
   void plan(std::span<const ArgumentBinding> given, std::string_view place);
   /// Fills the frame with the arguments, the tunables and the launch.
   void describe(CallFrame& frame) const;
-  void enqueue(Attachment& attachment, device::Stream& stream);
   /// Returns the kernel that the host makes of the op's element function, or null if the op's own
   /// `run` serves on this device.
   const fusion::Kernel* host_made_kernel(const device::Info& device);

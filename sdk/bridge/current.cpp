@@ -49,7 +49,8 @@ void check_code_for_gpu(int device, const char* targets) {
                                  "; rebuild it with -DKERNDOCK_CUDA_ARCHITECTURES=" + own);
 }
 
-void run(kerndock_call& call, Body body) {
+/// This is inlined because a launch takes longer for each stack frame that is open around it.
+[[gnu::always_inline]] inline void run(kerndock_call& call, Body body) {
   try {
     const EmuCall on_emu(call);
     if (stray_call_problem() == nullptr) body(call);

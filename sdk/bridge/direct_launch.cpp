@@ -49,23 +49,9 @@ bool is_programmatic(const cudaLaunchAttribute& attribute) {
   return attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization;
 }
 
-}  // namespace
-
-SafeLaunch::SafeLaunch(const cudaLaunchConfig_t& asked, const void* kernel)
-    : configuration_(asked) {
-  constexpr int first_version_with_wait = 90;
-  const std::span attributes(asked.attrs, asked.numAttrs);
-  if (std::ranges::none_of(attributes, is_programmatic)) return;
-  const kerndock_call* call = current().call;
-  const bool on_gpu = call != nullptr ? call->device_kind == KERNDOCK_DEVICE_CUDA : use_runtime();
-  if (on_gpu && ptx_version_of(kernel) >= first_version_with_wait) return;
-  std::ranges::remove_copy_if(attributes, std::back_inserter(kept_), is_programmatic);
-  configuration_.attrs = kept_.data();
-  configuration_.numAttrs = static_cast<unsigned>(kept_.size());
-}
-
-bool launch_directly(const cudaLaunchConfig_t* configuration, const void* kernel,
-                     void** arguments) {
+/// This is inlined because a launch takes longer for each stack frame that is open around it.
+[[gnu::always_inline]] inline bool give_to_driver(const cudaLaunchConfig_t* configuration,
+                                                  const void* kernel, void** arguments) {
   const kerndock_call* call = current().call;
   if (call == nullptr || call->device_kind != KERNDOCK_DEVICE_CUDA) return false;
   static const auto launch = find_launcher();
@@ -90,10 +76,30 @@ bool launch_directly(const cudaLaunchConfig_t* configuration, const void* kernel
   return launch(&translated, function, arguments, nullptr) == CUDA_SUCCESS;
 }
 
+}  // namespace
+
+SafeLaunch::SafeLaunch(const cudaLaunchConfig_t& asked, const void* kernel)
+    : configuration_(asked) {
+  constexpr int first_version_with_wait = 90;
+  const std::span attributes(asked.attrs, asked.numAttrs);
+  if (std::ranges::none_of(attributes, is_programmatic)) return;
+  const kerndock_call* call = current().call;
+  const bool on_gpu = call != nullptr ? call->device_kind == KERNDOCK_DEVICE_CUDA : use_runtime();
+  if (on_gpu && ptx_version_of(kernel) >= first_version_with_wait) return;
+  std::ranges::remove_copy_if(attributes, std::back_inserter(kept_), is_programmatic);
+  configuration_.attrs = kept_.data();
+  configuration_.numAttrs = static_cast<unsigned>(kept_.size());
+}
+
+bool launch_directly(const cudaLaunchConfig_t* configuration, const void* kernel,
+                     void** arguments) {
+  return give_to_driver(configuration, kernel, arguments);
+}
+
 bool launch_directly(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
                      cudaStream_t stream) {
   const cudaLaunchConfig_t configuration{grid, block, shared, stream, nullptr, 0};
-  return launch_directly(&configuration, kernel, arguments);
+  return give_to_driver(&configuration, kernel, arguments);
 }
 
 }  // namespace kerndock::bridge

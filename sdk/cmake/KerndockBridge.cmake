@@ -67,6 +67,7 @@ function(_kerndock_add_bridge)
   target_include_directories(kerndock_bridge SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(kerndock_bridge PUBLIC Kerndock::sdk PRIVATE CUDA::cudart_static)
   if(MSVC)
+    target_compile_options(kerndock_bridge PRIVATE /wd5030)  # about a hint to GCC's optimiser
     return()
   endif()
   _kerndock_list_runtime_functions("${generated}")

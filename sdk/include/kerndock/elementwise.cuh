@@ -59,7 +59,7 @@ struct ElementwiseOp<Function, Result (*)(Args...)> {
   }
 
   static auto describe(OpEntry& entry) {
-    Op op(entry, std::function(run));
+    Op op(entry, &run, SignatureOf<decltype(&run)>());
     op.elementwise().reference(reference);
     entry.variants.back().element = bridge::find_element(
         reinterpret_cast<const void*>(element_function<Function, Result, Args...>));

@@ -3,16 +3,21 @@
 #include <functional>
 #include <kerndock/detail/op_entry.hpp>
 #include <kerndock/detail/parameter.hpp>
+#include <type_traits>
 #include <utility>
 
 namespace kerndock {
 namespace detail {
 
 template <class... Args, size_t... Index, class Function, class... Leading>
-void unpack(const kerndock_call& call, std::index_sequence<Index...>, const Function& function,
+void unpack(const kerndock_call& call, std::index_sequence<Index...>, Function& function,
             Leading&... leading) {
   function(leading..., Parameter<Args>::from(*call.args[Index])...);
 }
+
+/// Names the parameters of a function or a lambda, so that Op can deduce its own from them.
+template <class Function>
+using SignatureOf = std::type_identity<decltype(std::function(std::declval<Function>()))>;
 
 }  // namespace detail
 
@@ -20,9 +25,11 @@ void unpack(const kerndock_call& call, std::index_sequence<Index...>, const Func
 template <class... Args>
 class Op {
  public:
-  Op(detail::OpEntry& entry, const std::function<void(Call&, Args...)>& function)
+  template <class Function>
+  Op(detail::OpEntry& entry, Function function,
+     std::type_identity<std::function<void(Call&, Args...)>> /*signature*/)
       : entry_(entry), variant_(entry.variants.size()) {
-    const auto run = [function](Call& call) {
+    const auto run = [function = std::move(function)](Call& call) mutable {
       detail::unpack<Args...>(call.raw(), std::index_sequence_for<Args...>{}, function, call);
     };
     entry.variants.push_back({{detail::Parameter<Args>::signature...}, run, {}});

@@ -27,7 +27,7 @@ class PluginTable {
   /// Adds an op. Adding another function under the same name gives the op more dtypes.
   template <class Function>
   auto op(const std::string& name, Function function) {
-    return Op(entry(name), std::function(function));
+    return Op(entry(name), std::move(function), detail::SignatureOf<Function>());
   }
 
   /// Adds an elementwise op, given a `__host__ __device__` function of one element of each input:

@@ -96,4 +96,4 @@ with kerndock.Host("cuda:0") as host:
     rivals = with_cupy(host, op) | (with_torch(host, op) if find_spec("torch") else {})
     buffers = [host.upload(each) for each in (A, B, 0 * A)]
     rivals["prepared call, buffers"] = prepared(op, *buffers)
-    print(json.dumps(dict(zip(rivals, medians(list(rivals.values()), rounds=25), strict=True))))
+    print(json.dumps(dict(zip(rivals, medians(list(rivals.values()), rounds=101), strict=True))))

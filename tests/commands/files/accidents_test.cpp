@@ -100,6 +100,14 @@ TEST_F(Accident, ADiskThatFillsAtAnyMomentLeavesEachOutputOldOrWholeAndNothingEl
   EXPECT_GE(at_every_moment("full", [&] { return write_outputs("value=2"); }, examine), 10);
 }
 
+TEST_F(Accident, AWriteThatFailsOnlyAtTheCloseIsAnErrorThatKeepsAllTheOldOutputs) {
+  environment["ACCIDENT"] = "late";
+  environment["ACCIDENT_AT"] = "1";
+  preload(built("tests/commands/files/libaccidents.so"));
+  EXPECT_THAT(write_outputs("value=2"), is_refused(2, "cannot write", "quota"));
+  EXPECT_EQ(contents_of("out"), old);
+}
+
 TEST_F(Accident, ARealDiskWithoutRoomForAllOutputsKeepsAllTheOldOnes) {
   const auto outcome = on_a_small_disk("true");
   if (!outcome) GTEST_SKIP() << "this machine allows no private mounts";

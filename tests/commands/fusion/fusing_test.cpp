@@ -186,12 +186,18 @@ TEST_P(ElementOps, AFunctionThatCannotServeIsRefusedWithTheCause) {
   EXPECT_THAT(run_op("p.missing"), exits_with(3, {"no element function", "nowhere"}));
 }
 
+TEST_P(ElementOps, AReferenceDoesNotReadPastAnInputThatIsShorterThanTheOutput) {
+  Json job = job_of({op_step("p.longer", {{"x", "x"}, {"out", "y"}})}, "");
+  job["checks"] = {{{"buffer", "y"}, {"reference", true}}};
+  EXPECT_THAT(run_job(job.dump()), exits_with(4, {"p.longer", "its tensors differ in size"}));
+}
+
 TEST_P(ElementOps, ValidateHoldsThemToTheOpsOwnKernels) {
   using testing::HasSubstr;
   using testing::Key;
   EXPECT_THAT(faults_in(kerndock({"validate", "p", "--json", "--device", device()})),
               testing::UnorderedElementsAre(
-                  Key("p.peek"), Key("p.mismatched"), Key("p.missing"),
+                  Key("p.peek"), Key("p.mismatched"), Key("p.missing"), Key("p.longer"),
                   testing::Pair("p.inconsistent", HasSubstr("differs when the op is fused"))));
 }
 

@@ -17,13 +17,19 @@ static const kerndock_arg_info* const accumulate_args[] = {
     ARG(KERNDOCK_IN_OUT, "total", int32), ARG(KERNDOCK_IN, "x", int32),
     ARG(KERNDOCK_PARAM, "weight", int16), ARG(KERNDOCK_OUT, "sign", int8)};
 
-enum { OP_COUNT = 6 };
+enum { OP_COUNT = 7 };
 
 static kerndock_status copy(kerndock_call* call) {
   const kerndock_arg* x = call->args[0];
   uint64_t bytes = sizeof(int32_t);
   for (int64_t axis = 0; axis < x->rank; ++axis) bytes *= x->shape[axis];
   return call->host->copy(call, call->args[1]->data, x->data, bytes);
+}
+
+/* No elementwise op may plan this. */
+static kerndock_status plan_a_longer_output(kerndock_call* call) {
+  call->args[1]->shape[0] += 1;
+  return KERNDOCK_OK;
 }
 
 static kerndock_op* describe(int index, const char* name, const kerndock_arg_info* const* args,
@@ -53,5 +59,10 @@ const kerndock_plugin* plugin_entry(uint32_t host_abi_version) {
   kerndock_op* inconsistent = describe(5, "inconsistent", x_and_out, 2, "add_edition", 0);
   inconsistent->run = copy;
   ops[5] = inconsistent;
+  kerndock_op* longer =
+      describe(6, "longer", x_and_out, 2, "add_edition", (void (*)(void))add_edition);
+  longer->plan = plan_a_longer_output;
+  longer->run = copy;
+  ops[6] = longer;
   return &table;
 }

@@ -75,7 +75,9 @@ TEST_P(EmbeddedTuning, AnOpThatRefusesTheNearestSizesResultRunsWithItsDefault) {
   Floats out(3);
   auto paired = host->call("forms.paired").set_block(64).bind("x", x).bind("out", out);
   EXPECT_THAT(paired.configuration().first, mentions(R"("pairs":1)"));
+  EXPECT_TRUE(paired.configuration().second);
   EXPECT_THAT(paired.run().configuration().first, mentions(R"("pairs":0)"));
+  EXPECT_FALSE(paired.configuration().second);
   EXPECT_EQ(out, (Floats{1, 4, 9}));
   EXPECT_THAT([&] { paired.set_tunable("pairs", 1).run(); },
               refuses(KERNDOCK_INPUT_ERROR, "even size"));

@@ -43,8 +43,8 @@ if("undefined" IN_LIST KERNDOCK_SANITIZERS)
   # These checks are a third of the build's time, and a crash or AddressSanitizer shows nearly all
   # that they would find.
   list(APPEND sanitizer_options -fno-sanitize=null -fno-sanitize=object-size -fno-sanitize=vptr)
-  # A failed check is then an illegal instruction, for which AddressSanitizer shows the stack. The
-  # checks' messages would be 50 MB of data, which each process would page in and search for leaks.
+  # Undefined behaviour runs an illegal instruction, for which AddressSanitizer shows the stack.
+  # UBSan's messages would be 50 MB of data, which each process would page in and search for leaks.
   list(APPEND sanitizer_options -fsanitize-undefined-trap-on-error)
 endif()
 if(KERNDOCK_SANITIZERS)

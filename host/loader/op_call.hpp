@@ -114,8 +114,8 @@ class OpCall {
   void group_items();
   /// Returns false if the launch has no guesses to drop.
   bool drop_guesses();
-  /// These two are inlined because a launch takes longer for each stack frame that is open around
-  /// it.
+  /// run_once() and enqueue() are inlined, because the driver's launch takes longer for each stack
+  /// frame that is open around it.
   [[gnu::always_inline]] inline void run_once(device::Stream& stream);
   [[gnu::always_inline]] inline void enqueue(Attachment& attachment, device::Stream& stream);
   void set_shape(size_t arg, const Shape& shape);

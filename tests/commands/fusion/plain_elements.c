@@ -26,7 +26,7 @@ static kerndock_status copy(kerndock_call* call) {
   return call->host->copy(call, call->args[1]->data, x->data, bytes);
 }
 
-/* No elementwise op may plan this. */
+/* Makes the output longer than the input, which an elementwise op must not do. */
 static kerndock_status plan_a_longer_output(kerndock_call* call) {
   call->args[1]->shape[0] += 1;
   return KERNDOCK_OK;

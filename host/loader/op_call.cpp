@@ -194,6 +194,29 @@ void OpCall::plan(std::span<const ArgumentBinding> given, std::string_view place
     any_element = any_element || (arg.is_written() && slot.type.size() > 0);
   }
   has_work_ = any_element || !any_output;
+  if (op_.elementwise) require_one_size(given, place);
+}
+
+/// check_tensors() has compared the inputs. An output can still differ, if the op's plan shapes it
+/// or if there is no input to shape it by.
+void OpCall::require_one_size(std::span<const ArgumentBinding> given,
+                              std::string_view place) const {
+  const bool has_input = std::ranges::any_of(op_.args, &Arg::is_read);
+  const size_t first = std::ranges::find_if(op_.args, has_input ? &Arg::is_read : &Arg::is_tensor) -
+                       op_.args.begin();
+  for (size_t index = 0; index < slots_.size(); ++index) {
+    if (op_.args[index].kind != ArgKind::out || type(index).size() == type(first).size()) continue;
+    const std::string own = to_string(type(index).shape);
+    const std::string wanted = to_string(type(first).shape);
+    if (has_input) {
+      throw plugin_error("{}: {} is elementwise, but its plan shapes {} as {}, where {} is {}",
+                         place, op_.full_name, op_.args[index].name, own, op_.args[first].name,
+                         wanted);
+    }
+    throw input_error("{}: \"{}\" is shaped {}, but {} needs the shape of \"{}\" ({})",
+                      given[index].place, given[index].buffer, own, op_.full_name,
+                      given[first].buffer, wanted);
+  }
 }
 
 void OpCall::describe(CallFrame& frame) const {

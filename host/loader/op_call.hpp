@@ -120,6 +120,8 @@ class OpCall {
   [[gnu::always_inline]] inline void enqueue(Attachment& attachment, device::Stream& stream);
   void set_shape(size_t arg, const Shape& shape);
   void plan(std::span<const ArgumentBinding> given, std::string_view place);
+  /// Refuses an output of an elementwise op that has another size than the op's other tensors.
+  void require_one_size(std::span<const ArgumentBinding> given, std::string_view place) const;
   /// Fills the frame with the arguments, the tunables and the launch.
   void describe(CallFrame& frame) const;
   /// Returns the kernel that the host makes of the op's element function, or null if the op's own

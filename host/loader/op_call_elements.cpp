@@ -19,7 +19,6 @@ std::optional<fusion::Graph> OpCall::graph(std::span<const std::string> buffers)
   for (size_t index = 0; index < op_.args.size(); ++index) {
     const Arg& arg = op_.args[index];
     const DType dtype = type(index).dtype;
-    if (arg.is_tensor() && type(index).size() != graph.size()) return std::nullopt;
     size_t node = 0;
     if (arg.kind == ArgKind::param) {
       node = graph.add(
@@ -63,9 +62,9 @@ const fusion::Kernel* OpCall::host_made_kernel(const device::Info& device) {
   std::optional<fusion::Graph> computed = graph(names);
   if (!computed && op_.run != nullptr) return nullptr;
   if (!computed) {
-    throw plugin_error(
-        "it has no run function, and its element function cannot serve as one: {}",
-        function->obstacle.empty() ? "its tensors differ in size" : function->obstacle);
+    throw plugin_error("it has no run function, and its element function cannot serve as one: {}",
+                       function->obstacle.empty() ? "it has too many arguments for one kernel"
+                                                  : function->obstacle);
   }
   host_made_kernel_ = std::make_unique<fusion::Kernel>(*std::move(computed),
                                                        op_.elements[variant_]->kept_kernels());

@@ -186,10 +186,22 @@ TEST_P(ElementOps, AFunctionThatCannotServeIsRefusedWithTheCause) {
   EXPECT_THAT(run_op("p.missing"), exits_with(3, {"no element function", "nowhere"}));
 }
 
-TEST_P(ElementOps, AReferenceDoesNotReadPastAnInputThatIsShorterThanTheOutput) {
+TEST_P(ElementOps, APlanThatMakesAnOutputLongerThanTheInputIsRefused) {
   Json job = job_of({op_step("p.longer", {{"x", "x"}, {"out", "y"}})}, "");
+  const auto is_the_plugins_fault = exits_with(3, {"p.longer is elementwise", "[1002]", "[1001]"});
+  job["checks"] = Json::array();
+  EXPECT_THAT(run_job(job.dump()), is_the_plugins_fault);
   job["checks"] = {{{"buffer", "y"}, {"reference", true}}};
-  EXPECT_THAT(run_job(job.dump()), exits_with(4, {"p.longer", "its tensors differ in size"}));
+  EXPECT_THAT(run_job(job.dump()), is_the_plugins_fault);
+}
+
+TEST_P(ElementOps, WithoutInputsNeedOutputsOfOneSize) {
+  Json job = job_of({op_step("p.pair", {{"one", "x"}, {"two", "y"}})}, "2");
+  job["buffers"]["y"] = {{"dtype", "int32"}, {"shape", {1001}}};
+  EXPECT_THAT(run_job(job.dump()), passes());
+  job["buffers"]["y"]["shape"] = {1000};
+  EXPECT_THAT(run_job(job.dump()),
+              exits_with(2, {R"("y" is shaped [1000])", R"(the shape of "x" ([1001]))"}));
 }
 
 TEST_P(ElementOps, ValidateHoldsThemToTheOpsOwnKernels) {

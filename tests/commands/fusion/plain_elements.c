@@ -13,11 +13,13 @@ static const kerndock_dtype int32 = {KERNDOCK_INT, 32, 1};
 
 static const kerndock_arg_info* const x_and_out[] = {ARG(KERNDOCK_IN, "x", int32),
                                                      ARG(KERNDOCK_OUT, "out", int32)};
+static const kerndock_arg_info* const two_outputs[] = {ARG(KERNDOCK_OUT, "one", int32),
+                                                       ARG(KERNDOCK_OUT, "two", int32)};
 static const kerndock_arg_info* const accumulate_args[] = {
     ARG(KERNDOCK_IN_OUT, "total", int32), ARG(KERNDOCK_IN, "x", int32),
     ARG(KERNDOCK_PARAM, "weight", int16), ARG(KERNDOCK_OUT, "sign", int8)};
 
-enum { OP_COUNT = 7 };
+enum { OP_COUNT = 8 };
 
 static kerndock_status copy(kerndock_call* call) {
   const kerndock_arg* x = call->args[0];
@@ -64,5 +66,6 @@ const kerndock_plugin* plugin_entry(uint32_t host_abi_version) {
   longer->plan = plan_a_longer_output;
   longer->run = copy;
   ops[6] = longer;
+  ops[7] = describe(7, "pair", two_outputs, 2, "one_and_two", (void (*)(void))one_and_two);
   return &table;
 }

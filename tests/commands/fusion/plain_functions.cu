@@ -17,4 +17,9 @@ KERNDOCK_ELEMENT void accumulate(int32_t* total, int32_t x, int16_t weight, int8
   *sign = *total < 0 ? -1 : 1;
 }
 
+KERNDOCK_ELEMENT void one_and_two(int32_t* one, int32_t* two) {
+  *one = 1;
+  *two = 2;
+}
+
 KERNDOCK_ELEMENT void peek(int32_t x, int32_t* out) { *out = x + out[1]; }

@@ -30,14 +30,14 @@ kerndock_status ElementFunction::reference(kerndock_call* call) {
   std::vector<ffi_type*> types(count);
   std::vector<fusion::Bits> values(count);
   std::vector<std::byte*> elements(count);
-  size_t size = 0;
+  size_t element_count = 0;  // Planning has made sure that all tensors have as many.
   for (size_t index = 0; index < count; ++index) {
     const kerndock_arg& arg = *call->args[index];
     const auto [dtype, is_pointer] = function.parameters_[index];
     types[index] = is_pointer ? &ffi_type_pointer : ffi_type_of(dtype);
     if (op.args[index].is_tensor()) {
       elements[index] = static_cast<std::byte*>(arg.data);
-      size = TensorType{dtype, {arg.shape, arg.shape + arg.rank}}.size();
+      element_count = TensorType{dtype, {arg.shape, arg.shape + arg.rank}}.size();
     } else {
       values[index] = fusion::bits_of(from_abi(arg.value, dtype), dtype);
       elements[index] = reinterpret_cast<std::byte*>(values[index].data());
@@ -47,7 +47,7 @@ kerndock_status ElementFunction::reference(kerndock_call* call) {
   ffi_cif description;
   ffi_prep_cif(&description, FFI_DEFAULT_ABI, count, &ffi_type_void, types.data());
   std::vector<void*> arguments(count);
-  for (size_t left = size; left > 0; --left) {
+  for (size_t left = element_count; left > 0; --left) {
     for (size_t index = 0; index < count; ++index) {
       const bool is_pointer = function.parameters_[index].is_pointer;
       arguments[index] = is_pointer ? static_cast<void*>(&elements[index]) : elements[index];

@@ -206,16 +206,12 @@ void OpCall::require_one_size(std::span<const ArgumentBinding> given,
                        op_.args.begin();
   for (size_t index = 0; index < slots_.size(); ++index) {
     if (op_.args[index].kind != ArgKind::out || type(index).size() == type(first).size()) continue;
-    const std::string own = to_string(type(index).shape);
-    const std::string wanted = to_string(type(first).shape);
-    if (has_input) {
-      throw plugin_error("{}: {} is elementwise, but its plan shapes {} as {}, where {} is {}",
-                         place, op_.full_name, op_.args[index].name, own, op_.args[first].name,
-                         wanted);
-    }
-    throw input_error("{}: \"{}\" is shaped {}, but {} needs the shape of \"{}\" ({})",
-                      given[index].place, given[index].buffer, own, op_.full_name,
-                      given[first].buffer, wanted);
+    const Shape& own = type(index).shape;
+    const Shape& wanted = type(first).shape;
+    if (!has_input) throw shapes_differ(op_, given[index], own, given[first], wanted);
+    throw plugin_error("{}: {} is elementwise, but its plan shapes {} as {}, where {} is {}", place,
+                       op_.full_name, op_.args[index].name, to_string(own), op_.args[first].name,
+                       to_string(wanted));
   }
 }
 

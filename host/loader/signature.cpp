@@ -141,6 +141,13 @@ size_t choose_variant(const Op& op, std::span<const ArgumentBinding> given) {
   return variants.front();
 }
 
+Error shapes_differ(const Op& op, const ArgumentBinding& given, const Shape& shape,
+                    const ArgumentBinding& other, const Shape& other_shape) {
+  return input_error("{}: \"{}\" is shaped {}, but {} needs the shape of \"{}\" ({})", given.place,
+                     given.buffer, to_string(shape), op.full_name, other.buffer,
+                     to_string(other_shape));
+}
+
 void check_tensors(const Op& op, std::span<const ArgumentBinding> given) {
   const ArgumentBinding* first_input = nullptr;
   for (size_t index = 0; index < op.args.size(); ++index) {
@@ -156,9 +163,7 @@ void check_tensors(const Op& op, std::span<const ArgumentBinding> given) {
     check_rank(op, arg, mine);
     if (first_input == nullptr) first_input = &mine;
     if (op.elementwise && mine.type->shape != first_input->type->shape) {
-      throw input_error("{}: \"{}\" is shaped {}, but {} needs the shape of \"{}\" ({})",
-                        mine.place, mine.buffer, to_string(mine.type->shape), op.full_name,
-                        first_input->buffer, to_string(first_input->type->shape));
+      throw shapes_differ(op, mine, mine.type->shape, *first_input, first_input->type->shape);
     }
   }
 }

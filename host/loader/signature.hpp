@@ -27,4 +27,8 @@ std::string what_it_takes(const Arg& arg);
 /// Returns the error for an argument that is given something of the wrong kind, such as "a list".
 Error wrong_kind(const Op& op, const Arg& arg, std::string_view place, std::string_view given);
 
+/// Returns the error for a tensor of an elementwise op that is not shaped like the tensor `other`.
+Error shapes_differ(const Op& op, const ArgumentBinding& given, const Shape& shape,
+                    const ArgumentBinding& other, const Shape& other_shape);
+
 }  // namespace kerndock::loader
